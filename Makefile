@@ -1,0 +1,42 @@
+PYTHON ?= python3
+PORT ?= 8000
+BIN := .venv/bin
+FRONTEND := $(wildcard frontend/chat/* frontend/shared/* frontend/public/* frontend/*.json frontend/*.ts)
+
+.PHONY: run setup test test-postgres test-model lint
+
+run: setup
+	@exec $(BIN)/callboard serve --port $(PORT)
+
+setup: .venv/installed
+
+test: .venv/installed-dev
+	npm --prefix frontend test
+	$(BIN)/pytest
+
+test-postgres: .venv/installed-dev
+	$(BIN)/pytest --postgres --ignore tests/e2e
+
+test-model: .venv/installed-dev
+	$(BIN)/pytest -m real_model
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	CALLBOARD_HOME=.mypy_cache/home $(BIN)/mypy
+	$(BIN)/lint-imports
+	npm --prefix frontend run lint
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Callboard needs Python 3.11 or later. Name one, as in: make run PYTHON=python3.12")'
+	$(PYTHON) -m venv .venv
+
+# Installing also builds the front end.
+.venv/installed: pyproject.toml requirements.txt $(FRONTEND) | $(BIN)/python
+	@echo "Installing Callboard into .venv. This takes a minute or two."
+	$(BIN)/pip install --quiet --disable-pip-version-check -r requirements.txt
+	@touch $@
+
+.venv/installed-dev: pyproject.toml $(FRONTEND) | $(BIN)/python
+	$(BIN)/pip install --quiet --disable-pip-version-check -e '.[local,dev]'
+	@touch $@ .venv/installed

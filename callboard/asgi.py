@@ -1,0 +1,48 @@
+"""The web process. `python -m callboard.asgi FD` serves it on a socket that `serve` has opened."""
+
+import os
+import socket
+import sys
+
+import uvicorn
+from asgiref.wsgi import WsgiToAsgi
+from channels.routing import ProtocolTypeRouter, URLRouter
+from django.conf import settings
+from django.core.asgi import get_asgi_application
+from django.core.wsgi import get_wsgi_application
+from django.urls import get_resolver, path, re_path
+from whitenoise import WhiteNoise
+
+os.environ["DJANGO_SETTINGS_MODULE"] = "callboard.settings"
+site = get_asgi_application()
+
+from workflows.api import guard  # noqa: E402  (models can be imported only after Django is set up)
+from workflows.api.chat_socket import ChatSocket  # noqa: E402
+
+
+async def no_such_socket(_scope: object, _receive: guard.Receive, send: guard.Send) -> None:
+    await send({"type": "websocket.close"})
+
+
+# WhiteNoise is not used as middleware: being synchronous, it would hold a thread for every open event stream.
+static = WsgiToAsgi(WhiteNoise(get_wsgi_application(), root=settings.STATIC_ROOT, prefix="static/", max_age=0))
+
+application = ProtocolTypeRouter(
+    {
+        "http": guard.guarded(URLRouter([re_path("^static/", static), re_path("", site)])),
+        "websocket": URLRouter([path("ws/chat/<slug:slug>", ChatSocket.as_asgi()), re_path("", no_such_socket)]),
+    }
+)
+
+if __name__ == "__main__":
+    get_resolver().check()  # loads the routes now, rather than during the first request
+    config = uvicorn.Config(
+        application,
+        lifespan="off",
+        log_config=None,
+        access_log=False,
+        server_header=False,
+        ws_max_size=guard.MAX_BODY,
+        timeout_graceful_shutdown=2,
+    )
+    uvicorn.Server(config).run([socket.socket(fileno=int(sys.argv[1]))])

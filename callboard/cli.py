@@ -1,0 +1,36 @@
+"""The `callboard` command. Its subcommands are Django management commands."""
+
+import os
+import sys
+from importlib import import_module
+from importlib.metadata import version
+
+import django
+from django.core.exceptions import ImproperlyConfigured
+from django.core.management import execute_from_command_line, get_commands
+
+COMMANDS = ("serve", "worker", "run", "import", "export", "key", "secret")
+
+
+def main() -> None:
+    os.environ["DJANGO_SETTINGS_MODULE"] = "callboard.settings"
+    words = sys.argv[1:]
+    if words == ["--version"]:
+        print(f"callboard {version('callboard')}")
+        return
+    try:
+        django.setup()
+    except ImproperlyConfigured as error:
+        sys.exit(str(error))
+    if words in ([], ["help"], ["-h"], ["--help"]):
+        print(_overview())
+    elif words[0] != "help" and words[0] not in get_commands():
+        sys.exit(f"There is no command {words[0]}.\n\n{_overview()}")
+    else:
+        execute_from_command_line(["callboard", *words])
+
+
+def _overview() -> str:
+    helps = {name: import_module(f"callboard.management.commands.{name}").Command.help for name in COMMANDS}
+    lines = [f"  {name:8}{text}" for name, text in helps.items()]
+    return "\n".join(["usage: callboard COMMAND [--help]", "", *lines])

@@ -1,0 +1,70 @@
+"""The example workflows, and the model that they use."""
+
+import os
+from contextlib import suppress
+from importlib.util import find_spec
+from pathlib import Path
+
+from tools.errors import NotFound, Refusal
+from tools.models import ToolVersion
+from tools.values import Json
+from workflows.actions import bundle_file, bundles, releases
+from workflows.engine.graph import Graph
+from workflows.engine.model_spec import ModelSpec
+from workflows.engine.plan import Plan
+from workflows.models import ModelVersion, Workflow
+
+SLUGS = ("shop", "weather")
+MODEL = "examples"
+OPENAI_URL, OPENAI_MODEL = "https://api.openai.com/v1", "gpt-5.4-mini"
+
+
+def install() -> list[str]:
+    """Adds the examples that are missing, and points the others at the model that the environment names.
+
+    Nothing that a user has made or edited is replaced. Returns lines to show at start-up.
+    """
+    bundles.import_bundle(bundle_file.checked({"models": [_model_from_environment()]}), publish=False)
+    model = ModelSpec.model_validate(ModelVersion.latest([MODEL])[MODEL].spec)
+    notes = [_describe(model)]
+    for slug in SLUGS:
+        if workflow := Workflow.objects.filter(slug=slug).first():
+            _switch_model(workflow, model)
+            continue
+        bundle = bundle_file.read(Path(__file__).with_name(f"{slug}.yaml").read_bytes())
+        if taken := ToolVersion.latest(tool.name for tool in bundle.tools):
+            notes.append(f"The example {slug} was left out: you have a tool called {min(taken)}.")
+        else:
+            bundles.import_bundle(bundle, publish=True)
+    return notes
+
+
+def published() -> list[Graph]:
+    graphs = []
+    for slug in SLUGS:
+        with suppress(NotFound):
+            graphs.append(releases.public_graph(slug))
+    return graphs
+
+
+def _model_from_environment() -> dict[str, Json]:
+    key, url, model = (os.environ.get(f"OPENAI_{name}", "").strip() for name in ("API_KEY", "BASE_URL", "MODEL"))
+    if not key and not url:
+        return {"name": MODEL, "local": True}
+    if not model and url.rstrip("/") not in ("", OPENAI_URL):
+        raise Refusal("OPENAI_BASE_URL is set, so the examples also need OPENAI_MODEL: the model's name there.")
+    return {"name": MODEL, "base_url": url or OPENAI_URL, "model": model or OPENAI_MODEL, "api_key": key or None}
+
+
+def _describe(model: ModelSpec) -> str:
+    if not model.local:
+        return f"The examples use {model.model} at {model.origin}."
+    if find_spec("xllamacpp"):
+        return "The examples use a small model on this machine, downloaded at first use (705 MB)."
+    return 'The examples need a model: set OPENAI_API_KEY, or run `pip install ".[local]"`.'
+
+
+def _switch_model(workflow: Workflow, model: ModelSpec) -> None:
+    if workflow.live and workflow.live.plan["models"].get(MODEL, model.as_written()) != model.as_written():
+        live = Plan.model_validate(workflow.live.plan)
+        releases.publish(workflow, Plan(graph=live.graph, tools=live.tools, models=live.models | {MODEL: model}))

@@ -1,0 +1,51 @@
+"""What Callboard's commands share: a migrated database, and errors as one plain line."""
+
+import sys
+from argparse import SUPPRESS
+from typing import Any
+
+from django.conf import settings
+from django.core.management import BaseCommand, CommandError, CommandParser
+from django.db import DatabaseError, connection
+from django.db.migrations.executor import MigrationExecutor
+from filelock import FileLock
+
+from tools.errors import Refusal
+
+
+class CallboardCommand(BaseCommand):
+    requires_system_checks = ()
+
+    def create_parser(self, prog_name: str, subcommand: str, **kwargs: Any) -> CommandParser:
+        parser = super().create_parser(prog_name, subcommand, **kwargs)
+        for action in parser._actions:
+            if action.dest in (
+                "version",
+                "verbosity",
+                "settings",
+                "pythonpath",
+                "traceback",
+                "no_color",
+                "force_color",
+            ):
+                action.help = SUPPRESS
+        return parser
+
+    def execute(self, *args: Any, **options: Any) -> None:
+        try:
+            migrate()
+            super().execute(*args, **options)
+        except (Refusal, CommandError) as error:
+            sys.exit(str(error))
+        except DatabaseError as error:
+            sys.exit(f"The database cannot be used: {' '.join(str(error).split())}")
+        except KeyboardInterrupt:
+            sys.exit(130)
+
+
+def migrate() -> None:
+    with FileLock(settings.HOME / "migrate.lock"):
+        executor = MigrationExecutor(connection)
+        targets = executor.loader.graph.leaf_nodes()
+        if executor.migration_plan(targets):
+            executor.migrate(targets)

@@ -1,0 +1,36 @@
+import sys
+from pathlib import Path
+from typing import Any
+
+from django.core.management import CommandError, CommandParser
+
+from callboard.management.base import CallboardCommand
+from workflows.actions import bundle_file, bundles
+
+
+class Command(CallboardCommand):
+    help = "Imports a bundle of models, tools and workflows."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("file", help="a YAML or JSON file, or - for standard input")
+        parser.add_argument("--publish", action="store_true", help="make its workflows live")
+
+    def handle(self, *_: Any, file: str, publish: bool, **__: Any) -> None:
+        try:
+            with sys.stdin.buffer if file == "-" else Path(file).open("rb") as source:
+                content = source.read(bundle_file.MAX_BYTES + 1)
+        except OSError as error:
+            raise CommandError(f"Cannot read {file}: {error.strerror}.") from None
+        report = bundles.import_bundle(bundle_file.read(content), publish=publish)
+        for section in ("models", "tools"):
+            if report[section]:
+                print(f"Imported {section}: {', '.join(report[section])}")
+        for workflow in report["workflows"]:
+            if publish:
+                print(f"Published {workflow['slug']}, release {workflow['release']}")
+            else:
+                print(f"Saved {workflow['slug']} as a draft. --publish makes it live.")
+            if workflow["problems"]:
+                print(bundle_file.listed("It cannot be published yet:", workflow["problems"]), file=sys.stderr)
+        for name in report["unset_secrets"]:
+            print(f"The secret {name} is not set yet: `callboard secret set {name}`.", file=sys.stderr)

@@ -1,0 +1,94 @@
+import asyncio
+import sys
+from contextlib import aclosing
+from typing import Any
+from uuid import UUID
+
+from django.core.management import CommandError, CommandParser
+from pydantic import ValidationError
+from redis import RedisError
+
+from callboard.management.base import CallboardCommand
+from callboard.terminal import Terminal, printable
+from tools.errors import Conflict, explain
+from tools.values import NotJson, as_text, parse
+from workflows.actions import runs
+from workflows.actions.callers import Caller
+from workflows.engine.transcript import Event
+from workflows.runtime import following, redis
+from workflows.runtime.events import EventId
+
+OPERATOR = Caller()
+
+
+class Command(CallboardCommand):
+    help = "Sends a message to a published workflow, and shows its status cards and answer."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("slug")
+        parser.add_argument("message")
+        parser.add_argument("--conversation", metavar="ID", help="carry on an earlier conversation")
+        parser.add_argument("--user", default="terminal", metavar="ID", help="the user.id that tools see")
+        parser.add_argument("--inputs", default="{}", metavar="JSON", help="the workflow's inputs")
+
+    def handle(self, *_: Any, slug: str, message: str, conversation: Any, user: str, inputs: str, **__: Any) -> None:
+        try:
+            request = runs.RunRequest(
+                message=message, conversation_id=conversation, user={"id": user}, inputs=parse(inputs)
+            )
+            redis.blocking_client().ping()
+        except NotJson as error:
+            raise CommandError(f"--inputs is not valid JSON: {error}.") from None
+        except ValidationError as error:
+            raise CommandError("; ".join(explain(error))) from None
+        except RedisError:
+            raise CommandError("Callboard is not running. Start it with `make run` or `callboard serve`.") from None
+        run = runs.start(OPERATOR, slug, request)
+        try:
+            _watch(run.id)
+        except KeyboardInterrupt:
+            runs.cancel(OPERATOR, run.id)
+            raise
+        if sys.stderr.isatty():
+            print(f"\nTo carry on, add --conversation {run.conversation_id}", file=sys.stderr)
+
+
+def _watch(run_id: UUID) -> None:
+    terminal, after = Terminal(), EventId()
+    with asyncio.Runner() as runner:
+        while True:
+            after, closing = runner.run(_show_until_at_rest(run_id, after, terminal))
+            if closing["type"] == "run.finished":
+                break
+            _settle(run_id, closing["pending"], terminal)
+    if closing["status"] != "succeeded":
+        raise CommandError(printable(closing["error"] or "The run was cancelled."))
+    if closing["output"] is not None:
+        terminal.line(f"Output: {as_text(closing['output'])}")
+
+
+async def _show_until_at_rest(run_id: UUID, after: EventId, terminal: Terminal) -> tuple[EventId, Event]:
+    async with aclosing(following.follow(run_id, after)) as events:
+        async for event_id, event in events:
+            if event:
+                terminal.show(event)
+                if event["type"] in ("run.waiting", "run.finished"):
+                    return event_id, event
+            elif event_id == EventId():
+                terminal.status("Waiting for a worker…")
+    raise AssertionError("A run's events end with run.finished.")
+
+
+def _settle(run_id: UUID, pending: list[Event], terminal: Terminal) -> None:
+    approvals = [entry for entry in pending if entry["kind"] == "approval"]
+    if pending and not approvals:
+        raise CommandError(
+            f"The outcome of {pending[0]['tool']} is unknown. {pending[0]['reason']} "
+            f"Run {run_id} waits for an admin's decision."
+        )
+    for approval in approvals[:1]:  # the run moves on, and asks again about the rest
+        decision = "approve" if terminal.approves(approval["id"]) else "reject"
+        try:
+            runs.decide(OPERATOR, run_id, approval["id"], decision)
+        except Conflict as conflict:
+            terminal.line(str(conflict))

@@ -1,0 +1,46 @@
+import re
+import sys
+from getpass import getpass
+from typing import Any
+
+from django.core.management import CommandError, CommandParser
+
+from callboard.management.base import CallboardCommand
+from tools import egress, secrets
+from tools.models import Secret
+
+
+class Command(CallboardCommand):
+    help = "Stores secrets for tools and models."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        actions = parser.add_subparsers(dest="action", required=True)
+        actions.add_parser("set", help="store a secret read from standard input").add_argument("name")
+        allow = actions.add_parser("allow", help="let a secret be sent to one more origin")
+        allow.add_argument("name")
+        allow.add_argument("origin", help="such as https://api.example.com")
+        actions.add_parser("list", help="list the secrets' names and origins")
+
+    def handle(self, *_: Any, action: str, name: str = "", origin: str = "", **__: Any) -> None:
+        if action == "set":
+            secrets.store(name, _read_value(name))
+            print(f"Stored {name}.")
+        elif action == "allow":
+            try:
+                origin = egress.origin_of(origin)
+            except ValueError as error:
+                raise CommandError(f"{origin}: {error}.") from None
+            secrets.allow(name, origin)
+            print(f"{name} may be sent to {origin}.")
+        else:
+            for secret in Secret.objects.order_by("name"):
+                print(f"{secret.name}\t{'set' if secret.ciphertext else 'not set'}\t{' '.join(secret.origins)}")
+
+
+def _read_value(name: str) -> str:
+    if sys.stdin.isatty():
+        return getpass(f"{name}: ")
+    try:
+        return re.sub(r"\r?\n\Z", "", sys.stdin.buffer.read().decode("utf-8-sig"))
+    except UnicodeDecodeError:
+        raise CommandError("The secret is not UTF-8 text.") from None

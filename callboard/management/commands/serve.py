@@ -1,0 +1,114 @@
+import os
+import socket
+import sys
+from collections.abc import Callable
+from contextlib import AbstractContextManager, closing, nullcontext
+from http.client import HTTPConnection, HTTPException
+from typing import Any
+
+from django.conf import settings
+from django.core.management import CommandError, CommandParser
+from django.db import connection
+from filelock import FileLock, Timeout
+from redis import RedisError
+
+from callboard import embedded_redis, examples
+from callboard.management.base import CallboardCommand
+from callboard.supervisor import Child, Supervisor
+from workflows.runtime import redis
+
+PYTHON = [sys.executable, "-P", "-m"]  # -P: a `tools` folder in the current one must not stand in for ours
+
+
+class Command(CallboardCommand):
+    help = "Runs the web server, a worker and Redis."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--host", default="127.0.0.1", help="the address to listen on (127.0.0.1)")
+        parser.add_argument("--port", type=int, default=8000, help="the port to listen on (8000)")
+        parser.add_argument("--no-worker", action="store_true", help="leave the runs to `callboard worker`")
+        parser.add_argument("--no-examples", action="store_true", help="do not add the example workflows")
+
+    def handle(self, *_: Any, host: str, port: int, no_worker: bool, no_examples: bool, **__: Any) -> None:
+        with _listen(host, port) as listener, _own_the_embedded_redis():
+            notes = [] if no_examples else examples.install()
+            connection.close()
+            supervisor = Supervisor()
+            try:
+                _start(supervisor, listener, with_worker=not no_worker)
+                if not supervisor.is_stopping:
+                    self._announce(listener, notes)
+                supervisor.watch()
+            finally:
+                supervisor.stop()
+
+    def _announce(self, listener: socket.socket, example_notes: list[str]) -> None:
+        host, port = _address_to_visit(listener)
+        url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+        lines = [f"Callboard is running at {url}"]
+        if example_notes:
+            lines += [f"  {graph.name}: {url}/chat/{graph.slug}" for graph in examples.published()]
+            connection.close()
+        print(*lines, *example_notes, f"Data is kept in {settings.HOME}. Press Ctrl-C to stop.", sep="\n", flush=True)
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    """The supervisor holds the socket, so that connections wait for a web server that is being restarted."""
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        return socket.create_server((host, port), family=family, backlog=2048)
+    except (OSError, OverflowError) as error:
+        reason = str(getattr(error, "strerror", error)).partition(" (while")[0]
+        raise CommandError(
+            f"Cannot listen on {host}:{port}: {reason}. Choose another port with --port, or `make run PORT=…`."
+        ) from None
+
+
+def _own_the_embedded_redis() -> AbstractContextManager[object]:
+    if not settings.REDIS_SOCKET:
+        return nullcontext()
+    try:
+        return FileLock(settings.HOME / "serve.lock").acquire(blocking=False)
+    except Timeout:
+        raise CommandError(f"Callboard is already running with the data folder {settings.HOME}.") from None
+
+
+def _start(supervisor: Supervisor, listener: socket.socket, *, with_worker: bool) -> None:
+    def wait_for(is_ready: Callable[[], bool], seconds: float, otherwise: str) -> None:
+        if not supervisor.wait_for(is_ready, seconds) and not supervisor.is_stopping:
+            raise CommandError(otherwise)
+
+    if settings.REDIS_SOCKET:
+        supervisor.start(
+            Child("Redis server", embedded_redis.command(settings.HOME, settings.REDIS_SOCKET), stops_last=True)
+        )
+        wait_for(_redis_answers, 60, f"Redis did not start. Its log is in {settings.HOME / 'redis'}.")
+    else:
+        wait_for(_redis_answers, 10, "Redis does not answer at REDIS_URL.")
+    if listener.getsockname()[0] not in ("127.0.0.1", "::1"):
+        os.environ.setdefault("CALLBOARD_HOSTS", "*")  # a server meant for the network has names that we cannot know
+    supervisor.start(Child("web server", [*PYTHON, "callboard.asgi", str(listener.fileno())], [listener.fileno()]))
+    if with_worker:
+        supervisor.start(Child("worker", [*PYTHON, "callboard", "worker"]))
+    wait_for(lambda: _is_healthy(listener), 120, "Callboard did not start. The lines above say why.")
+
+
+def _redis_answers() -> bool:
+    try:
+        return bool(redis.blocking_client().ping())
+    except RedisError:
+        return False
+
+
+def _address_to_visit(listener: socket.socket) -> tuple[str, int]:
+    host, port = listener.getsockname()[:2]
+    return {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host), port  # noqa: S104
+
+
+def _is_healthy(listener: socket.socket) -> bool:
+    try:
+        with closing(HTTPConnection(*_address_to_visit(listener), timeout=1)) as probe:
+            probe.request("GET", "/healthz", headers={"Host": "localhost"})
+            return probe.getresponse().status == 200
+    except (OSError, HTTPException):
+        return False

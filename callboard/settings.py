@@ -1,0 +1,61 @@
+"""Settings come from the environment. docs/commands.md lists them."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import dj_database_url
+from django.core.exceptions import ImproperlyConfigured
+
+from callboard import home
+
+HOME = home.folder()
+SECRET_KEY = os.environ.get("CALLBOARD_SECRET_KEY") or home.secret_key(HOME)
+
+LOOPBACK_HOSTS = ["localhost", ".localhost", "127.0.0.1", "[::1]"]
+ALLOWED_HOSTS = [*LOOPBACK_HOSTS, *os.environ.get("CALLBOARD_HOSTS", "").replace(",", " ").split()]
+
+REDIS_SOCKET = None if os.environ.get("REDIS_URL") else home.redis_socket(HOME)
+REDIS_URL = os.environ.get("REDIS_URL") or f"unix://{REDIS_SOCKET}"
+if not REDIS_URL.startswith(("redis://", "rediss://", "unix://")):
+    raise ImproperlyConfigured("REDIS_URL must begin with redis://, rediss:// or unix://.")
+
+
+def _database() -> dict[str, Any]:
+    if not os.environ.get("DATABASE_URL"):
+        return {"ENGINE": "django.db.backends.sqlite3", "NAME": home.private_file(HOME / "callboard.sqlite3")}
+    try:
+        if os.environ["DATABASE_URL"].startswith(("postgres", "sqlite")):
+            return dict(dj_database_url.config())
+    except ValueError:
+        pass
+    raise ImproperlyConfigured("DATABASE_URL must look like postgres://user:password@host/name.")
+
+
+DATABASES = {"default": _database()}
+if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
+    DATABASES["default"]["OPTIONS"] = {
+        "transaction_mode": "IMMEDIATE",  # a deferred transaction fails, rather than waits, when it starts to write
+        "timeout": 20,
+        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",  # a write's intent must be on disk
+    }
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+
+INSTALLED_APPS = ["callboard", "tools", "workflows"]
+ROOT_URLCONF = "callboard.urls"
+MIDDLEWARE: list[str] = []
+TEMPLATES = [{"BACKEND": "django.template.backends.django.DjangoTemplates", "APP_DIRS": True}]
+STATIC_ROOT = Path(__file__).parent / "static"
+DATA_UPLOAD_MAX_MEMORY_SIZE = None  # workflows.api.guard refuses large bodies sooner
+TIME_ZONE = "UTC"
+USE_I18N = False
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(message)s", "datefmt": "%Y-%m-%d %H:%M:%S"}},
+    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    # At INFO the HTTP client logs URLs, which can hold secrets.
+    "root": {"handlers": ["console"], "level": "WARNING"},
+    "loggers": {"callboard": {"level": "INFO"}, "workflows": {"level": "INFO"}, "django.request": {"level": "ERROR"}},
+}

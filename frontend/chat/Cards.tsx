@@ -1,0 +1,71 @@
+import { useEffect, useState } from "preact/hooks";
+import { Icon, type IconName } from "../shared/Icon";
+import type { Approval, Decision, Notice, ToolCard } from "./transcript";
+import { words } from "./words";
+
+const ICONS: Record<ToolCard["state"] | Approval["state"], IconName> = {
+  running: "spinner",
+  waiting: "clock",
+  done: "check",
+  failed: "cross",
+  stopped: "dash",
+  open: "shield",
+  approved: "check",
+  rejected: "cross",
+  dropped: "dash",
+};
+
+export function StatusCard({ card }: { card: ToolCard }) {
+  const isObvious = card.state === "running" || card.state === "done";
+  return (
+    <div class={`card tool ${card.state}`}>
+      <Icon name={ICONS[card.state]} />
+      <span>{card.label}</span>
+      <span class={isObvious ? "unseen" : "state"}>{words[card.state]}</span>
+    </div>
+  );
+}
+
+export function NoticeCard({ notice }: { notice: Notice }) {
+  return (
+    <div class="card notice">
+      <Icon name="spinner" />
+      <span>{notice.text}</span>
+      {notice.progress !== null && <progress value={notice.progress} aria-label={notice.text} />}
+    </div>
+  );
+}
+
+interface ApprovalProps {
+  approval: Approval;
+  isConnected: boolean;
+  onDecide: (decision: Decision) => void;
+}
+
+export function ApprovalCard({ approval, isConnected, onDecide }: ApprovalProps) {
+  const [isSent, setSent] = useState(false);
+  // A decision may be lost with the connection, and then has to be made again.
+  useEffect(() => setSent(false), [isConnected]);
+
+  const button = (decision: Decision) => (
+    <button
+      class={decision === "approve" ? "primary" : ""}
+      disabled={isSent || !isConnected}
+      onClick={() => {
+        setSent(true);
+        onDecide(decision);
+      }}
+    >
+      {words[decision]}
+    </button>
+  );
+
+  return (
+    <div class={`card approval ${approval.state}`} role="group" aria-label={approval.title}>
+      <p class="state"><Icon name={ICONS[approval.state]} />{words[approval.state]}</p>
+      <h2>{approval.title}</h2>
+      <dl>{approval.fields.map(({ label, value }) => <><dt>{label}</dt><dd>{value}</dd></>)}</dl>
+      {approval.state === "open" && <div class="choices">{button("approve")}{button("reject")}</div>}
+    </div>
+  );
+}

@@ -1,0 +1,66 @@
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { Icon } from "../shared/Icon";
+import type { ChatState } from "./client";
+import { words } from "./words";
+
+const MAX_MESSAGE = 100_000;
+const KEY_CODE_OF_AN_INPUT_METHOD = 229;
+
+interface Props {
+  isBusy: boolean;
+  refusal: ChatState["refusal"];
+  onSend: (message: string) => void;
+  onStop?: () => void;
+}
+
+export function Composer({ isBusy, refusal, onSend, onStop }: Props) {
+  const [draft, setDraft] = useState("");
+  const field = useRef<HTMLTextAreaElement>(null);
+  const isTooLong = draft.length > MAX_MESSAGE;
+  const canSend = draft.trim() !== "" && !isBusy && !isTooLong;
+  const problem = isTooLong ? words.tooLong : refusal?.status === 429 ? words.tooMany : refusal?.error;
+
+  useEffect(() => {
+    if (refusal?.message) setDraft((typed) => `${refusal.message}\n${typed}`.trim());
+  }, [refusal]);
+
+  useLayoutEffect(() => {
+    if (!field.current) return;
+    field.current.style.height = "0";
+    field.current.style.height = `${field.current.scrollHeight}px`;
+  }, [draft]);
+
+  function submit(event: Event) {
+    event.preventDefault();
+    if (!canSend) return;
+    onSend(draft.trim());
+    setDraft("");
+  }
+
+  function onKeyDown(event: KeyboardEvent) {
+    // Safari ends the composition before this event, so isComposing alone misses an Enter that picks a word.
+    const picksAWord = event.isComposing || event.keyCode === KEY_CODE_OF_AN_INPUT_METHOD;
+    if (event.key === "Enter" && !event.shiftKey && !picksAWord) submit(event);
+  }
+
+  return (
+    <form class="composer" onSubmit={submit}>
+      {problem && <p class="problem" role="alert">{problem}</p>}
+      <div class="field">
+        <textarea
+          ref={field}
+          rows={1}
+          value={draft}
+          aria-label={words.message}
+          placeholder={words.placeholder}
+          autofocus
+          onInput={(event) => setDraft(event.currentTarget.value)}
+          onKeyDown={onKeyDown}
+        />
+        {onStop
+          ? <button key="stop" type="button" aria-label={words.stop} onClick={onStop}><Icon name="stop" /></button>
+          : <button key="send" class="primary" aria-label={words.send} disabled={!canSend}><Icon name="send" /></button>}
+      </div>
+    </form>
+  );
+}

@@ -1,0 +1,43 @@
+import { ApprovalCard, NoticeCard, StatusCard } from "./Cards";
+import { Markdown } from "./Markdown";
+import { type Decision, isMoving, type Item, type Run } from "./transcript";
+import { words } from "./words";
+
+interface Props {
+  run: Run;
+  isConnected: boolean;
+  onDecide: (id: string, decision: Decision) => void;
+}
+
+/** The visitor's message, and everything that came of it. */
+export function Turn({ run, isConnected, onDecide }: Props) {
+  function draw(item: Item) {
+    switch (item.kind) {
+      case "message":
+        return <Markdown key={item.id} text={item.text} />;
+      case "tool":
+        return <StatusCard key={item.id} card={item} />;
+      case "notice":
+        return <NoticeCard key={item.id} notice={item} />;
+      case "approval":
+        return (
+          <ApprovalCard key={item.id} approval={item} isConnected={isConnected} onDecide={(d) => onDecide(item.id, d)} />
+        );
+    }
+  }
+
+  return (
+    // aria-busy keeps screen readers from reading out each token.
+    <article class="turn" data-status={run.status} aria-busy={isMoving(run)}>
+      <p class="asked">{run.message}</p>
+      {run.items.map(draw)}
+      {isThinking(run) && <p class="thinking"><i /><i /><i /><span class="unseen">{words.thinking}</span></p>}
+      {run.status === "cancelled" && !run.items.some(wasDropped) && <p class="ending">{words.stopped}</p>}
+      {run.status === "failed" && <p class="ending failed">{words.runFailed}</p>}
+    </article>
+  );
+}
+
+const wasDropped = (item: Item) => item.kind === "approval" && item.state === "dropped";
+const showsProgress = (item: Item) => item.kind === "notice" || (item.kind === "tool" && item.state === "running");
+const isThinking = (run: Run) => isMoving(run) && run.items.at(-1)?.kind !== "message" && !run.items.some(showsProgress);

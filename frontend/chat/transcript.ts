@@ -1,0 +1,93 @@
+// What a run's events add up to. workflows/engine/transcript.py does the same sum on the server.
+
+export type Status = "queued" | "running" | "waiting" | "succeeded" | "failed" | "cancelled";
+export type Decision = "approve" | "reject";
+
+export interface Message { kind: "message"; id: string; text: string }
+export interface Notice { kind: "notice"; id: string; text: string; progress: number | null }
+export interface ToolCard {
+  kind: "tool";
+  id: string;
+  label: string;
+  state: "running" | "waiting" | "done" | "failed" | "stopped";
+}
+export interface Approval {
+  kind: "approval";
+  id: string;
+  title: string;
+  fields: { label: string; value: string }[];
+  state: "open" | "approved" | "rejected" | "dropped";
+}
+export type Item = Message | Notice | ToolCard | Approval;
+
+export interface Run { id: string; message: string; status: Status; items: Item[] }
+
+export type RunEvent =
+  | { type: "run.started" }
+  | { type: "run.snapshot"; items: Item[] }
+  | { type: "run.waiting"; pending: { id: string }[] }
+  | { type: "run.finished"; status: Status }
+  | { type: "text.delta"; message_id: string; text: string }
+  | { type: "text.reset"; message_id: string }
+  | { type: "tool.started"; call_id: string; label: string }
+  | { type: "tool.waiting"; call_id: string }
+  | { type: "tool.finished"; call_id: string; ok: boolean }
+  | { type: "approval.requested"; id: string; title: string; fields: Approval["fields"] }
+  | { type: "approval.decided"; id: string; decision: Decision }
+  | { type: "notice"; text: string; progress: number | null };
+
+export const isMoving = (run: Run): boolean => run.status === "queued" || run.status === "running";
+
+export function apply(run: Run, event: RunEvent): Run {
+  const status = event.type === "run.finished" ? event.status : event.type === "run.waiting" ? "waiting" : "running";
+  return { ...run, status, items: itemsAfter(run.items, event) };
+}
+
+function itemsAfter(items: Item[], event: RunEvent): Item[] {
+  const change = (id: string, fields: Partial<Item>) =>
+    items.map((item) => (item.id === id ? ({ ...item, ...fields } as Item) : item));
+  const without = (id: string) => items.filter((item) => item.id !== id);
+
+  switch (event.type) {
+    case "run.started":
+      return items;
+    case "run.snapshot":
+      return event.items;
+    case "run.waiting":
+      return without("notice").map((item) => atRest(item, event.pending, "waiting"));
+    case "run.finished":
+      return without("notice").map((item) => atRest(item, [], "stopped"));
+    case "text.delta": {
+      const begun = items.find((item) => item.id === event.message_id);
+      return begun?.kind === "message"
+        ? change(begun.id, { text: begun.text + event.text })
+        : [...items, { kind: "message", id: event.message_id, text: event.text }];
+    }
+    case "text.reset":
+      return without(event.message_id);
+    case "tool.started":
+      return [...items, { kind: "tool", id: event.call_id, label: event.label, state: "running" }];
+    case "tool.waiting":
+      return change(event.call_id, { state: "waiting" });
+    case "tool.finished":
+      return change(event.call_id, { state: event.ok ? "done" : "failed" });
+    case "approval.requested":
+      return [...items, { kind: "approval", id: event.id, title: event.title, fields: event.fields, state: "open" }];
+    case "approval.decided":
+      return change(event.id, { state: event.decision === "approve" ? "approved" : "rejected" });
+    case "notice": {
+      const notice: Notice = { kind: "notice", id: "notice", text: event.text, progress: event.progress };
+      return event.text ? [...without("notice"), notice] : without("notice");
+    }
+  }
+}
+
+function atRest(item: Item, pending: { id: string }[], unfinished: ToolCard["state"]): Item {
+  if (item.kind === "approval" && item.state === "open" && !pending.some(({ id }) => id === item.id)) {
+    return { ...item, state: "dropped" };
+  }
+  if (item.kind === "tool" && (item.state === "running" || item.state === "waiting")) {
+    return { ...item, state: unfinished };
+  }
+  return item;
+}

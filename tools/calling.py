@@ -1,0 +1,66 @@
+"""Sends one checked call. The timeout, redaction, output check and result template wrap every kind here."""
+
+import asyncio
+from contextlib import suppress
+
+from tools import schemas, templates
+from tools.arguments import in_words
+from tools.contract import ToolCall, ToolResult, ToolSpec
+from tools.errors import Failure
+from tools.keyring import Keyring
+from tools.values import Json, as_text, shorten
+
+MAX_ERROR = 2000
+MAX_LABEL = 200
+
+
+def scope_for(arguments: dict[str, Json], user: dict[str, Json], now: str) -> dict[str, Json]:
+    # A blank identity counts as a missing one, so that no call is sent with it.
+    return {
+        "args": arguments,
+        "user": {key: value for key, value in user.items() if value not in (None, "")},
+        "now": now,
+    }
+
+
+def label(tool: ToolSpec, scope: dict[str, Json]) -> str:
+    if tool.label:
+        with suppress(Failure):
+            return templates.render_text(tool.label, scope)[:MAX_LABEL]
+    return f"{'Querying' if tool.effect == 'read' else 'Running'}: {in_words(tool.name)}…"
+
+
+async def send(tool: ToolSpec, scope: dict[str, Json], idempotency_key: str, keyring: Keyring) -> ToolResult:
+    call = ToolCall(dict(scope), tool.effect, idempotency_key)
+    try:
+        if origin := tool.implementation.origin():
+            call.scope["secrets"] = keyring.reveal(tool.secret_names, origin)
+        async with asyncio.timeout(tool.timeout):
+            value = keyring.redact(await tool.implementation.call(call))
+    except TimeoutError:
+        return _failed(call, f"The tool timed out after {tool.timeout:g} seconds.")
+    except Failure as failure:
+        return _failed(call, shorten(keyring.redact(str(failure)), MAX_ERROR))
+    try:
+        return ToolResult(value, shown=_picked(tool, value, scope))
+    except Failure as failure:
+        return ToolResult(error=str(failure)) if tool.effect == "read" else _done_despite(str(failure), value)
+
+
+def _picked(tool: ToolSpec, value: Json, scope: dict[str, Json]) -> str | None:
+    if tool.output_schema and (broken := schemas.violations(tool.output_schema, value)):
+        raise Failure(f"The result does not fit the tool's output_schema: {broken}.")
+    if tool.result is None:
+        return None
+    return as_text(templates.render(tool.result, scope | {"result": value}, optional=["args", "result"]))
+
+
+def _failed(call: ToolCall, reason: str) -> ToolResult:
+    if call.effect != "read" and call.progress == "accepted":
+        return _done_despite(reason)
+    return ToolResult(error=reason, in_doubt=call.effect == "write" and call.progress == "sent")
+
+
+def _done_despite(reason: str, value: Json = None) -> ToolResult:
+    """An action that took place is never reported as an error, or the model would try it again."""
+    return ToolResult(value, shown=as_text({"done": True, "note": f"The action was carried out. {reason}"}))

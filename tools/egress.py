@@ -1,0 +1,111 @@
+"""The one way out over HTTP, for tools and models alike. It checks each address as it connects."""
+
+import asyncio
+import socket
+from collections.abc import Iterable
+from http.cookiejar import CookieJar, DefaultCookiePolicy
+from ipaddress import IPv6Address, ip_address
+
+import httpcore2
+import httpx2
+
+from tools.errors import Failure
+from tools.loops import per_loop
+
+MAX_RESPONSE = 5 * 2**20
+CONNECT_SECONDS = 10
+
+# Cloud metadata services that are outside the link-local ranges: AWS's and Google's over IPv6, and Alibaba's.
+_METADATA = {ip_address("fd00:ec2::254"), ip_address("fd20:ce::254"), ip_address("100.100.100.200")}
+
+
+def origin_of(url: str | httpx2.URL) -> str:
+    try:
+        parsed = httpx2.URL(url)
+    except httpx2.InvalidURL as error:
+        raise ValueError(f"not a valid URL: {error}") from None
+    if parsed.scheme not in ("http", "https") or not parsed.host:
+        raise ValueError("the URL must begin with http:// or https:// and a host")
+    if parsed.userinfo:
+        raise ValueError("a URL must not hold a password: send a secret in a header instead")
+    return f"{parsed.scheme}://{parsed.netloc.decode()}"
+
+
+def is_forbidden(text: str) -> bool:
+    address = ip_address(text)
+    if isinstance(address, IPv6Address) and address.ipv4_mapped:
+        address = address.ipv4_mapped
+    return address.is_link_local or address in _METADATA
+
+
+async def resolve(host: str, port: int) -> list[str]:
+    try:
+        return [str(ip_address(host))]
+    except ValueError:
+        found = await asyncio.get_running_loop().getaddrinfo(host, port, type=socket.SOCK_STREAM)
+        return list(dict.fromkeys(str(address[0]) for *_, address in found))
+
+
+class _GuardedBackend(httpcore2.AnyIOBackend):
+    """Connects to the very addresses that it checked, so a second DNS answer cannot slip past."""
+
+    async def connect_tcp(
+        self,
+        host: str,
+        port: int,
+        timeout: float | None = None,  # noqa: ASYNC109
+        local_address: str | None = None,
+        socket_options: Iterable[httpcore2.SOCKET_OPTION] | None = None,
+    ) -> httpcore2.AsyncNetworkStream:
+        try:
+            addresses = await resolve(host, port)
+        except OSError:
+            raise httpcore2.ConnectError(f"the name {host} was not found") from None
+        if any(map(is_forbidden, addresses)):
+            raise httpcore2.ConnectError(f"{host} is a link-local or metadata address, which is never allowed")
+        for address in addresses:
+            try:
+                return await super().connect_tcp(address, port, timeout, local_address, socket_options)
+            except (httpcore2.ConnectError, httpcore2.ConnectTimeout):
+                continue
+        raise httpcore2.ConnectError(f"nothing answers at {host}:{port}")
+
+
+def _client(idle_connections: int) -> httpx2.AsyncClient:
+    limits = httpx2.Limits(max_connections=None, max_keepalive_connections=idle_connections)
+    transport = httpx2.AsyncHTTPTransport(limits=limits)
+    transport._pool._network_backend = _GuardedBackend()  # httpx2 has no public way to set it
+    return httpx2.AsyncClient(
+        transport=transport,
+        timeout=httpx2.Timeout(None, connect=CONNECT_SECONDS),  # callers set deadlines for whole exchanges
+        cookies=CookieJar(DefaultCookiePolicy(allowed_domains=[])),  # all users share the client
+        headers={"User-Agent": "Callboard"},
+    )
+
+
+@per_loop
+def client() -> httpx2.AsyncClient:
+    return _client(idle_connections=100)
+
+
+@per_loop
+def client_for_writes() -> httpx2.AsyncClient:
+    """Never reuses a connection: one that the server closed while idle would put a write in needless doubt."""
+    return _client(idle_connections=0)
+
+
+async def read_text(response: httpx2.Response) -> str:
+    """The body, capped after decompression."""
+    body = bytearray()
+    async for chunk in response.aiter_bytes():
+        body += chunk
+        if len(body) > MAX_RESPONSE:
+            raise Failure(f"The response is larger than {MAX_RESPONSE // 2**20} MB.")
+    return body.decode(response.encoding or "utf-8", "replace").removeprefix("\ufeff")
+
+
+def describe(error: BaseException) -> str:
+    """A network error without its raw text, which may quote a header."""
+    if isinstance(error, httpx2.ConnectError | httpx2.ConnectTimeout):
+        return f"Could not connect: {str(error) or 'it timed out'}."
+    return f"The connection broke ({type(error).__name__})."

@@ -1,0 +1,62 @@
+"""The secrets as one call sees them: handed out only for their own origins, and blanked out of what comes back."""
+
+import json
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from urllib.parse import quote, quote_plus
+
+from tools.errors import Failure
+from tools.values import Json
+
+BLANK = "[secret]"
+
+# Shorter secrets occur in ordinary text by chance, so they are blanked only from the calls that sent them.
+MIN_DISTINCTIVE = 8
+
+
+@dataclass
+class Keyring:
+    values: dict[str, str] = field(default_factory=dict, repr=False)
+    origins: dict[str, list[str]] = field(default_factory=dict)
+    unreadable: set[str] = field(default_factory=set)
+    revealed: set[str] = field(default_factory=set)
+
+    def reveal(self, names: Iterable[str], origin: str) -> dict[str, str]:
+        for name in names:
+            if name in self.unreadable:
+                raise Failure(f"The secret {name} was stored under another CALLBOARD_SECRET_KEY and cannot be read.")
+            if name not in self.values:
+                raise Failure(f"The secret {name} is not set. An admin sets it with `callboard secret set {name}`.")
+            if origin not in self.origins[name]:
+                raise Failure(f"The secret {name} may not be sent to {origin}.")
+            self.revealed.add(name)
+        return {name: self.values[name] for name in self.revealed}
+
+    def redact(self, value: Json) -> Json:
+        secrets = [text for name, text in self.values.items() if name in self.revealed or len(text) >= MIN_DISTINCTIVE]
+        spellings = sorted({each for text in secrets for each in _spellings(text)}, key=len, reverse=True)
+        return _blanked(value, re.compile("|".join(map(re.escape, spellings)))) if spellings else value
+
+
+def _spellings(secret: str) -> set[str]:
+    in_json = json.dumps(secret)[1:-1]
+    return {
+        secret,
+        secret.strip() or secret,
+        quote(secret, safe=""),
+        quote_plus(secret),
+        in_json,
+        in_json.replace("/", r"\/"),
+    }
+
+
+def _blanked(value: Json, secrets: re.Pattern[str]) -> Json:
+    match value:
+        case str():
+            return secrets.sub(BLANK, value)
+        case list():
+            return [_blanked(each, secrets) for each in value]
+        case dict():
+            return {_blanked(key, secrets): _blanked(each, secrets) for key, each in value.items()}
+    return BLANK if secrets.fullmatch(str(value)) else value

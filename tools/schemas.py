@@ -1,0 +1,116 @@
+"""JSON Schema: checking a schema when it is saved, and a value against it when it is used."""
+
+import re
+from collections.abc import Iterator
+from fractions import Fraction
+from functools import lru_cache
+from itertools import islice
+from typing import Annotated, Any
+
+from jsonschema import Draft202012Validator, FormatChecker, SchemaError, ValidationError, validators
+from jsonschema.protocols import Validator
+from pydantic import AfterValidator
+from referencing import Registry
+from referencing.exceptions import Unresolvable
+from referencing.jsonschema import DRAFT202012
+
+from tools.values import Json, dotted, dump, parse
+
+MAX_REPORTED = 5
+
+
+def _multiple_of(validator: Validator, step: float, number: Json, _schema: Json) -> Iterator[ValidationError]:
+    # In binary floating point 19.99 is not a multiple of 0.01.
+    if validator.is_type(number, "number") and Fraction(str(number)) % Fraction(str(step)):
+        yield ValidationError(f"{number} is not a multiple of {step}")
+
+
+@lru_cache(maxsize=1024)
+def _validator(schema_text: str) -> Validator:
+    schema = parse(schema_text)
+    dialect = validators.extend(  # type: ignore[no-untyped-call]
+        validators.validator_for(schema, Draft202012Validator), {"multipleOf": _multiple_of}
+    )
+    # An empty registry, so that a $ref is never fetched.
+    validator: Validator = dialect(schema, format_checker=FormatChecker(), registry=Registry())
+    return validator
+
+
+def violations(schema: Json, value: Json) -> str:
+    """Each rule that the value breaks, naming its field. Empty when the value fits."""
+    try:
+        errors = list(islice(_validator(dump(schema)).iter_errors(value), MAX_REPORTED))
+    except RecursionError:
+        return "the schema refers to itself without end"
+    return "; ".join(map(_describe, errors))
+
+
+def _describe(error: ValidationError | SchemaError) -> str:
+    message = error.message.replace(repr(error.instance), repr(error.instance)[:80], 1)
+    if error.context:
+        message += " (" + ", or ".join(each.message[:200] for each in error.context[:MAX_REPORTED]) + ")"
+    place = dotted(error.absolute_path)
+    return f"{place}: {message}" if place else message
+
+
+def _checked(schema: dict[str, Any]) -> dict[str, Any]:
+    try:
+        validators.validator_for(schema, Draft202012Validator).check_schema(schema)
+    except SchemaError as error:
+        raise ValueError(f"not a valid JSON Schema: {_describe(error)}") from None
+    pending = [schema]
+    while pending:
+        part = pending.pop()
+        if isinstance(part, dict):
+            if "$ref" in part:
+                _resolve(schema, part["$ref"])
+            pending += DRAFT202012.subresources_of(part)
+    return schema
+
+
+def _resolve(schema: Json, reference: str) -> Json:
+    try:
+        return Registry().resolver_with_root(DRAFT202012.create_resource(schema)).lookup(reference).contents
+    except Unresolvable:
+        raise ValueError(f"the $ref {reference} leads nowhere; only references within the schema work") from None
+
+
+Schema = Annotated[dict[str, Any], AfterValidator(_checked)]
+
+
+def _top_level(schema: Json) -> list[dict[str, Json]]:
+    """The schema, and every part of it that describes the same value."""
+    found = [schema]
+    for part in found:
+        near = [each for keyword in ("allOf", "anyOf", "oneOf") for each in part.get(keyword, [])]
+        near += [part.get("then"), part.get("else"), *part.get("dependentSchemas", {}).values()]
+        if "$ref" in part:
+            near.append(_resolve(schema, part["$ref"]))
+        found += [each for each in near if isinstance(each, dict) and not any(each is seen for seen in found)]
+    return found
+
+
+def properties(schema: Json) -> dict[str, dict[str, Json]]:
+    """The named top-level fields, each with its own schema."""
+    parts = _top_level(schema)
+    found = {name: each for part in parts for name, each in part.get("properties", {}).items()}
+    found |= {name: {} for part in parts for name in part.get("required", []) if name not in found}
+    return {name: each if isinstance(each, dict) else {} for name, each in found.items()}
+
+
+def field_names(schema: Json) -> set[str] | None:
+    """The top-level fields, or None when the schema expressly allows more."""
+    return None if _open_patterns(schema) else set(properties(schema))
+
+
+def declared(schema: Json, value: dict[str, Json]) -> dict[str, Json]:
+    """The value without the top-level fields that the schema does not declare."""
+    names, patterns = properties(schema), _open_patterns(schema)
+    return {key: each for key, each in value.items() if key in names or any(re.search(p, key) for p in patterns)}
+
+
+def _open_patterns(schema: Json) -> list[str]:
+    parts = _top_level(schema)
+    if any(part.get("additionalProperties", False) is not False for part in parts):
+        return [""]
+    return [pattern for part in parts for pattern in part.get("patternProperties", {})]

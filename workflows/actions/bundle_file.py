@@ -1,0 +1,140 @@
+"""A bundle as a file: YAML 1.2 or JSON in, YAML out."""
+
+import io
+import re
+from collections import Counter
+from typing import Literal, Self
+
+from pydantic import ValidationError, field_validator, model_validator
+from ruamel.yaml import YAML
+from ruamel.yaml.constructor import SafeConstructor
+from ruamel.yaml.error import MarkedYAMLError, YAMLError
+from ruamel.yaml.representer import SafeRepresenter
+
+from tools.contract import Definition, ToolSpec
+from tools.errors import Refusal, explain
+from tools.values import MAX_DEPTH, Json, NotJson, clean, parse, strings
+from workflows.engine.graph import Graph
+from workflows.engine.model_spec import ModelSpec
+
+MAX_BYTES = 20 * 2**20
+MAX_REPORTED = 20
+
+
+class Bundle(Definition):
+    callboard: Literal[1] = 1
+    models: list[ModelSpec] = []
+    tools: list[ToolSpec] = []
+    workflows: list[Graph] = []
+
+    @field_validator("models", "tools", "workflows", mode="before")
+    @classmethod
+    def _may_be_blank(cls, section: Json) -> Json:
+        return [] if section is None else section
+
+    @model_validator(mode="after")
+    def _names_each_once(self) -> Self:
+        names = Counter(
+            [f"model {each.name}" for each in self.models]
+            + [f"tool {each.name}" for each in self.tools]
+            + [f"workflow {each.slug}" for each in self.workflows]
+        )
+        if repeated := [name for name, count in names.items() if count > 1]:
+            raise ValueError(f"the {repeated[0]} is defined more than once")
+        return self
+
+
+def listed(heading: str, problems: list[str]) -> str:
+    more = [f"and {len(problems) - MAX_REPORTED} more"] if len(problems) > MAX_REPORTED else []
+    return "\n- ".join([heading, *problems[:MAX_REPORTED], *more])
+
+
+def read(content: bytes) -> Bundle:
+    return checked(load(content))
+
+
+def checked(data: Json) -> Bundle:
+    if not isinstance(data, dict):
+        raise Refusal("A bundle is a YAML or JSON object with models, tools and workflows.")
+    try:
+        return Bundle.model_validate(data)
+    except ValidationError as error:
+        raise Refusal(listed("The bundle is not valid:", [_named(line, data) for line in explain(error)])) from None
+
+
+def _named(line: str, data: Json) -> str:
+    """Turns `tools[3].timeout: …` into `tool get_order: timeout: …`."""
+    place = re.match(r"(model|tool|workflow)s\[(\d+)\](?:\.|: )", line)
+    entry = data[f"{place[1]}s"][int(place[2])] if place else None
+    name = entry.get("slug") or entry.get("name") if isinstance(entry, dict) else None
+    return f"{place[1]} {name}: {line[place.end() :]}" if place and name else line
+
+
+class _Constructor(SafeConstructor):
+    """A date stays text, as JSON has no other way to hold one."""
+
+
+_Constructor.add_constructor("tag:yaml.org,2002:timestamp", SafeConstructor.construct_yaml_str)
+
+
+def load(content: bytes) -> Json:
+    if len(content) > MAX_BYTES:
+        raise Refusal(f"A bundle may be at most {MAX_BYTES // 2**20} MB.")
+    try:
+        text = content.decode("utf-8-sig")
+        data = _json_or_yaml(text)
+    except UnicodeDecodeError as error:
+        raise Refusal(f"The bundle is not UTF-8 (byte {error.start}). Save it as UTF-8.") from None
+    except RecursionError:
+        raise Refusal(f"The bundle is nested more than {MAX_DEPTH} levels deep.") from None
+    except MarkedYAMLError as error:
+        raise Refusal(_yaml_problem(error, text)) from None
+    except (YAMLError, ValueError, TypeError) as error:
+        raise Refusal(f"The bundle cannot be read: {error}.") from None
+    if sum(map(len, strings(data))) > MAX_BYTES:
+        raise Refusal(f"With its aliases written out, the bundle is more than {MAX_BYTES // 2**20} MB.")
+    return data
+
+
+def _json_or_yaml(text: str) -> Json:
+    try:
+        return parse(text)  # hundreds of times faster
+    except NotJson:
+        if re.match(r'\s*\{\s*"', text):
+            raise
+    yaml = YAML(typ="safe", pure=True)
+    yaml.Constructor = _Constructor
+    yaml.max_depth = MAX_DEPTH
+    return clean(yaml.load(text))
+
+
+def _yaml_problem(error: MarkedYAMLError, text: str) -> str:
+    mark = error.problem_mark or error.context_mark
+    line = "".join(text.split("\n")[mark.line : mark.line + 1])
+    hint = " Put quotes around a value that begins with {{." if re.search(r"[:-]\s+\{\{", line) else ""
+    return f"The bundle is not valid YAML: line {mark.line + 1}: {error.problem or error.context}.{hint}"
+
+
+class _Representer(SafeRepresenter):
+    def represent_text(self, text: str) -> Json:
+        # Prompts and code read best as blocks. Only double quotes keep unusual characters intact.
+        is_usual = text.replace("\n", "").isprintable()
+        is_block = "\n" in text and not text[0].isspace() and not text.endswith("\n\n")
+        style = ("|" if is_block else None) if is_usual and (is_block or "\n" not in text) else '"'
+        return self.represent_scalar("tag:yaml.org,2002:str", text, style)
+
+    def ignore_aliases(self, data: Json) -> bool:
+        return True
+
+
+_Representer.add_representer(str, _Representer.represent_text)
+
+
+def write(data: Json) -> str:
+    yaml, text = YAML(typ="safe", pure=True), io.StringIO()
+    yaml.Representer = _Representer
+    yaml.sort_base_mapping_type_on_output = False  # type: ignore[assignment]
+    yaml.default_flow_style, yaml.width = False, 10**9
+    yaml.indent(mapping=2, sequence=4, offset=2)
+    yaml.dump(data, text)
+    return text.getvalue()

@@ -1,0 +1,41 @@
+"""Who is asking. Every look-up of a conversation or a run starts from the caller's rights."""
+
+import secrets
+from dataclasses import dataclass
+
+from django.db.models import Q, QuerySet
+
+from workflows.models import ApiKey, Conversation, Run
+
+VISITOR_PREFIX = "anonymous:"
+
+
+def new_visitor_id() -> str:
+    return VISITOR_PREFIX + secrets.token_urlsafe(16)
+
+
+@dataclass(frozen=True)
+class Caller:
+    """A server with a key, an anonymous visitor, or, with neither, the operator at the command line."""
+
+    key: ApiKey | None = None
+    visitor_id: str | None = None
+
+    @property
+    def is_admin(self) -> bool:
+        return self.key.role == ApiKey.Role.ADMIN if self.key else self.visitor_id is None
+
+    @property
+    def name(self) -> str:
+        return f"key {self.key.id}" if self.key else self.visitor_id or "operator"
+
+    def conversations(self) -> QuerySet[Conversation]:
+        return Conversation.objects.filter(self._owns(""))
+
+    def runs(self) -> QuerySet[Run]:
+        return Run.objects.filter(self._owns("conversation__"))
+
+    def _owns(self, path: str) -> Q:
+        if self.is_admin:
+            return Q()
+        return Q((f"{path}key", self.key)) if self.key else Q((f"{path}user_id", self.visitor_id))

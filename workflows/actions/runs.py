@@ -1,0 +1,152 @@
+"""Starting a run, reading it, deciding what it waits for, and cancelling it."""
+
+from datetime import timedelta
+from typing import Any
+from uuid import UUID
+
+from django.db import IntegrityError, transaction
+from django.utils import timezone
+from pydantic import Field, StrictBool, field_validator, model_validator
+
+from tools import schemas
+from tools.contract import Definition
+from tools.errors import Conflict, Forbidden, NotFound, Refusal
+from tools.values import Json, clean, fingerprint
+from workflows.actions import releases
+from workflows.actions.callers import VISITOR_PREFIX, Caller
+from workflows.engine.plan import inputs_schema
+from workflows.models import Conversation, Run, Status, Step
+from workflows.runtime import journal, lifecycle, plans
+
+MAX_MESSAGE = 100_000
+IDEMPOTENCY_LIFETIME = timedelta(hours=24)
+
+
+class RunRequest(Definition):
+    message: str = Field(default="", max_length=MAX_MESSAGE)
+    inputs: dict[str, Any] = {}
+    conversation_id: UUID | None = None
+    user: dict[str, Any] = {}
+    shadow: StrictBool = False
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_nulls(cls, given: Json) -> Json:
+        given = clean(given)
+        return {name: value for name, value in given.items() if value is not None} if isinstance(given, dict) else given
+
+    @field_validator("user")
+    @classmethod
+    def _has_a_usable_id(cls, user: dict[str, Json]) -> dict[str, Json]:
+        user_id = user.get("id")
+        if user_id is not None and (type(user_id) not in (str, int) or len(str(user_id)) > 256):
+            raise ValueError("id must be a whole number, or text of at most 256 characters")
+        return user
+
+    @property
+    def user_id(self) -> str:
+        return "" if self.user.get("id") is None else str(self.user["id"])
+
+
+def start(caller: Caller, slug: str, request: RunRequest, idempotency_key: str = "") -> Run:
+    if request.user_id.startswith(VISITOR_PREFIX) and request.user_id != caller.visitor_id:
+        raise Refusal(f"user.id cannot begin with {VISITOR_PREFIX!r}: such ids belong to anonymous visitors.")
+    mark = fingerprint(caller.name, idempotency_key) if idempotency_key else None
+    if mark and (earlier := _started_with(mark)):
+        return earlier
+    try:
+        return _start(caller, slug, request, mark)
+    except IntegrityError:  # the same request, arriving twice at once
+        if mark and (earlier := _started_with(mark)):
+            return earlier
+        raise
+
+
+def _started_with(mark: str) -> Run | None:
+    run = Run.objects.filter(idempotency=mark).first()
+    if run and run.created_at < timezone.now() - IDEMPOTENCY_LIFETIME:
+        Run.objects.filter(id=run.id).update(idempotency=None)
+        return None
+    return run
+
+
+@transaction.atomic
+def _start(caller: Caller, slug: str, request: RunRequest, mark: str | None) -> Run:
+    if request.conversation_id:
+        conversation = _continued(caller, slug, request.conversation_id, request)
+    else:
+        conversation = Conversation.objects.create(
+            release_id=releases.live_release_id(slug), user_id=request.user_id, key=caller.key, runs_started=1
+        )
+    schema = inputs_schema(plans.of_release(conversation.release_id).graph)
+    if schema and (broken := schemas.violations(schema, request.inputs)):
+        raise Refusal(f"The inputs do not fit the workflow: {broken}.")
+    run = Run(
+        conversation=conversation,
+        number=conversation.runs_started,
+        idempotency=mark,
+        **request.model_dump(exclude={"conversation_id"}),
+    )
+    lifecycle.enqueue(run)
+    return run
+
+
+def _continued(caller: Caller, slug: str, conversation_id: UUID, request: RunRequest) -> Conversation:
+    allowed = caller.conversations().filter(user_id=request.user_id, release__workflow__slug=slug)
+    if not allowed.filter(id=conversation_id).exists():
+        raise NotFound(f"This user has no conversation {conversation_id} with {slug}.")
+    conversation = lifecycle.locked_conversation(id=conversation_id)
+    conversation.runs_started += 1
+    conversation.save(update_fields=["runs_started"])
+    if not request.shadow:
+        lifecycle.drop_approvals(conversation)
+    return conversation
+
+
+def get(caller: Caller, run_id: UUID) -> Run:
+    try:
+        return caller.runs().defer("turn").get(id=run_id)
+    except Run.DoesNotExist:
+        raise NotFound(f"There is no run {run_id}.") from None
+
+
+def describe(caller: Caller, run_id: UUID) -> dict[str, Json]:
+    run = get(caller, run_id)
+    pending = lifecycle.pending(run)
+    if run.status == Status.WAITING and not pending:  # decided between the two queries
+        run = get(caller, run_id)
+        pending = lifecycle.pending(run)
+    return {
+        "id": str(run.id),
+        "conversation_id": str(run.conversation_id),
+        **lifecycle.outcome(run),
+        "pending": pending,
+    }
+
+
+@transaction.atomic
+def decide(caller: Caller, run_id: UUID, step_id: UUID, decision: str) -> None:
+    run = lifecycle.locked(get(caller, run_id).id)
+    step = run.steps.filter(id=step_id, kind__in=lifecycle.DECISIONS).first()
+    if not step:
+        raise NotFound(f"The run has no pending entry {step_id}.")
+    if step.kind == Step.UNKNOWN_OUTCOME and not caller.is_admin:
+        raise Forbidden("Only an admin can settle an unknown outcome.")
+    if decision not in lifecycle.DECISIONS[step.kind]:
+        raise Refusal(f"An {step.kind} takes the decision {' or '.join(lifecycle.DECISIONS[step.kind])}.")
+    if step.result:
+        if step.result["decision"] == decision:
+            return
+        raise Conflict(f"This was already decided: {step.result['decision']}.")
+    if step.kind == Step.APPROVAL and step.started_at < timezone.now() - lifecycle.APPROVAL_LIFETIME:
+        raise Conflict("This approval has expired.")
+    if decision == "retry" and run.ending:
+        raise Conflict("The run was stopped, so the call is not sent again. Decide done or failed.")
+    journal.store(journal.finish(step, {"decision": decision, "by": caller.name}))
+    if run.status == Status.WAITING:
+        lifecycle.enqueue(run)
+
+
+@transaction.atomic
+def cancel(caller: Caller, run_id: UUID) -> None:
+    lifecycle.stop(lifecycle.locked(get(caller, run_id).id))

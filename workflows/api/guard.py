@@ -1,0 +1,54 @@
+"""Turns away a request for another host, or an oversized one, before Django reads its body to disk."""
+
+from collections.abc import Awaitable, Callable
+
+from django.conf import settings
+from django.http.request import split_domain_port, validate_host
+
+from tools.values import Json, dump
+from workflows.actions import bundle_file
+
+MAX_BODY = 2 * 2**20
+
+Receive = Callable[[], Awaitable[Json]]
+Send = Callable[[Json], Awaitable[None]]
+Application = Callable[[Json, Receive, Send], Awaitable[None]]
+
+
+def headers_of(scope: Json) -> dict[str, str]:
+    return {name.decode("latin-1"): value.decode("latin-1") for name, value in scope["headers"]}
+
+
+def is_our_host(host: str) -> bool:
+    """Keeps a web page from reaching a server on localhost under a name of the page's own (DNS rebinding)."""
+    return validate_host(split_domain_port(host)[0], settings.ALLOWED_HOSTS)
+
+
+def guarded(application: Application) -> Application:
+    async def guard(scope: Json, receive: Receive, send: Send) -> None:
+        headers, received = headers_of(scope), 0
+        limit = bundle_file.MAX_BYTES if scope["path"] == "/api/bundles" else MAX_BODY
+        too_large = f"The request's body may be at most {limit // 2**20} MB."
+
+        async def counted() -> Json:
+            nonlocal received
+            message = await receive()
+            received += len(message.get("body", b""))
+            if received > limit:
+                await _refuse(send, 413, too_large)
+                return {"type": "http.disconnect"}
+            return message
+
+        if not is_our_host(headers.get("host", "")):
+            await _refuse(send, 400, "This host name is not allowed. Add it to CALLBOARD_HOSTS.")
+        elif int(headers.get("content-length", 0)) > limit:
+            await _refuse(send, 413, too_large)
+        else:
+            await application(scope, counted, send)
+
+    return guard
+
+
+async def _refuse(send: Send, status: int, message: str) -> None:
+    await send({"type": "http.response.start", "status": status, "headers": [(b"content-type", b"application/json")]})
+    await send({"type": "http.response.body", "body": dump({"error": message}).encode()})

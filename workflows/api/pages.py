@@ -1,0 +1,42 @@
+"""The pages that need no key."""
+
+from django.db import connection
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import render
+from redis import RedisError
+
+from tools.errors import NotFound
+from tools.values import Json
+from workflows.actions import releases
+from workflows.runtime import database, redis
+
+_POLICY = "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+
+
+def page(request: HttpRequest, template: str, status: int = 200, **context: Json) -> HttpResponse:
+    response = render(request, template, context, status=status)
+    response["Content-Security-Policy"] = _POLICY
+    response["X-Content-Type-Options"] = "nosniff"
+    response["Referrer-Policy"] = "no-referrer"
+    return response
+
+
+async def chat(request: HttpRequest, slug: str) -> HttpResponse:
+    try:
+        graph = await database.run(releases.public_graph, slug)
+    except NotFound as missing:
+        text = "A workflow has a chat once it is published with “public: true”."
+        return page(request, "notice.html", 404, heading=str(missing), text=text)
+    settings = {"slug": slug, "name": graph.name or slug, "greeting": graph.greeting, "suggestions": graph.suggestions}
+    return page(request, "chat.html", chat=settings)
+
+
+async def health(request: HttpRequest) -> HttpResponse:
+    try:
+        await database.run(lambda: connection.cursor().execute("SELECT 1"))
+        await redis.client().ping()
+    except database.UNAVAILABLE:
+        return JsonResponse({"error": "The database does not answer."}, status=503)
+    except RedisError:
+        return JsonResponse({"error": "Redis does not answer."}, status=503)
+    return JsonResponse({"ok": True})

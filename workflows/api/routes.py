@@ -1,0 +1,166 @@
+"""The REST API. Every route needs a key."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator
+from contextlib import aclosing
+from typing import Annotated
+from uuid import UUID
+
+from django.http import HttpRequest, HttpResponse, JsonResponse, StreamingHttpResponse
+from ninja import NinjaAPI
+from ninja.errors import AuthenticationError, HttpError
+from ninja.errors import ValidationError as InvalidRequest
+from ninja.parser import Parser
+from ninja.renderers import JSONRenderer
+from ninja.security import HttpBearer
+from pydantic import Field
+
+from tools.contract import Definition
+from tools.errors import Forbidden, Refusal, finding
+from tools.values import Json, dump, parse
+from workflows.actions import bundle_file, bundles, keys, runs, traces
+from workflows.actions.callers import Caller
+from workflows.runtime import database, following
+from workflows.runtime.events import EventId
+
+logger = logging.getLogger(__name__)
+
+MAX_WAIT = 300
+NO_FIELDS = runs.RunRequest()
+
+
+class AnyKey(HttpBearer):
+    async def authenticate(self, request: HttpRequest, token: str) -> Caller | None:
+        key = await database.run(keys.find, token)
+        return Caller(key) if key else None
+
+
+class AdminKey(AnyKey):
+    async def authenticate(self, request: HttpRequest, token: str) -> Caller | None:
+        caller = await super().authenticate(request, token)
+        if caller and not caller.is_admin:
+            raise Forbidden("This needs an admin key: `callboard key create NAME --role admin`.")
+        return caller
+
+
+class Request(HttpRequest):
+    auth: Caller
+
+
+class StrictJson(Parser):
+    def parse_body(self, request: HttpRequest) -> Json:
+        return parse(request.body.decode("utf-8-sig"))
+
+
+class Utf8Json(JSONRenderer):
+    json_dumps_params = {"ensure_ascii": False}
+
+
+class Decision(Definition):
+    id: UUID
+    decision: str
+
+
+api = NinjaAPI(title="Callboard", auth=AnyKey(), parser=StrictJson(), renderer=Utf8Json(), openapi_url=None)
+Wait = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+
+
+@api.post("/bundles", auth=AdminKey())
+async def import_bundle(request: Request, publish: bool = False) -> Json:
+    bundle = await asyncio.to_thread(bundle_file.read, request.body)
+    return await database.run(bundles.import_bundle, bundle, publish=publish)
+
+
+@api.get("/workflows/{slug}/bundle", auth=AdminKey())
+async def export_bundle(request: Request, slug: str) -> Json:
+    return await database.run(bundles.export, slug)
+
+
+@api.post("/workflows/{slug}/runs")
+async def start_run(request: Request, slug: str, body: runs.RunRequest = NO_FIELDS, wait: Wait = 0) -> Json:
+    run = await database.run(runs.start, request.auth, slug, body, request.headers.get("Idempotency-Key", ""))
+    return await _after_waiting(request.auth, run.id, wait)
+
+
+@api.get("/runs/{run_id}")
+async def read_run(request: Request, run_id: UUID, wait: Wait = 0) -> Json:
+    if wait:
+        await database.run(runs.get, request.auth, run_id)
+    return await _after_waiting(request.auth, run_id, wait)
+
+
+@api.post("/runs/{run_id}/decisions")
+async def decide(request: Request, run_id: UUID, body: Decision, wait: Wait = 0) -> Json:
+    await database.run(runs.decide, request.auth, run_id, body.id, body.decision)
+    return await _after_waiting(request.auth, run_id, wait)
+
+
+@api.post("/runs/{run_id}/cancel")
+async def cancel(request: Request, run_id: UUID, wait: Wait = 0) -> Json:
+    await database.run(runs.cancel, request.auth, run_id)
+    return await _after_waiting(request.auth, run_id, wait)
+
+
+@api.get("/runs/{run_id}/steps", auth=AdminKey())
+async def read_steps(request: Request, run_id: UUID) -> Json:
+    return await database.run(traces.steps, request.auth, run_id)
+
+
+@api.get("/runs/{run_id}/events")
+async def read_events(request: Request, run_id: UUID) -> StreamingHttpResponse:
+    await database.run(runs.get, request.auth, run_id)
+    try:
+        after = EventId.parse(request.headers.get("Last-Event-ID") or "0-0")
+    except ValueError:
+        raise Refusal("Last-Event-ID must be the id of an event, such as 1-12.") from None
+
+    async def lines() -> AsyncIterator[str]:
+        async with aclosing(following.follow(run_id, after)) as events:
+            async for event_id, event in events:
+                yield f"id: {event_id}\ndata: {dump(event)}\n\n" if event else ": waiting\n\n"
+
+    headers = {"Cache-Control": "no-store", "X-Accel-Buffering": "no"}
+    return StreamingHttpResponse(lines(), content_type="text/event-stream; charset=utf-8", headers=headers)
+
+
+async def _after_waiting(caller: Caller, run_id: UUID, seconds: float) -> Json:
+    if seconds:
+        await following.until_at_rest(run_id, min(seconds, MAX_WAIT))
+    return await database.run(runs.describe, caller, run_id)
+
+
+def _error(status: int, message: str) -> HttpResponse:
+    return JsonResponse({"error": message}, status=status, json_dumps_params={"ensure_ascii": False})
+
+
+@api.exception_handler(Refusal)
+def refused(request: HttpRequest, refusal: Refusal) -> HttpResponse:
+    return _error(refusal.status, str(refusal))
+
+
+@api.exception_handler(AuthenticationError)
+def unknown_key(request: HttpRequest, _: AuthenticationError) -> HttpResponse:
+    response = _error(401, "Send a valid key, as `Authorization: Bearer KEY`. `callboard key create NAME` makes one.")
+    response["WWW-Authenticate"] = "Bearer"
+    return response
+
+
+@api.exception_handler(HttpError)
+def unreadable(request: HttpRequest, error: HttpError) -> HttpResponse:
+    return _error(error.status_code, f"The body is not valid JSON: {error.__cause__}.")
+
+
+@api.exception_handler(InvalidRequest)
+def invalid(request: HttpRequest, error: InvalidRequest) -> HttpResponse:
+    lines = [finding(each | {"loc": [part for part in each["loc"][1:] if part != "body"]}) for each in error.errors]
+    return _error(422, "; ".join(lines))
+
+
+def unavailable(request: HttpRequest, error: object) -> HttpResponse:
+    logger.warning("The database is not available: %s", error)
+    return _error(503, "The database is not available. Try again shortly.")
+
+
+for _kind in database.UNAVAILABLE:
+    api.add_exception_handler(_kind, unavailable)

@@ -1,0 +1,33 @@
+"""What a visitor may see of a run: a list of allowed fields, so that anything new is hidden until it is added here."""
+
+from tools.values import Json
+from workflows.engine.transcript import Event
+
+_EVENT_FIELDS = {
+    "run.started": (),
+    "text.delta": ("message_id", "text"),
+    "text.reset": ("message_id",),
+    "tool.started": ("call_id", "label"),
+    "tool.waiting": ("call_id",),
+    "tool.finished": ("call_id", "ok"),
+    "approval.requested": ("id", "title", "fields"),
+    "approval.decided": ("id", "decision"),
+    "notice": ("text", "progress"),
+    "run.finished": ("status",),
+}
+_ITEM_FIELDS = ("id", "kind", "state", "text", "label", "title", "fields", "progress")
+
+
+def items(transcript: Json) -> list[dict[str, Json]]:
+    return [{name: item[name] for name in _ITEM_FIELDS if name in item} for item in transcript["items"]]
+
+
+def event(full: Event) -> Event | None:
+    kind = full["type"]
+    if kind == "run.snapshot":
+        return {"type": kind, "items": items(full)}
+    if kind == "run.waiting":
+        return {"type": kind, "pending": [{"id": each["id"]} for each in full["pending"] if each["kind"] == "approval"]}
+    if kind in _EVENT_FIELDS:
+        return {"type": kind} | {name: full[name] for name in _EVENT_FIELDS[kind]}
+    return None

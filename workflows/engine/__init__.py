@@ -1,0 +1,1 @@
+"""Graphs and their rules, with no Django, Celery or Redis."""

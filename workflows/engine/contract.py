@@ -1,0 +1,108 @@
+"""What a kind of node must provide, and what it is given to work with."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Awaitable, Callable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar, Protocol
+
+from tools.contract import Definition, ToolResult, ToolSpec
+from tools.keyring import Keyring
+from tools.values import Json
+from workflows.engine.history import Entry, Turn
+from workflows.engine.model_spec import ModelSpec
+
+
+class Halt(Exception):
+    """The node cannot go on for now, and its edges stay undecided. `meanwhile` is what a model is told of it."""
+
+    def __init__(self, meanwhile: str = "The run ended before this call gave a result.") -> None:
+        self.meanwhile = meanwhile
+
+
+@dataclass(frozen=True)
+class Outcome:
+    output: Json = None  # what later nodes see under this node's id
+    port: str = "out"
+
+
+@dataclass
+class Exchange:
+    """A request to a model and the raw events of its reply, filled in for the trace."""
+
+    request: dict[str, Json] | None = None
+    raw: str = ""
+
+
+class RunContext(Protocol):
+    """A node's only way to the world.
+
+    A run is played again from the top after a pause or a crash. So whatever could differ the second time goes
+    through `step` or `call_tool`, under a key that names its place in the node, such as "2/call-1".
+    """
+
+    node_id: str
+    scope: Mapping[str, Json]
+    tools: Mapping[str, ToolSpec]
+    models: Mapping[str, ModelSpec]
+
+    @property
+    def may_be_missing(self) -> set[str]:
+        """The names in templates that can rightly lack a value: the inputs, and nodes that were skipped or failed."""
+
+    async def step(
+        self, key: str, kind: str, work: Callable[[], Awaitable[Json]], request: Json | Exchange = None
+    ) -> Json:
+        """Does the work once and records its result, or the Failure that it raises."""
+
+    async def call_tool(
+        self, key: str, name: str, arguments: Json, *, by_model: bool = False, confirm: bool = False
+    ) -> ToolResult: ...
+
+    async def keyring(self) -> Keyring: ...
+
+    def stream(self, key: str, more: str) -> None:
+        """Adds to a message that the end user sees."""
+
+    def say(self, key: str, text: str) -> None:
+        """Makes this the whole of that message, whatever was streamed before."""
+
+    def notify(self, text: str, progress: float | None = None) -> None:
+        """Shows what the run is waiting for. Empty text takes the notice away."""
+
+    def history(self) -> list[Turn]:
+        """The earlier turns, then this one as far as the nodes before this node took it."""
+
+    def remember(self, entry: Entry) -> None: ...
+
+
+class NodeKind(Definition, ABC):
+    """A kind's fields are its `config`. A subclass in workflows/nodes/ registers itself."""
+
+    kind: ClassVar[str]
+    outputs: ClassVar[tuple[str, ...]] = ()
+    registry: ClassVar[dict[str, type["NodeKind"]]] = {}
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        cls.registry[cls.kind] = cls
+
+    @abstractmethod
+    async def run(self, context: RunContext) -> Outcome:
+        """Raises Failure to take the error port."""
+
+    def ports(self) -> list[str]:
+        return ["out", "error"]
+
+    def templates(self) -> Json:
+        """The parts of the config that are templates."""
+        return None
+
+    def tool_names(self) -> list[str]:
+        return []
+
+    def model_names(self) -> list[str]:
+        return []
+
+    def problems(self, tools: Mapping[str, ToolSpec]) -> Iterator[str]:
+        """Faults that show only beside the tools. Called when all the node's tools exist."""
+        return iter(())

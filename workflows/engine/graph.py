@@ -1,0 +1,66 @@
+"""A workflow as it is written: nodes, and the edges between their ports."""
+
+from functools import cached_property
+from graphlib import TopologicalSorter
+
+from pydantic import Field, StrictBool
+
+from tools.contract import Definition
+from tools.values import Json
+
+MAX_NODES = 1000
+
+
+class Position(Definition):
+    x: float
+    y: float
+
+
+class Node(Definition):
+    id: str = Field(pattern=r"^\w[\w-]*$", max_length=64)
+    kind: str
+    config: dict[str, Json] = {}
+    position: Position | None = None
+
+
+class Edge(Definition):
+    source: str = Field(alias="from")
+    target: str = Field(alias="to")
+    port: str = "out"
+
+
+class Graph(Definition):
+    slug: str = Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]*$", max_length=64)
+    name: str = ""
+    public: StrictBool = False
+    greeting: str = ""
+    suggestions: list[str] = Field(default=[], max_length=10)
+    nodes: list[Node] = Field(default=[], max_length=MAX_NODES)
+    edges: list[Edge] = Field(default=[], max_length=10 * MAX_NODES)
+
+    @cached_property
+    def edges_from(self) -> dict[str, list[Edge]]:
+        found: dict[str, list[Edge]] = {node.id: [] for node in self.nodes}
+        for edge in self.edges:
+            found[edge.source].append(edge)
+        return found
+
+    @cached_property
+    def sources_of(self) -> dict[str, list[str]]:
+        """For each node, where its incoming edges begin, once for each edge."""
+        found: dict[str, list[str]] = {node.id: [] for node in self.nodes}
+        for edge in self.edges:
+            found[edge.target].append(edge.source)
+        return found
+
+    def check_for_cycles(self) -> None:
+        """Raises graphlib.CycleError."""
+        TopologicalSorter(self.sources_of).prepare()
+
+    def earlier_than(self, node_id: str) -> set[str]:
+        """The nodes that are sure to have finished, or been skipped, when this one starts."""
+        found: set[str] = set()
+        frontier = {node_id}
+        while frontier := {source for each in frontier for source in self.sources_of[each]} - found:
+            found |= frontier
+        return found

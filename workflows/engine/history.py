@@ -1,0 +1,32 @@
+"""A conversation as it is remembered. Plain JSON, in no provider's format."""
+
+from typing import NotRequired, TypedDict
+
+from tools.values import Json
+
+
+class Call(TypedDict):
+    id: str
+    name: str
+    arguments: Json
+    unreadable: NotRequired[str]  # why the arguments could not be read; they are then {}
+    provider_state: NotRequired[dict[str, Json]]
+    result: NotRequired[str]
+
+
+class Entry(TypedDict):
+    """One reply of a model with its calls' results, or one message of a reply node."""
+
+    node: str
+    text: str
+    spoken: bool
+    calls: NotRequired[list[Call]]
+    provider_state: NotRequired[dict[str, Json]]  # reasoning, which goes back only to its `source`
+    source: NotRequired[str]
+
+
+class Turn(TypedDict):
+    """What one run adds to its conversation."""
+
+    message: str
+    entries: list[Entry]

@@ -1,0 +1,39 @@
+"""A model as it is written in a bundle."""
+
+from functools import cached_property
+from typing import Self
+
+from pydantic import Field, StrictBool, model_validator
+
+from tools import egress, templates
+from tools.contract import Definition, Name
+
+
+class ModelSpec(Definition):
+    name: Name
+    base_url: str = ""
+    model: str = ""
+    api_key: str | None = None
+    local: StrictBool = False  # the small model that Callboard runs itself
+    timeout: float = Field(default=120, gt=0, le=600)  # the longest silence, in seconds
+
+    @cached_property
+    def origin(self) -> str:
+        return egress.origin_of(self.base_url)
+
+    @cached_property
+    def secret_names(self) -> set[str]:
+        return templates.fields_used(self.api_key, "secrets")
+
+    @model_validator(mode="after")
+    def _has_an_address(self) -> Self:
+        if self.local:
+            if self.base_url or self.model or self.api_key:
+                raise ValueError("a local model takes no base_url, model or api_key")
+            return self
+        if not self.base_url or not self.model:
+            raise ValueError("a model needs a base_url and a model, or `local: true`")
+        egress.origin_of(self.base_url)
+        if found := list(templates.problems(self.api_key, {"secrets": None})):
+            raise ValueError("api_key: " + "; ".join(found))
+        return self

@@ -1,0 +1,91 @@
+"""What a run's events add up to. frontend/chat/transcript.ts does the same sum in the browser."""
+
+from copy import deepcopy
+
+from tools.values import Json
+
+Event = dict[str, Json]
+
+_TOOL_UNDER_WAY = ("running", "waiting")
+
+
+class Transcript:
+    """The state of each node, and the messages and cards in the order that they appeared."""
+
+    def __init__(self, saved: Json = None) -> None:
+        self._restore(saved or {"nodes": {}, "items": []})
+
+    def _restore(self, saved: Json) -> None:
+        self.nodes: dict[str, str] = dict(saved["nodes"])
+        self.items: dict[str, dict[str, Json]] = {item["id"]: dict(item) for item in saved["items"]}
+
+    def saved(self) -> dict[str, Json]:
+        return deepcopy({"nodes": self.nodes, "items": list(self.items.values())})
+
+    def snapshot(self) -> Event:
+        return {"type": "run.snapshot", **self.saved()}
+
+    def text_of(self, message_id: str) -> str:
+        return str(self.items.get(message_id, {}).get("text", ""))
+
+    @property
+    def answer(self) -> str:
+        return "\n\n".join(item["text"] for item in self.items.values() if item["kind"] == "message")
+
+    def apply(self, event: Event) -> bool:
+        """Returns whether the event was news. A replayed run repeats itself, and only news is sent out."""
+        fields = {name: value for name, value in event.items() if name != "type"}
+        match event["type"]:
+            case "run.snapshot":
+                self._restore(event)
+            case "node.started":
+                return event["node"] not in self.nodes and self._mark(event["node"], "running")
+            case "node.finished":
+                return self._mark(event["node"], "failed" if event.get("error") else "done")
+            case "text.delta":
+                self._add(event["message_id"], "message", text="")
+                self.items[event["message_id"]]["text"] += event["text"]
+            case "text.reset":
+                return self.items.pop(event["message_id"], None) is not None
+            case "tool.started":
+                return self._add(fields.pop("call_id"), "tool", state="running", **fields)
+            case "tool.waiting":
+                return self._move(event["call_id"], ("running",), "waiting")
+            case "tool.finished":
+                return self._move(event["call_id"], _TOOL_UNDER_WAY, "done" if event["ok"] else "failed")
+            case "approval.requested":
+                return self._add(fields.pop("id"), "approval", state="open", **fields)
+            case "approval.decided":
+                return self._move(event["id"], ("open",), "approved" if event["decision"] == "approve" else "rejected")
+            case "notice":
+                self.items.pop("notice", None)
+                if event["text"]:
+                    self._add("notice", "notice", **fields)
+            case "run.waiting" | "run.finished":
+                self._come_to_rest(event)
+        return True
+
+    def _come_to_rest(self, event: Event) -> None:
+        self.items.pop("notice", None)
+        pending = {entry["id"] for entry in event.get("pending", [])}
+        for item_id in self.items.keys() - pending:
+            self._move(item_id, ("open",), "dropped")
+            self._move(item_id, ("running",), "waiting" if event["type"] == "run.waiting" else "stopped")
+            if event["type"] == "run.finished":
+                self._move(item_id, ("waiting",), "stopped")
+
+    def _mark(self, node_id: str, state: str) -> bool:
+        is_news, self.nodes[node_id] = self.nodes.get(node_id) != state, state
+        return is_news
+
+    def _add(self, item_id: str, kind: str, **fields: Json) -> bool:
+        if item_id in self.items:
+            return False
+        self.items[item_id] = {"id": item_id, "kind": kind, **fields}
+        return True
+
+    def _move(self, item_id: str, before: tuple[str, ...], after: str) -> bool:
+        if self.items.get(item_id, {}).get("state") not in before:
+            return False
+        self.items[item_id]["state"] = after
+        return True

@@ -1,0 +1,1 @@
+"""The tool-calling loop, and the protocols that models speak."""

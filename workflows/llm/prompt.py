@@ -1,0 +1,60 @@
+"""What a model is asked and what it answers, in no provider's format."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Literal, TypeAlias, TypedDict
+
+from tools.contract import ToolSpec
+from tools.values import Json, fingerprint
+from workflows.engine.history import Call, Entry, Turn
+
+CHOICES = ("auto", "none", "required")
+
+Message: TypeAlias = str | Entry  # the user's words, or the assistant's
+
+
+@dataclass(frozen=True)
+class Prompt:
+    system: str
+    earlier: list[list[Message]]  # whole turns, which give way when the window is full
+    current: list[Message]
+    tools: dict[str, ToolSpec] = field(default_factory=dict)  # by the name that the model sees
+    tool_choice: str = "auto"
+    temperature: float | None = None
+
+
+class Reply(TypedDict):
+    text: str
+    calls: list[Call]
+    provider_state: dict[str, Json]
+    source: str
+    usage: Json
+
+
+Remedy = Literal["retry", "shorten", "omit", "none"]
+
+
+class ModelFault(Exception):
+    """One attempt gave no usable reply. The remedy says what could make the next one work."""
+
+    def __init__(self, message: str, remedy: Remedy = "retry", *, wait: float = 0, omit: str = "") -> None:
+        self.record = {"message": message, "remedy": remedy, "wait": wait, "omit": omit}
+
+
+def offered_name(name: str) -> str:
+    """The tool's name, or a stable alias when providers would refuse it."""
+    if re.fullmatch(r"[A-Za-z][A-Za-z0-9_-]{0,63}", name):
+        return name
+    readable = re.sub(r"[^A-Za-z0-9]+", "_", name).strip("_0123456789")[:50]
+    return f"{readable or 'tool'}_{fingerprint(name)[:6]}"
+
+
+def as_seen_by(node_id: str, turn: Turn) -> list[Message]:
+    """A node sees what was said, and its own calls and results."""
+    messages: list[Message] = [turn["message"]]
+    for entry in turn["entries"]:
+        if entry["node"] == node_id:
+            messages.append(entry)
+        elif entry["spoken"] and entry["text"]:
+            messages.append({"node": entry["node"], "text": entry["text"], "spoken": True})
+    return messages

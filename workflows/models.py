@@ -1,0 +1,122 @@
+import uuid
+
+from django.db import models
+from django.utils import timezone
+
+from tools.fields import JsonText
+from tools.models import Versioned
+
+
+class ModelVersion(Versioned):
+    pass
+
+
+class Workflow(models.Model):
+    slug = models.CharField(max_length=64, unique=True)
+    draft = JsonText()
+    live = models.ForeignKey("Release", models.PROTECT, null=True, related_name="+")
+
+
+class Release(models.Model):
+    """A workflow frozen together with its tools and models. Never changed."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    workflow = models.ForeignKey(Workflow, models.CASCADE, related_name="releases")
+    number = models.PositiveIntegerField()
+    plan = JsonText()
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = (models.UniqueConstraint(fields=["workflow", "number"], name="one_release_per_number"),)
+
+
+class ApiKey(models.Model):
+    class Role(models.TextChoices):
+        RUNNER = "runner"
+        ADMIN = "admin"
+
+    name = models.CharField(max_length=128)
+    role = models.CharField(max_length=16, choices=Role)
+    digest = models.CharField(max_length=64, unique=True)
+    revoked = models.BooleanField(default=False)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+
+class Conversation(models.Model):
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    release = models.ForeignKey(Release, models.PROTECT, related_name="conversations")
+    user_id = models.CharField(max_length=256)
+    key = models.ForeignKey(ApiKey, models.PROTECT, null=True, related_name="conversations")
+    runs_started = models.PositiveIntegerField(default=0)
+    revision = models.PositiveIntegerField(default=0)  # counts changes to the history, to spot a stale session
+    created_at = models.DateTimeField(auto_now_add=True)
+
+
+class Status(models.TextChoices):
+    QUEUED = "queued"
+    RUNNING = "running"
+    WAITING = "waiting"
+    SUCCEEDED = "succeeded"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+
+
+MOVING = (Status.QUEUED, Status.RUNNING)
+FINISHED = (Status.SUCCEEDED, Status.FAILED, Status.CANCELLED)
+
+
+class Run(models.Model):
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="runs", db_index=False)
+    number = models.PositiveIntegerField()
+    idempotency = models.CharField(max_length=64, null=True, unique=True)
+
+    message = models.TextField()
+    inputs = JsonText()
+    user = JsonText()
+    shadow = models.BooleanField(default=False)
+
+    status = models.CharField(max_length=16, choices=Status, default=Status.QUEUED)
+    ending = models.CharField(max_length=16, default="")  # the status to end in, once nothing is left in doubt
+    fence = models.PositiveIntegerField(default=0)  # rises with each owner; a write under an old number is refused
+    due_at = models.DateTimeField(null=True, db_index=True)  # when the sweeper steps in
+    recoveries = models.PositiveIntegerField(default=0)
+
+    output = JsonText()
+    error = models.TextField(default="")
+    turn = JsonText()
+    transcript = JsonText()
+    last_event = models.CharField(max_length=32, default="0-0")  # how far the saved transcript goes
+
+    created_at = models.DateTimeField(default=timezone.now)
+    finished_at = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = (models.UniqueConstraint(fields=["conversation", "number"], name="one_run_per_number"),)
+
+
+class Step(models.Model):
+    """A row of the journal. An unfinished row is a decision that is awaited, or a call that is being sent."""
+
+    APPROVAL, UNKNOWN_OUTCOME = "approval", "unknown_outcome"
+
+    id = models.UUIDField(primary_key=True)  # made from the run and the key, so a step can exist only once
+    run = models.ForeignKey(Run, models.CASCADE, related_name="steps")
+    key = models.TextField()
+    kind = models.CharField(max_length=32)
+    request = JsonText()
+    result = JsonText()
+    error = models.TextField(default="")
+    raw = models.BinaryField(null=True)  # a model's reply as it came, compressed
+    lock = models.CharField(max_length=64, null=True, unique=True)  # user and call, until a write's outcome is known
+    started_at = models.DateTimeField(default=timezone.now)
+    finished_at = models.DateTimeField(null=True)
+
+
+class RequestPart(models.Model):
+    """One message sent to a model, linked to the one before it. Requests share the messages that they begin with."""
+
+    digest = models.CharField(max_length=64, primary_key=True)
+    conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="request_parts")
+    previous = models.CharField(max_length=64)
+    body = JsonText()

@@ -1,0 +1,41 @@
+from collections.abc import Iterator, Mapping
+
+from pydantic import StrictBool
+
+from tools import schemas, templates
+from tools.contract import ToolSpec
+from tools.errors import Failure, suggest
+from tools.values import Json
+from workflows.engine.contract import NodeKind, Outcome, RunContext
+
+
+class Tool(NodeKind):
+    """Calls one tool, through the same checks as a model's call."""
+
+    kind = "tool"
+    outputs = ("result",)
+
+    tool: str
+    arguments: dict[str, Json] | str = {}
+    confirm: StrictBool = False
+
+    def templates(self) -> Json:
+        return self.arguments
+
+    def tool_names(self) -> list[str]:
+        return [self.tool]
+
+    def problems(self, tools: Mapping[str, ToolSpec]) -> Iterator[str]:
+        if isinstance(self.arguments, dict):
+            parameters = tools[self.tool].parameters
+            for name in self.arguments.keys() - schemas.declared(parameters, self.arguments).keys():
+                # A mistyped optional argument would be dropped, and the call would mean something else.
+                if hint := suggest(name, schemas.properties(parameters).keys() - self.arguments.keys()):
+                    yield f"the tool {self.tool} has no argument {name}{hint}"
+
+    async def run(self, context: RunContext) -> Outcome:
+        arguments = templates.render(self.arguments, context.scope, optional=["inputs"])
+        result = await context.call_tool("call", self.tool, arguments, confirm=self.confirm)
+        if result.error is not None:
+            raise Failure(result.error)
+        return Outcome({"result": result.value})

@@ -1,0 +1,1 @@
+"""Plays runs durably: the journal, leases, sessions and events."""

@@ -1,0 +1,63 @@
+"""Reads a run as it happens. The API, the chat and the command line are all views of this."""
+
+import asyncio
+from collections.abc import AsyncGenerator
+from uuid import UUID
+
+from workflows.engine.transcript import Event, Transcript
+from workflows.models import FINISHED, MOVING, Run
+from workflows.runtime import database, events, lifecycle, signals
+from workflows.runtime.events import EventId
+
+CHECK_SECONDS = 3  # in case a signal was lost
+
+
+async def follow(run_id: UUID, after: EventId) -> AsyncGenerator[tuple[EventId, Event | None]]:
+    """The events after an id, ending with `run.finished`. A quiet spell yields None."""
+    woken, must_check = asyncio.Event(), True
+
+    def came_to_rest() -> None:
+        nonlocal must_check
+        must_check = True
+        woken.set()
+
+    async with (
+        signals.listening(signals.NEW_EVENTS, run_id, woken.set),
+        signals.listening(signals.AT_REST, run_id, came_to_rest),
+    ):
+        while True:
+            woken.clear()
+            checking, must_check = must_check, False
+            # SQL is read first, so that the stream already holds whatever came before what SQL says.
+            rest = await database.run(_last_word, run_id) if checking else None
+            for after, event in await events.read(run_id, after):  # noqa: B020
+                yield after, event
+                if event["type"] == "run.finished":
+                    return
+            if rest:
+                run, closing = rest
+                last = EventId.parse(run.last_event)
+                if after < (before_last := EventId(last.fence, last.number - 1)):
+                    yield before_last, Transcript(run.transcript).snapshot()
+                if after < last:
+                    yield (after := last), closing
+                if run.status in FINISHED:
+                    return
+            if not await signals.is_set_within(woken, CHECK_SECONDS):
+                must_check = True
+                yield after, None
+
+
+def _last_word(run_id: UUID) -> tuple[Run, Event] | None:
+    run = Run.objects.exclude(status__in=MOVING).filter(id=run_id).first()
+    return (run, lifecycle.closing_event(run, lifecycle.pending(run))) if run else None
+
+
+async def until_at_rest(run_id: UUID, seconds: float) -> None:
+    """Returns when the run is neither queued nor running, or when the time is up."""
+    clock, woken = asyncio.get_running_loop().time, asyncio.Event()
+    deadline = clock() + seconds
+    async with signals.listening(signals.AT_REST, run_id, woken.set):
+        while clock() < deadline and await database.run(Run.objects.filter(id=run_id, status__in=MOVING).exists):
+            await signals.is_set_within(woken, min(deadline - clock(), CHECK_SECONDS))
+            woken.clear()

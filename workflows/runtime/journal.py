@@ -1,0 +1,94 @@
+"""The steps of one run, as its worker reads and writes them. Every write checks the lease."""
+
+import time
+import zlib
+from dataclasses import asdict
+from datetime import timedelta
+from uuid import UUID, uuid5
+
+from django.db import IntegrityError, transaction
+from django.utils import timezone
+
+from tools.contract import ToolResult
+from tools.values import Json
+from workflows.engine.contract import Exchange, Halt
+from workflows.models import Run, Status, Step
+from workflows.runtime import database, request_parts
+
+LEASE = timedelta(seconds=10)
+
+
+class LeaseLost(Exception):
+    """Another worker may own the run now."""
+
+
+def step_id(run_id: UUID, key: str) -> UUID:
+    return uuid5(run_id, key)
+
+
+def finish(step: Step, result: Json) -> Step:
+    step.result, step.finished_at, step.lock = result, timezone.now(), None
+    return step
+
+
+def put_in_doubt(write: Step, reason: str) -> tuple[Step, Step]:
+    """Finishes a write whose outcome is unknown. Its lock passes to the decision that an admin has to make."""
+    key, kind = f"{write.key}/outcome", Step.UNKNOWN_OUTCOME
+    request = write.request | {"reason": reason}
+    decision = Step(id=step_id(write.run_id, key), run_id=write.run_id, key=key, kind=kind, request=request)
+    decision.lock = write.lock
+    return finish(write, asdict(ToolResult(error=reason, in_doubt=True))), decision
+
+
+def store(step: Step) -> None:
+    step.save(force_insert=step._state.adding)
+
+
+class Journal:
+    def __init__(self, run: Run, steps: list[Step]) -> None:
+        self.steps = {step.key: step for step in steps}
+        self._run = run
+
+    def new(self, key: str, kind: str, request: Json = None) -> Step:
+        return Step(id=step_id(self._run.id, key), run_id=self._run.id, key=key, kind=kind, request=request)
+
+    async def record(self, *steps: Step, exchange: Exchange | None = None) -> None:
+        await database.run(self._record, steps, exchange)
+        self.steps |= {step.key: step for step in steps}
+
+    async def declare(self, intent: Step) -> bool:
+        """Commits a call before it is sent. False when an equal write holds the lock."""
+        began = time.monotonic()
+        if not await database.run(self._declare, intent):
+            return False
+        while time.monotonic() - began > LEASE.total_seconds() / 2:  # the process may have been frozen meanwhile
+            began = time.monotonic()
+            await self.record()
+        self.steps[intent.key] = intent
+        return True
+
+    @transaction.atomic
+    def _record(self, steps: tuple[Step, ...], exchange: Exchange | None) -> None:
+        self._renew_lease()
+        if exchange and exchange.request:
+            steps[0].request = request_parts.save(self._run.conversation_id, exchange.request)
+            steps[0].raw = zlib.compress(exchange.raw.encode())
+        for step in steps:
+            store(step)
+
+    def _declare(self, intent: Step) -> bool:
+        try:
+            with transaction.atomic():
+                self._renew_lease()
+                if Run.objects.filter(id=self._run.id).exclude(ending="").exists():
+                    raise Halt
+                store(intent)
+        except IntegrityError:
+            return False
+        return True
+
+    def _renew_lease(self) -> None:
+        """Also locks the run's row, so that ownership cannot change before the transaction commits."""
+        owned = Run.objects.filter(id=self._run.id, fence=self._run.fence, status=Status.RUNNING)
+        if not owned.update(due_at=timezone.now() + LEASE):
+            raise LeaseLost

@@ -1,0 +1,194 @@
+"""Every change of a run's status. Each happens in one transaction, holding the lock of the run's conversation.
+
+queued → running → succeeded | failed | cancelled
+   ↑        ↓
+   └──── waiting
+"""
+
+from dataclasses import dataclass
+from datetime import timedelta
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+
+from tools.values import Json
+from workflows.engine.history import Turn
+from workflows.engine.transcript import Event, Transcript
+from workflows.models import FINISHED, Conversation, Run, Status, Step
+from workflows.runtime import journal, queue, signals
+from workflows.runtime.events import EventId
+
+REDISPATCH_AFTER = timedelta(seconds=5)
+APPROVAL_LIFETIME = timedelta(hours=24)
+
+DECISIONS = {Step.APPROVAL: ("approve", "reject"), Step.UNKNOWN_OUTCOME: ("done", "retry", "failed")}
+WORKER_STOPPED = "The worker stopped while the call was under way."
+
+
+@dataclass
+class Played:
+    """Where a worker got to with a run."""
+
+    turn: Turn
+    transcript: Json
+    last_event: EventId
+    output: Json
+    failure: str
+    awaited: list[UUID]  # the decisions that it stopped for
+    interrupted: bool
+
+
+def locked_conversation(**lookup: object) -> Conversation:
+    return Conversation.objects.select_for_update(of=["self"], no_key=True).get(**lookup)
+
+
+def locked(run_id: UUID) -> Run:
+    conversation = locked_conversation(runs=run_id)
+    return conversation.runs.select_for_update(no_key=True).get(id=run_id)
+
+
+def enqueue(run: Run) -> None:
+    run.status, run.due_at = Status.QUEUED, timezone.now() + REDISPATCH_AFTER
+    run.save(force_insert=run._state.adding)
+    queue.dispatch_on_commit(run.id)
+
+
+@transaction.atomic
+def claim(run_id: UUID) -> tuple[Run, list[Step]] | None:
+    """Takes the lease, unless the run is not queued or its conversation has another to finish first."""
+    try:
+        run = locked(run_id)
+    except Conversation.DoesNotExist:
+        return None
+    if run.status != Status.QUEUED:
+        return None
+    ahead = Q(status=Status.RUNNING) | Q(status=Status.QUEUED, number__lt=run.number)
+    if run.conversation.runs_started > 1 and run.conversation.runs.filter(ahead).exists():
+        return None
+    run.status, run.fence, run.due_at = Status.RUNNING, run.fence + 1, timezone.now() + journal.LEASE
+    run.save(update_fields=["status", "fence", "due_at"])
+    return run, list(run.steps.defer("raw")) if run.fence > 1 else []
+
+
+@transaction.atomic
+def release(run_id: UUID, fence: int, played: Played) -> tuple[Run, Event | None]:
+    """Gives the lease back. Returns the run, and its closing event unless it is queued again."""
+    run = locked(run_id)
+    if (run.status, run.fence) != (Status.RUNNING, fence):
+        raise journal.LeaseLost
+    run.transcript, run.last_event, run.output = played.transcript, str(played.last_event), played.output
+    if not run.shadow:
+        run.turn = played.turn
+        run.conversation.revision += 1
+        run.conversation.save(update_fields=["revision"])
+    if played.failure and not run.ending:
+        run.ending, run.error = Status.FAILED, played.failure
+    was_decided = run.steps.filter(id__in=played.awaited, finished_at__isnull=False).exists()
+    if was_decided or (played.interrupted and not run.ending):
+        enqueue(run)
+        return run, None
+    if played.awaited and _has_a_new_message(run) and _open_approvals(run).exists():
+        run.ending = run.ending or Status.CANCELLED
+    return run, _come_to_rest(run)
+
+
+def stop(run: Run) -> None:
+    """Cancels a locked run. A write that was sent is allowed to finish, and one in doubt still waits for an admin."""
+    if run.status in FINISHED:
+        return
+    run.ending = run.ending or Status.CANCELLED
+    if run.status == Status.WAITING or run.fence == 0:
+        rest_without_a_worker(run)
+    else:
+        _reject_approvals(run)
+        run.save(update_fields=["ending"])
+        signals.send_on_commit(signals.STOP, run.id)
+
+
+def drop_approvals(conversation: Conversation) -> None:
+    """A new message ends each run that waits for the end user."""
+    awaiting_user = Step.objects.filter(run__conversation=conversation, kind=Step.APPROVAL, finished_at=None)
+    for run in conversation.runs.select_for_update(no_key=True).filter(
+        id__in=awaiting_user.values("run"), status=Status.WAITING
+    ):
+        stop(run)
+
+
+def rest_without_a_worker(run: Run) -> None:
+    run.fence += 1
+    run.last_event = str(EventId(run.fence, 1))  # leaves room for the snapshot that followers are given
+    _come_to_rest(run)
+    signals.send_on_commit(signals.AT_REST, run.id)
+
+
+def _come_to_rest(run: Run) -> Event:
+    if run.ending:
+        _reject_approvals(run)
+    unfinished = list(run.steps.filter(finished_at=None).order_by("started_at", "key"))
+    awaited = [step for step in unfinished if step.kind in DECISIONS]
+    for write in unfinished:
+        if write.lock and write.kind not in DECISIONS:
+            _, decision = journal.put_in_doubt(write, WORKER_STOPPED)
+            journal.store(write)
+            journal.store(decision)
+            awaited.append(decision)
+    deadlines = [step.started_at + APPROVAL_LIFETIME for step in awaited if step.kind == Step.APPROVAL]
+    run.due_at = min(deadlines, default=None)
+    run.status = Status.WAITING if awaited else run.ending or Status.SUCCEEDED
+    run.finished_at = None if awaited else timezone.now()
+
+    closing, transcript = closing_event(run, [_as_pending(step) for step in awaited]), Transcript(run.transcript)
+    transcript.apply(closing)
+    last = EventId.parse(run.last_event)
+    run.transcript, run.last_event = transcript.saved(), str(EventId(last.fence, last.number + 1))
+    run.save()
+    _dispatch_next(run)
+    return closing
+
+
+def _dispatch_next(run: Run) -> None:
+    if run.conversation.runs_started > 1:
+        queued = run.conversation.runs.filter(status=Status.QUEUED).order_by("number")
+        if next_id := queued.values_list("id", flat=True).first():
+            queue.dispatch_on_commit(next_id)
+
+
+def _has_a_new_message(run: Run) -> bool:
+    return run.conversation.runs.filter(number__gt=run.number, fence=0, shadow=False).exists()
+
+
+def _open_approvals(run: Run) -> QuerySet[Step]:
+    return run.steps.filter(kind=Step.APPROVAL, finished_at=None)
+
+
+def _reject_approvals(run: Run) -> None:
+    _open_approvals(run).update(result={"decision": "reject", "by": "the run's end"}, finished_at=timezone.now())
+
+
+def pending(run: Run) -> list[dict[str, Json]]:
+    if run.status in FINISHED:
+        return []
+    steps = run.steps.filter(kind__in=DECISIONS, finished_at=None).order_by("started_at", "key")
+    return [_as_pending(step) for step in steps]
+
+
+def _as_pending(step: Step) -> dict[str, Json]:
+    shown = {name: step.request[name] for name in ("tool", "arguments", "reason") if name in step.request}
+    return {"id": str(step.id), "kind": step.kind, **shown}
+
+
+def closing_event(run: Run, awaited: list[dict[str, Json]]) -> Event:
+    if run.status == Status.WAITING:
+        return {"type": "run.waiting", "pending": awaited}
+    return {"type": "run.finished", **outcome(run)}
+
+
+def outcome(run: Run) -> dict[str, Json]:
+    return {
+        "status": str(run.status),
+        "answer": Transcript(run.transcript).answer,
+        "output": run.output if run.status == Status.SUCCEEDED else None,
+        "error": run.error or None,
+    }

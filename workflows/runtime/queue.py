@@ -1,0 +1,43 @@
+"""The Celery queue. A message holds only a run's id, and may be lost or doubled: the lease in SQL decides."""
+
+import logging
+from functools import cache
+from uuid import UUID
+
+from celery import Celery
+from django.conf import settings
+from django.db import transaction
+from kombu.exceptions import OperationalError
+from redis import RedisError
+
+from workflows.runtime import redis
+
+logger = logging.getLogger(__name__)
+
+PLAY = "callboard.play"
+
+
+@cache
+def app() -> Celery:
+    celery = Celery("callboard", fixups=[])
+    celery.conf.update(
+        broker_url=settings.REDIS_URL.replace("unix://", "redis+socket://", 1),
+        broker_connection_max_retries=None,
+        broker_connection_retry_on_startup=True,
+        broker_transport_options={"socket_connect_timeout": redis.TIMEOUT, "max_retries": 0},
+        task_default_queue="callboard",
+        task_ignore_result=True,
+        task_publish_retry=False,
+        worker_enable_remote_control=False,
+    )
+    return celery
+
+
+def dispatch_on_commit(run_id: UUID) -> None:
+    def dispatch() -> None:
+        try:
+            app().send_task(PLAY, [str(run_id)], ignore_result=True)
+        except (OperationalError, RedisError):
+            logger.warning("Redis is away. Run %s stays queued until it is back.", run_id)
+
+    transaction.on_commit(dispatch)

@@ -1,0 +1,111 @@
+"""The worker process: Celery hands each run to one asyncio loop, which plays many at a time."""
+
+import asyncio
+import logging
+import os
+import threading
+from collections.abc import Awaitable, Callable
+from importlib import import_module
+from uuid import UUID
+
+from celery.signals import setup_logging
+
+from workflows.runtime import database, lifecycle, queue, signals, sweeper
+from workflows.runtime.brake import Brake
+from workflows.runtime.player import ABANDON, play
+
+logger = logging.getLogger(__name__)
+
+MAX_RUNS = 2000
+BEAT_SECONDS = 1.5
+SECONDS_TO_FINISH = 3
+SECONDS_FOR_WRITES = 7
+
+
+class Worker:
+    def __init__(self) -> None:
+        self._loop = asyncio.new_event_loop()
+        self._room = threading.Semaphore(MAX_RUNS)
+        self._tasks: set[asyncio.Task[None]] = set()
+        self._leases: dict[sweeper.Lease, Brake] = {}
+
+    def start(self) -> None:
+        threading.Thread(target=self._loop.run_forever, name="runs", daemon=True).start()
+        self._chores = [
+            asyncio.run_coroutine_threadsafe(_repeat(chore), self._loop) for chore in (self._renew_leases, self._sweep)
+        ]
+
+    def take(self, run_id: str) -> None:
+        """The Celery task. It blocks only while this worker is full, which leaves the queue to the others."""
+        self._room.acquire()
+        self._loop.call_soon_threadsafe(self._begin, UUID(run_id))
+
+    def drain(self) -> None:
+        asyncio.run_coroutine_threadsafe(self._drain(), self._loop).result()
+
+    def _begin(self, run_id: UUID) -> None:
+        task = asyncio.create_task(self._play(run_id))
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
+
+    async def _play(self, run_id: UUID) -> None:
+        brake, lease = Brake(), (run_id, 0)
+        try:
+            async with signals.listening(signals.STOP, run_id, brake.engage):
+                if claimed := await database.run(lifecycle.claim, run_id):
+                    lease = (run_id, claimed[0].fence)
+                    self._leases[lease] = brake
+                    await play(*claimed, brake)
+        except ABANDON as error:
+            logger.warning("Run %s is left to the sweeper (%s).", run_id, type(error).__name__)
+        except Exception:
+            logger.exception("Run %s met a fault in Callboard, and is left to the sweeper.", run_id)
+        finally:
+            self._leases.pop(lease, None)
+            self._room.release()
+
+    async def _renew_leases(self) -> None:
+        if leases := dict(self._leases):
+            for lease in leases.keys() - await database.run(sweeper.renew, leases):
+                leases[lease].engage()
+
+    async def _sweep(self) -> None:
+        if len(self._tasks) < MAX_RUNS:
+            for run_id in await database.run(sweeper.overdue):
+                await database.run(sweeper.rescue, run_id)
+
+    async def _drain(self) -> None:
+        """Short runs finish. The others go back to the queue, once the writes that they have sent are answered."""
+        if self._tasks:
+            await asyncio.wait(self._tasks, timeout=SECONDS_TO_FINISH)
+        for brake in self._leases.values():
+            brake.engage()
+        if self._tasks:
+            await asyncio.wait(self._tasks, timeout=SECONDS_FOR_WRITES)
+
+
+async def _repeat(chore: Callable[[], Awaitable[None]]) -> None:
+    while True:
+        await asyncio.sleep(BEAT_SECONDS)
+        try:
+            await chore()
+        except database.UNAVAILABLE as error:
+            logger.warning("The database is not available: %s", error)
+        except Exception:
+            logger.exception("A chore of the worker failed.")
+
+
+def main() -> None:
+    # The SDK would add these (an organisation, extra headers) to requests for every model, at any provider.
+    for name in [name for name in os.environ if name.startswith("OPENAI_")]:
+        del os.environ[name]
+    import_module("openai.resources.chat")  # slow, so not left for the first run
+
+    worker, app = Worker(), queue.app()
+    app.task(worker.take, name=queue.PLAY, typing=False)
+    setup_logging.connect(lambda **_: None, weak=False)  # keeps Celery from replacing Django's
+    worker.start()
+    try:
+        app.Worker(pool="solo", quiet=True, without_gossip=True, without_mingle=True, without_heartbeat=True).start()
+    finally:
+        worker.drain()
