@@ -40,15 +40,9 @@ class Keyring:
 
 
 def _spellings(secret: str) -> set[str]:
-    in_json = json.dumps(secret)[1:-1]
-    return {
-        secret,
-        secret.strip() or secret,
-        quote(secret, safe=""),
-        quote_plus(secret),
-        in_json,
-        in_json.replace("/", r"\/"),
-    }
+    in_json = {json.dumps(secret, ensure_ascii=escaped)[1:-1] for escaped in (True, False)}
+    in_urls = {quote(secret), quote(secret, safe=""), quote_plus(secret)}
+    return {secret, secret.strip() or secret, *in_urls, *in_json, *(each.replace("/", r"\/") for each in in_json)}
 
 
 def _blanked(value: Json, secrets: re.Pattern[str]) -> Json:

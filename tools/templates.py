@@ -15,13 +15,15 @@ Scope = Mapping[str, Json]
 FUEL = 500_000
 MAX_OUTPUT = 2_000_000
 
+_OPENING = re.compile(r"\{[{%]")
 _TAG = re.compile(r"\{\{.*?\}\}|\{%.*?%\}", re.DOTALL)
 _LONE = re.compile(r"\{\{[-+]?((?:(?!\{\{|\{%|\}\}).)*?)[-+]?\}\}", re.DOTALL)
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _STEP = re.compile(r"""\.([^\W\d]\w*)|\['([^'\\]*)'\]|\["([^"\\]*)"\]|\[(\d+)\]""")
 _PATH = re.compile(rf"(?<![\w.\])])(?P<root>[^\W\d]\w*)(?P<steps>(?:{_STEP.pattern})*)")
-_TESTED_PATH = re.compile(rf"{_QUOTED}|{_PATH.pattern}(?=\s*(?:\|\s*(?:default|d)|is\s+(?:not\s+)?(?:un)?defined)\b)")
-_ALLOWS_FOR_ABSENCE = re.compile(r"\b(?:default|d|(?:un)?defined|if|elif|or|in)\b")
+_TEST = r"\s*(?:\|\s*(?:default|d)|is\s+(?:not\s+)?(?:un)?defined)\b"
+_TESTED_PATH = re.compile(rf"{_QUOTED}|{_PATH.pattern}(?={_TEST})")
+_AS_CONDITION = re.compile(r"\b(?:if|elif|not|and)[\s(]+$")
 _LITERALS = {"true", "false", "none", "True", "False", "None"}
 
 
@@ -80,7 +82,7 @@ def _render(template: Json, scope: Scope, optional: Collection[str]) -> Json:
 
 
 def render_text(template: str, scope: Scope, jinja: Environment = _TEXT) -> str:
-    if not _TAG.search(template):
+    if not _OPENING.search(template):
         return template
     text: str = _run(template, scope, lambda source, names: jinja.render_str(source, **names))
     return text
@@ -123,7 +125,7 @@ def _evaluate(expression: str, scope: Scope) -> Json:
 def _run(template: str, scope: Scope, engine: Callable[[str, dict[str, Json]], Json]) -> Json:
     misses: list[str] = []
     try:
-        source, roots, allows_for_absence = _prepare(template)
+        source, roots, needed = _prepare(template)
         value = engine(source, {root: _expose(scope[root], (root,), misses) for root in roots if root in scope})
     except TemplateError as error:
         missing = re.search("`(.+)` is undefined", error.message)
@@ -131,8 +133,8 @@ def _run(template: str, scope: Scope, engine: Callable[[str, dict[str, Json]], J
     except (NotJson, TypeError, AttributeError, LookupError, ValueError) as error:
         raise Failure(f"A template failed: {error}.") from None
     # Some filters, and list and map literals, turn a missing field into a blank without complaint.
-    if misses and not allows_for_absence:
-        raise Undefined(misses[0])
+    if missed := needed.intersection(misses):
+        raise Undefined(min(missed))
     if isinstance(value, str) and len(value) > MAX_OUTPUT:
         raise Failure(f"A template made more than {MAX_OUTPUT:,} characters.")
     return value
@@ -143,9 +145,24 @@ def _reason(error: TemplateError) -> str:
 
 
 @lru_cache(maxsize=4096)
-def _prepare(template: str) -> tuple[str, set[str], bool]:
+def _prepare(template: str) -> tuple[str, set[str], set[str]]:
     source = _TAG.sub(lambda tag: _TESTED_PATH.sub(_chainable, tag[0]), template)
-    return source, _TEXT.undeclared_variables_in_str(template), bool(_ALLOWS_FOR_ABSENCE.search(_code(template)))
+    return source, _TEXT.undeclared_variables_in_str(template), _needed(template)
+
+
+def _needed(template: str) -> set[str]:
+    """The fields that a template reads without anywhere allowing for their absence."""
+    read: set[str] = set()
+    tested: set[str] = set()
+    for path in _paths(template):
+        before, after, keys = path.string[: path.start()], path.string[path.end() :], _keys(path)
+        is_tested = _AS_CONDITION.search(before) or re.match(rf"{_TEST}|\s+or\b", after)
+        (tested if is_tested else read).update(dotted(keys[: n + 1]) for n in range(len(keys)))
+    return read - tested
+
+
+def _paths(template: str) -> Iterator[re.Match[str]]:
+    return (path for tag in _TAG.findall(template) for path in _PATH.finditer(tag))
 
 
 def _chainable(path: re.Match[str]) -> str:
@@ -194,14 +211,13 @@ def _expose(value: Json, path: tuple[str | int, ...], misses: list[str]) -> Json
 
 def fields_used(template: Json, root: str) -> set[str]:
     """The fields that the templates in a value read from one name, as TOKEN in secrets.TOKEN."""
-    tags = (tag for text in strings(template) for tag in _TAG.findall(text))
-    paths = (_keys(path) for tag in tags for path in _PATH.finditer(tag))
+    paths = (_keys(path) for text in strings(template) for path in _paths(text))
     return {str(keys[1]) for keys in paths if keys[0] == root and len(keys) > 1}
 
 
 def problems(template: Json, names: Mapping[str, Collection[str] | None]) -> Iterator[str]:
     """What is wrong with the templates in a value. `names` maps each name in reach to its fields, where known."""
-    for text in filter(_TAG.search, strings(template)):
+    for text in filter(_OPENING.search, strings(template)):
         try:
             paths = _TEXT.undeclared_variables_in_str(text, nested=True)
         except TemplateError as error:

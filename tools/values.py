@@ -26,15 +26,15 @@ def clean_text(text: str) -> str:
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace").replace("\0", "\ufffd")
 
 
-def clean(value: object) -> Json:
+def clean(value: object, max_values: int = MAX_VALUES) -> Json:
     """A copy made of plain JSON types. Counting the values also stops a YAML alias bomb."""
-    remaining = MAX_VALUES
+    remaining = max_values
 
     def copy(item: object, path: tuple[str | int, ...]) -> Json:
         nonlocal remaining
         remaining -= 1
         if remaining < 0:
-            raise NotJson(f"it holds more than {MAX_VALUES:,} values")
+            raise NotJson(f"it holds more than {max_values:,} values")
         if len(path) > MAX_DEPTH:
             raise NotJson(f"it is nested more than {MAX_DEPTH} levels deep")
         match item:
@@ -42,6 +42,8 @@ def clean(value: object) -> Json:
                 return clean_text(str(item))
             case float() if not math.isfinite(item):
                 raise NotJson(f"{dotted(path) or 'the value'} is {item}, which is not a number")
+            case int() if item.bit_length() > 1024:
+                raise NotJson(f"{dotted(path) or 'the value'} is too large a number")
             case None | bool() | int() | float():
                 return item
             case list() | tuple():
@@ -66,8 +68,9 @@ def parse(text: str) -> Json:
 def _without_repeats(pairs: list[tuple[str, Json]]) -> dict[str, Json]:
     found: dict[str, Json] = {}
     for key, value in pairs:
-        if found.setdefault(key, value) != value:
+        if key in found and found[key] != value:
             raise NotJson(f"{key} is given twice, with different values")
+        found[key] = value
     return found
 
 

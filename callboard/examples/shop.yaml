@@ -37,6 +37,8 @@ tools:
         price: {type: number, minimum: 0, description: The price before the discount}
         percent_off: {type: number, minimum: 0, maximum: 100, description: "The discount: 20 means 20% off"}
       required: [price, percent_off]
+    # What the model sees. A small model repeats a sentence more faithfully than a bare number.
+    result: "{{ args.price }} at {{ args.percent_off }}% off is {{ result.final_price }}."
     config:
       code: |
         def main(price, percent_off):

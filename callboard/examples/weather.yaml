@@ -19,7 +19,7 @@ tools:
     # The API leaves `results` out when it finds nothing.
     result: >-
       {% for place in result.results | default([]) -%}
-      {{ place.name }} is at latitude {{ place.latitude }}, longitude {{ place.longitude }}.
+      {{ place.name }} ({{ place.country | default('no country') }}) is at latitude {{ place.latitude }}, longitude {{ place.longitude }}.
       Now call get_forecast with these.
       {%- else -%}
       No city has that name.

@@ -7,13 +7,14 @@ from typing import Literal, Self
 
 from pydantic import ValidationError, field_validator, model_validator
 from ruamel.yaml import YAML
+from ruamel.yaml.composer import MaxDepthExceededError
 from ruamel.yaml.constructor import SafeConstructor
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from ruamel.yaml.representer import SafeRepresenter
 
 from tools.contract import Definition, ToolSpec
 from tools.errors import Refusal, explain
-from tools.values import MAX_DEPTH, Json, NotJson, clean, parse, strings
+from tools.values import MAX_DEPTH, MAX_VALUES, Json, NotJson, clean, parse, strings
 from workflows.engine.graph import Graph
 from workflows.engine.model_spec import ModelSpec
 
@@ -85,7 +86,7 @@ def load(content: bytes) -> Json:
         data = _json_or_yaml(text)
     except UnicodeDecodeError as error:
         raise Refusal(f"The bundle is not UTF-8 (byte {error.start}). Save it as UTF-8.") from None
-    except RecursionError:
+    except (RecursionError, MaxDepthExceededError):
         raise Refusal(f"The bundle is nested more than {MAX_DEPTH} levels deep.") from None
     except MarkedYAMLError as error:
         raise Refusal(_yaml_problem(error, text)) from None
@@ -105,7 +106,8 @@ def _json_or_yaml(text: str) -> Json:
     yaml = YAML(typ="safe", pure=True)
     yaml.Constructor = _Constructor
     yaml.max_depth = MAX_DEPTH
-    return clean(yaml.load(text))
+    # Only aliases can make a text hold more values than characters.
+    return clean(yaml.load(text), min(len(text) + 100_000, MAX_VALUES))
 
 
 def _yaml_problem(error: MarkedYAMLError, text: str) -> str:

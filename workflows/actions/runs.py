@@ -32,8 +32,12 @@ class RunRequest(Definition):
     @model_validator(mode="before")
     @classmethod
     def _without_nulls(cls, given: Json) -> Json:
-        given = clean(given)
         return {name: value for name, value in given.items() if value is not None} if isinstance(given, dict) else given
+
+    @field_validator("message", "inputs", "user", mode="before")
+    @classmethod
+    def _storable(cls, value: Json) -> Json:
+        return clean(value)
 
     @field_validator("user")
     @classmethod

@@ -41,12 +41,9 @@ def build(endpoint: Endpoint, prompt: Prompt, omit: Collection[str]) -> dict[str
 
 
 def _tools(prompt: Prompt) -> dict[str, Json]:
-    choice = prompt.tool_choice
+    tools, choice = [_tool(name, tool) for name, tool in prompt.offered.items()], prompt.tool_choice
     if choice not in CHOICES:
-        # Offered alone, because some servers ignore a named choice.
-        named = {"type": "function", "function": {"name": choice}}
-        return {"tools": [_tool(choice, prompt.tools[choice])], "tool_choice": named}
-    tools = [_tool(name, tool) for name, tool in prompt.tools.items()]
+        return {"tools": tools, "tool_choice": {"type": "function", "function": {"name": choice}}}
     return {"tools": tools} if choice == "auto" else {"tools": tools, "tool_choice": choice}
 
 

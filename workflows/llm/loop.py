@@ -97,7 +97,7 @@ async def _run_calls(context: RunContext, key: str, calls: list[Call], prompt: P
 
 
 async def _run_call(context: RunContext, key: str, number: int, call: Call, prompt: Prompt) -> ToolResult:
-    offered = {} if prompt.tool_choice == "none" else prompt.tools
+    offered = {} if prompt.tool_choice == "none" else prompt.offered
     if call["name"] not in offered:
         refusal = f"There is no tool {call['name']}. The tools are: {', '.join(offered) or 'none'}."
     elif "unreadable" in call:

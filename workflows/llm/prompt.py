@@ -22,6 +22,12 @@ class Prompt:
     tool_choice: str = "auto"
     temperature: float | None = None
 
+    @property
+    def offered(self) -> dict[str, ToolSpec]:
+        """A named choice is offered alone, because some servers ignore the name."""
+        is_named = self.tool_choice not in CHOICES
+        return {name: tool for name, tool in self.tools.items() if name == self.tool_choice or not is_named}
+
 
 class Reply(TypedDict):
     text: str

@@ -4,10 +4,12 @@ import asyncio
 import logging
 import os
 import threading
+import warnings
 from collections.abc import Awaitable, Callable
 from importlib import import_module
 from uuid import UUID
 
+from celery.exceptions import SecurityWarning
 from celery.signals import setup_logging
 
 from workflows.runtime import database, lifecycle, queue, signals, sweeper
@@ -104,6 +106,7 @@ def main() -> None:
     worker, app = Worker(), queue.app()
     app.task(worker.take, name=queue.PLAY, typing=False)
     setup_logging.connect(lambda **_: None, weak=False)  # keeps Celery from replacing Django's
+    warnings.filterwarnings("ignore", category=SecurityWarning)  # it advises a --uid option that we do not have
     worker.start()
     try:
         app.Worker(pool="solo", quiet=True, without_gossip=True, without_mingle=True, without_heartbeat=True).start()

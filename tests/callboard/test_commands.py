@@ -1,0 +1,59 @@
+import json
+
+import pytest
+
+from tests.support.backend import as_json, calls, says
+from tests.support.bundles import LOOK_UP, REFUND, assistant, find_order, refund
+from tests.support.processes import callboard, environment
+from tools import secrets
+
+
+def test_run_prints_cards_and_the_answer(admin, backend):
+    backend.script = [calls(LOOK_UP), says("It has ", "shipped.\x1b[2J")]
+    slug = admin.publish(assistant(backend, find_order(backend, label="正在查询 {{ args.order }}…")))
+    done = callboard("run", slug, "Where is X7?")
+    assert (done.returncode, done.stdout) == (0, "◌ 正在查询 X7…\n✓ 正在查询 X7…\nIt has shipped.�[2J\n")
+
+
+@pytest.mark.parametrize(("typed", "sent"), [("y\n", 1), ("\n", 0), ("", 0)])
+def test_run_asks_before_a_write(admin, backend, typed, sent):
+    backend.script = [calls(REFUND), says("Done.")]
+    done = callboard("run", admin.publish(assistant(backend, refund(backend))), "Refund it.", stdin=typed)
+    assert done.stdout.startswith("┌ Approve this action? Refund\n│ Order: X7\n│ Amount: 100\n")
+    assert (done.returncode, len(backend.shop_requests)) == (0, sent)
+
+
+def test_run_fails_when_the_run_does(admin, backend):
+    backend.script = [as_json({"error": {"message": "Wrong key."}}, 401)]
+    done = callboard("run", admin.publish(assistant(backend)), "Hi")
+    assert done.returncode == 1
+    assert "HTTP 401: Wrong key." in done.stderr
+
+
+def test_run_says_when_nothing_is_running(tmp_path):
+    assert "not running" in callboard("run", "shop", "Hi", env=environment(tmp_path)).stderr
+
+
+def test_an_export_imports_elsewhere_to_the_same_bytes(server, tmp_path):
+    exported, fresh = callboard("export", "shop").stdout, environment(tmp_path)
+    assert callboard("import", "-", "--publish", stdin=exported, env=fresh).returncode == 0
+    assert callboard("export", "shop", env=fresh).stdout == exported
+    assert "人工" in exported
+    assert "code: |" in exported
+
+
+def test_a_refused_import_says_why(server, tmp_path):
+    (tmp_path / "bad.json").write_text(json.dumps({"tools": [{"name": "t", "kind": "htpp"}]}))
+    done = callboard("import", tmp_path / "bad.json")
+    assert (done.returncode, done.stdout) == (1, "")
+    assert "tool t: there is no tool kind htpp (did you mean http?)" in done.stderr
+
+
+@pytest.mark.parametrize(("typed", "stored"), [("a b \r\n", "a b "), ("line\n\n", "line\n"), ("bare", "bare")])
+def test_a_secret_loses_only_its_last_line_break(server, typed, stored):
+    callboard("secret", "set", "TYPED", stdin=typed)
+    assert secrets.keyring().values["TYPED"] == stored
+
+
+def test_the_migrations_match_the_models(server):
+    assert callboard("makemigrations", "--check", "--dry-run").returncode == 0

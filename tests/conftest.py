@@ -1,0 +1,59 @@
+"""The tests share one real Callboard (web server, worker and Redis), and its database, with this process."""
+
+import os
+import shutil
+import tempfile
+
+import django
+import pytest
+
+from tests.support import postgres
+from tests.support.backend import Backend
+from tests.support.client import Client
+from tests.support.processes import Server
+
+
+def pytest_addoption(parser):
+    parser.addoption("--postgres", action="store_true", help="start a PostgreSQL server and use it in place of SQLite")
+
+
+def pytest_configure(config):
+    for name in [
+        name for name in os.environ if name.startswith(("OPENAI_", "CALLBOARD_", "DATABASE_URL", "REDIS_URL"))
+    ]:
+        del os.environ[name]
+    home = tempfile.mkdtemp(prefix="callboard-")
+    config.add_cleanup(lambda: shutil.rmtree(home, ignore_errors=True))
+    os.environ |= {"CALLBOARD_HOME": home, "DJANGO_SETTINGS_MODULE": "callboard.settings"}
+    if config.getoption("postgres"):
+        os.environ["DATABASE_URL"] = postgres.start(config.add_cleanup)
+    django.setup()
+
+    from hypothesis import settings  # noqa: PLC0415  (pytest has to load its plugin first)
+
+    settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+    settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def server():
+    with Server("--no-worker") as running:
+        running.start_worker()
+        yield running
+
+
+@pytest.fixture(scope="session")
+def admin(server):
+    return Client(server.url, server.new_key("admin"))
+
+
+@pytest.fixture(scope="session")
+def runner(server):
+    return Client(server.url, server.new_key("runner"))
+
+
+@pytest.fixture
+def backend():
+    with Backend() as running:
+        yield running
+    assert not running.surprises

@@ -1,0 +1,93 @@
+"""Real Callboard processes."""
+
+import os
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import psutil
+
+COMMAND = [sys.executable, str(Path(__file__).parents[2] / "manage.py")]
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+def eventually(check, seconds=30):
+    deadline = time.monotonic() + seconds
+    while not (found := check()):
+        assert time.monotonic() < deadline, "It never happened."
+        time.sleep(0.03)
+    return found
+
+
+def is_alive(process):
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+def environment(home=None, **variables):
+    """With a home of its own, a process also has its own SQLite database."""
+    own = {"CALLBOARD_HOME": str(home), "DATABASE_URL": ""} if home else {}
+    return {**os.environ, **own, **variables}
+
+
+def callboard(*words, stdin="", env=None):
+    return subprocess.run(
+        [*COMMAND, *map(str, words)], input=stdin, env=env, capture_output=True, text=True, timeout=600, check=False
+    )
+
+
+class Server:
+    def __init__(self, *flags, env=None):
+        self.port = free_port()
+        self.url = f"http://127.0.0.1:{self.port}"
+        self.flags, self.env, self.workers = flags, env, []
+        self._log = tempfile.NamedTemporaryFile("ab")  # noqa: SIM115
+
+    def __enter__(self):
+        self.process = self._spawn("serve", "--port", str(self.port), *self.flags)
+        eventually(lambda: "Ctrl-C" in self.log or self.process.poll() is not None, 90)
+        assert self.process.poll() is None, self.log
+        return self
+
+    def __exit__(self, *_):
+        for process in [*self.workers, self.process]:
+            process.terminate()
+            process.wait(20)
+        print(self.log)
+        self._log.close()
+
+    @property
+    def log(self):
+        return Path(self._log.name).read_text()
+
+    def _spawn(self, *words):
+        return subprocess.Popen([*COMMAND, *words], env=self.env, stdout=self._log, stderr=self._log)
+
+    def start_worker(self):
+        self.workers.append(self._spawn("worker"))
+
+    def replace_worker(self, how):
+        worker = self.workers.pop()
+        worker.send_signal(how)
+        worker.wait(20)
+        self.start_worker()
+
+    def children(self):
+        return psutil.Process(self.process.pid).children(recursive=True)
+
+    def child(self, *words):
+        """The live child whose command line holds one of the words."""
+        alive = (each for each in self.children() if is_alive(each))
+        return next((each for each in alive if any(word in " ".join(each.cmdline()) for word in words)), None)
+
+    def new_key(self, role):
+        return callboard("key", "create", role, "--role", role, env=self.env).stdout.strip()

@@ -1,0 +1,116 @@
+import json
+from contextlib import ExitStack
+from uuid import uuid4
+
+import pytest
+from websockets.exceptions import ConnectionClosed, InvalidStatus
+from websockets.sync.client import connect
+
+from tests.support.backend import as_json, calls, says
+from tests.support.bundles import LOOK_UP, REFUND, assistant, find_order, node, refund, workflow
+from workflows.runtime.redis import blocking_client
+
+
+class Visitor:
+    def __init__(self, socket, **hello):
+        self.socket, self.heard = socket, []
+        self.welcome = self.ask("hello", **hello)
+
+    def tell(self, kind, **fields):
+        self.socket.send(json.dumps({"type": kind, **fields}))
+
+    def hear(self):
+        self.heard.append(json.loads(self.socket.recv(30)))
+        return self.heard[-1]
+
+    def ask(self, kind, **fields):
+        self.tell(kind, **fields)
+        return next(heard for heard in iter(self.hear, None) if heard["type"] != "event")
+
+    def send(self, message="Hello."):
+        return self.ask("send", id=uuid4().hex, message=message)
+
+    def until(self, kind):
+        return next(heard["event"] for heard in iter(self.hear, None) if heard.get("event", {}).get("type") == kind)
+
+
+@pytest.fixture
+def visit(server):
+    def open_socket(slug, origin=server.url, **hello):
+        address = f"ws://127.0.0.1:{server.port}/ws/chat/{slug}"
+        return Visitor(sockets.enter_context(connect(address, origin=origin, proxy=None)), **hello)
+
+    with ExitStack() as sockets:
+        yield open_socket
+    for key in blocking_client().scan_iter("callboard:rate*"):
+        blocking_client().delete(key)
+
+
+@pytest.fixture
+def greeter(admin):
+    return admin.publish(workflow(node("say", "reply", text="Hi."), public=True))
+
+
+def test_a_visitor_sees_no_result_node_or_internal_error(admin, backend, visit):
+    backend.answers = [as_json({"margin": "confidential"})]
+    backend.script = [calls(LOOK_UP), as_json({"error": {"message": "confidential"}}, 400)]
+    slug = admin.publish(assistant(backend, find_order(backend, label="Querying…"), public=True))
+    visitor = visit(slug)
+    conversation_id = visitor.send()["conversation_id"]
+    assert visitor.until("run.finished") == {"type": "run.finished", "status": "failed"}
+    again = visit(slug, token=visitor.welcome["token"], conversation_id=conversation_id)
+    assert [item["label"] for item in again.welcome["runs"][0]["items"]] == ["Querying…"]
+    for private in ("confidential", "find_order", "node."):
+        assert private not in json.dumps(visitor.heard + again.heard)
+
+
+def test_one_visitor_cannot_reach_anothers_run(admin, backend, visit):
+    backend.script = [calls(REFUND), says("Done.")]
+    slug = admin.publish(assistant(backend, refund(backend), public=True))
+    owner = visit(slug)
+    accepted = owner.send()
+    run_id, approval = accepted["run"]["id"], owner.until("run.waiting")["pending"][0]["id"]
+    forged = owner.welcome["token"].rpartition(":")[0] + ":forged"
+    outsider = visit(slug, token=forged, conversation_id=accepted["conversation_id"])
+    assert outsider.welcome["runs"] == []
+    assert outsider.ask("decide", run_id=run_id, id=approval, decision="approve")["status"] == 404
+    assert outsider.ask("stop", run_id=run_id)["status"] == 404
+    owner.tell("decide", run_id=run_id, id=approval, decision="approve")
+    assert owner.until("run.finished")["status"] == "succeeded"
+
+
+def test_a_visitor_cannot_settle_an_unknown_outcome(admin, backend, visit):
+    backend.script, backend.answers = [calls(REFUND)], [as_json("", 500)]
+    visitor = visit(admin.publish(assistant(backend, refund(backend, confirm=False), public=True)))
+    run = visitor.send()["run"]
+    assert visitor.until("run.waiting")["pending"] == []
+    entry = admin.at_rest(run)["pending"][0]["id"]
+    assert visitor.ask("decide", run_id=run["id"], id=entry, decision="retry")["status"] == 403
+
+
+def test_a_message_sent_again_after_a_reconnect_runs_once(visit, greeter):
+    first = visit(greeter)
+    run_id = first.ask("send", id="m1", message="Hi")["run"]["id"]
+    assert visit(greeter, token=first.welcome["token"]).ask("send", id="m1", message="Hi")["run"]["id"] == run_id
+
+
+def test_a_visitor_cannot_choose_a_user(visit, greeter):
+    assert visit(greeter).ask("send", id="m1", message="Hi", user={"id": "admin"})["status"] == 422
+
+
+def test_a_new_identity_does_not_escape_the_rate_limit(visit, greeter):
+    visitor = visit(greeter)
+    assert {visitor.send()["type"] for _ in range(30)} == {"accepted"}
+    assert visit(greeter).send()["status"] == 429
+
+
+def test_another_site_cannot_open_the_socket(visit, greeter):
+    with pytest.raises(InvalidStatus, match="403"):
+        visit(greeter, origin="https://elsewhere.example")
+
+
+def test_a_workflow_that_turns_private_closes_its_chat(admin, visit, greeter):
+    visitor = visit(greeter)
+    admin.publish(workflow(slug=greeter, public=False))
+    with pytest.raises(ConnectionClosed, match="4404"):
+        visitor.send()
