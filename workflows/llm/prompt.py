@@ -23,6 +23,10 @@ class Prompt:
     temperature: float | None = None
 
     @property
+    def must_call(self) -> bool:
+        return self.tool_choice not in ("auto", "none")
+
+    @property
     def offered(self) -> dict[str, ToolSpec]:
         """A named choice is offered alone, because some servers ignore the name."""
         is_named = self.tool_choice not in CHOICES
@@ -37,7 +41,7 @@ class Reply(TypedDict):
     usage: Json
 
 
-Remedy = Literal["retry", "shorten", "omit", "none"]
+Remedy = Literal["retry", "shorten", "omit", "insist", "none"]
 
 
 class ModelFault(Exception):

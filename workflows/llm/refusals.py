@@ -14,8 +14,15 @@ _TOO_LONG = re.compile(
 )
 _MODEL_SLIPPED = re.compile(r"tool_use_failed")
 
-# The request still means the same without any of these.
-_OPTIONAL_FIELDS = ("stream_options", "temperature", "reasoning_content", "reasoning_details", "reasoning")
+# A request can do without any of these. The loop enforces tool_choice by itself.
+_OPTIONAL_FIELDS = (
+    "stream_options",
+    "temperature",
+    "tool_choice",
+    "reasoning_content",
+    "reasoning_details",
+    "reasoning",
+)
 
 
 def classify(status: int | None, text: str, request: dict[str, Json], headers: Mapping[str, str]) -> ModelFault:

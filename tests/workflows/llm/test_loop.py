@@ -82,6 +82,14 @@ def test_tool_choice_is_forced_for_the_first_round_only(admin, backend, choice, 
     assert len(backend.shop_requests) == (choice != "none")
 
 
+def test_a_server_that_ignores_a_forced_choice_is_told_in_words(admin, backend):
+    backend.script = [says("No need to look."), calls(LOOK_UP), says("Found.")]
+    run = admin.run(admin.publish(assistant(backend, find_order(backend), tool_choice="required")))
+    assert "First call the tool find_order" in backend.prompts[1]["messages"][-1]["content"]
+    assert run["answer"] == "Found."
+    assert "No need" not in json.dumps(admin.events(run))
+
+
 def test_a_named_choice_lets_no_other_tool_run(admin, backend):
     backend.script = [calls(REFUND), says("Done.")]
     tools = find_order(backend), refund(backend, confirm=False)
