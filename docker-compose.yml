@@ -1,0 +1,50 @@
+# Set CALLBOARD_SECRET_KEY and POSTGRES_PASSWORD first, in .env. `openssl rand -hex 32` makes good values.
+x-callboard: &callboard
+  build: .
+  init: true
+  restart: unless-stopped
+  stop_grace_period: 15s
+  environment:
+    CALLBOARD_SECRET_KEY: ${CALLBOARD_SECRET_KEY:?set it in .env}
+    DATABASE_URL: postgres://callboard:${POSTGRES_PASSWORD:?set it in .env}@postgres/callboard
+    REDIS_URL: redis://redis
+
+services:
+  web:
+    <<: *callboard
+    command: [serve, --host, 0.0.0.0, --no-worker, --no-examples]
+    ports: ["127.0.0.1:8000:8000"]
+    depends_on:
+      postgres: {condition: service_healthy}
+      redis: {condition: service_healthy}
+    healthcheck:
+      test: [CMD, python, -c, "import urllib.request as web; web.urlopen('http://127.0.0.1:8000/healthz')"]
+      interval: 5s
+      start_period: 60s
+
+  worker:
+    <<: *callboard
+    command: [worker]
+    depends_on:
+      web: {condition: service_healthy}  # it migrates the database
+
+  postgres:
+    image: postgres:17
+    restart: unless-stopped
+    environment:
+      POSTGRES_USER: callboard
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?set it in .env}
+    volumes: [postgres:/var/lib/postgresql/data]
+    healthcheck:
+      test: [CMD, pg_isready, -h, 127.0.0.1, -U, callboard]
+      interval: 5s
+
+  redis:
+    image: valkey/valkey:8
+    restart: unless-stopped
+    healthcheck:
+      test: [CMD, valkey-cli, ping]
+      interval: 5s
+
+volumes:
+  postgres:
