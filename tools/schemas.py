@@ -25,11 +25,18 @@ def _multiple_of(validator: Validator, step: float, number: Json, _schema: Json)
         yield ValidationError(f"{number} is not a multiple of {step}")
 
 
+def _pattern(validator: Validator, pattern: str, text: Json, _schema: Json) -> Iterator[ValidationError]:
+    # Schemas' patterns are ECMAScript's, where $ does not match before a last line break and \d is only 0 to 9.
+    strict = re.sub(r"\\.|\[(?:\\.|[^]\\])*]|(\$)", lambda part: r"\Z" if part[1] else part[0], pattern)
+    if validator.is_type(text, "string") and not re.search(strict, text, re.ASCII):
+        yield ValidationError(f"{text!r} does not match {pattern!r}")
+
+
 @lru_cache(maxsize=1024)
 def _validator(schema_text: str) -> Validator:
     schema = parse(schema_text)
     dialect = validators.extend(  # type: ignore[no-untyped-call]
-        validators.validator_for(schema, Draft202012Validator), {"multipleOf": _multiple_of}
+        validators.validator_for(schema, Draft202012Validator), {"multipleOf": _multiple_of, "pattern": _pattern}
     )
     # An empty registry, so that a $ref is never fetched.
     validator: Validator = dialect(schema, format_checker=FormatChecker(), registry=Registry())

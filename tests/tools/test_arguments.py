@@ -17,6 +17,8 @@ LINE = parameters(count={"type": "integer", "maximum": 5})
         ({"type": "string", "format": "date"}, "2027-02-30", "is not a 'date'"),
         ({"type": "string", "format": "date-time"}, "soon", "is not a 'date-time'"),
         ({"type": "string", "format": "uri"}, "not a uri", "is not a 'uri'"),
+        ({"pattern": r"^A\d+$"}, "A1\n", "does not match"),
+        ({"pattern": r"^A\d+$"}, "A１", "does not match"),
         ({"multipleOf": 0.01}, 19.999, "not a multiple of 0.01"),
         ({"anyOf": [{"type": "integer"}, {"type": "null"}]}, "x", "not of type 'integer', or"),
     ],
@@ -25,6 +27,10 @@ def test_a_refusal_names_the_field_and_the_rule(field, value, words):
     with pytest.raises(Failure) as refusal:
         check(parameters(x=field), {"x": value})
     assert words in str(refusal.value)
+
+
+def test_a_dollar_sign_can_be_matched():
+    assert check(parameters(x={"pattern": r"^[$€]\d\$$"}), {"x": "$5$"})[0] == {"x": "$5$"}
 
 
 def test_cents_are_a_multiple_of_a_cent():

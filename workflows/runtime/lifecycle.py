@@ -5,6 +5,7 @@ queued → running → succeeded | failed | cancelled
    └──── waiting
 """
 
+import logging
 from dataclasses import dataclass
 from datetime import timedelta
 from uuid import UUID
@@ -19,6 +20,8 @@ from workflows.engine.transcript import Event, Transcript
 from workflows.models import FINISHED, Conversation, Run, Status, Step
 from workflows.runtime import journal, queue, signals
 from workflows.runtime.events import EventId
+
+logger = logging.getLogger(__name__)
 
 REDISPATCH_AFTER = timedelta(seconds=5)
 APPROVAL_LIFETIME = timedelta(hours=24)
@@ -144,8 +147,18 @@ def _come_to_rest(run: Run) -> Event:
     last = EventId.parse(run.last_event)
     run.transcript, run.last_event = transcript.saved(), str(EventId(last.fence, last.number + 1))
     run.save()
+    _tell_the_operator(run, awaited)
     _dispatch_next(run)
     return closing
+
+
+def _tell_the_operator(run: Run, awaited: list[Step]) -> None:
+    """A visitor is told no details, so the log is where they can be found."""
+    if run.status == Status.FAILED:
+        logger.warning("Run %s failed: %r", run.id, run.error)
+    for step in awaited:
+        if step.kind == Step.UNKNOWN_OUTCOME:
+            logger.warning("Run %s waits for an admin: the outcome of %s is unknown.", run.id, step.request["tool"])
 
 
 def _dispatch_next(run: Run) -> None:

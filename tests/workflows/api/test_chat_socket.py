@@ -51,7 +51,7 @@ def greeter(admin):
     return admin.publish(workflow(node("say", "reply", text="Hi."), public=True))
 
 
-def test_a_visitor_sees_no_result_node_or_internal_error(admin, backend, visit):
+def test_a_visitor_sees_no_result_node_or_internal_error(server, admin, backend, visit):
     backend.answers = [as_json({"margin": "confidential"})]
     backend.script = [calls(LOOK_UP), as_json({"error": {"message": "confidential"}}, 400)]
     slug = admin.publish(assistant(backend, find_order(backend, label="Querying…"), public=True))
@@ -62,6 +62,7 @@ def test_a_visitor_sees_no_result_node_or_internal_error(admin, backend, visit):
     assert [item["label"] for item in again.welcome["runs"][0]["items"]] == ["Querying…"]
     for private in ("confidential", "find_order", "node."):
         assert private not in json.dumps(visitor.heard + again.heard)
+    assert "HTTP 400: confidential" in server.log
 
 
 def test_one_visitor_cannot_reach_anothers_run(admin, backend, visit):
