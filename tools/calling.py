@@ -1,7 +1,9 @@
 """Sends one checked call. The timeout, redaction, output check and result template wrap every kind here."""
 
 import asyncio
+import logging
 from contextlib import suppress
+from traceback import format_tb
 
 from tools import schemas, templates
 from tools.arguments import in_words
@@ -10,17 +12,21 @@ from tools.errors import Failure
 from tools.keyring import Keyring
 from tools.values import Json, as_text, shorten
 
+logger = logging.getLogger(__name__)
+
 MAX_ERROR = 2000
 MAX_LABEL = 200
 
 
 def scope_for(arguments: dict[str, Json], user: dict[str, Json], now: str) -> dict[str, Json]:
-    # A blank identity counts as a missing one, so that no call is sent with it.
-    return {
-        "args": arguments,
-        "user": {key: value for key, value in user.items() if value not in (None, "")},
-        "now": now,
-    }
+    return {"args": arguments, "user": without_blanks(user), "now": now}
+
+
+def without_blanks(user: Json) -> Json:
+    """A blank field of the user counts as a missing one, so that no call is sent with it."""
+    if not isinstance(user, dict):
+        return user
+    return {key: without_blanks(value) for key, value in user.items() if templates.plain(value).strip()}
 
 
 def label(tool: ToolSpec, scope: dict[str, Json]) -> str:
@@ -41,6 +47,12 @@ async def send(tool: ToolSpec, scope: dict[str, Json], idempotency_key: str, key
         return _failed(call, f"The tool timed out after {tool.timeout:g} seconds.")
     except Failure as failure:
         return _failed(call, shorten(keyring.redact(str(failure)), MAX_ERROR))
+    except Exception as error:  # noqa: BLE001  (how far the call got still decides what its outcome is)
+        # Only the kind and place: the message could quote a secret.
+        logger.error(
+            "The tool %s met %s:\n%s", tool.name, type(error).__name__, "".join(format_tb(error.__traceback__))
+        )
+        return _failed(call, f"The call met an unexpected {type(error).__name__}.")
     try:
         return ToolResult(value, shown=_picked(tool, value, scope))
     except Failure as failure:

@@ -26,6 +26,8 @@ def origin_of(url: str | httpx2.URL) -> str:
         raise ValueError(f"not a valid URL: {error}") from None
     if parsed.scheme not in ("http", "https") or not parsed.host:
         raise ValueError("the URL must begin with http:// or https:// and a host")
+    if (parsed.port or 0) > 65535:
+        raise ValueError(f"{parsed.port} is not a port")
     if parsed.userinfo:
         raise ValueError("a URL must not hold a password: send a secret in a header instead")
     return f"{parsed.scheme}://{parsed.netloc.decode()}"

@@ -29,7 +29,7 @@ class Keyring:
             if name not in self.values:
                 raise Failure(f"The secret {name} is not set. An admin sets it with `callboard secret set {name}`.")
             if origin not in self.origins[name]:
-                raise Failure(f"The secret {name} may not be sent to {origin}.")
+                raise Failure(f"The secret {name} may not be sent to {origin}. `callboard secret allow` changes that.")
             self.revealed.add(name)
         return {name: self.values[name] for name in self.revealed}
 

@@ -9,10 +9,10 @@ from pydantic_monty import AsyncMonty, MontyError, MontyRuntimeError
 
 from tools.errors import Failure
 from tools.loops import per_loop
-from tools.values import Json, NotJson, clean, dump
+from tools.values import Json, NotJson, clean
 
 MAX_MEMORY = 128 * 2**20
-MAX_RESULT = 5 * 2**20
+MAX_RESULT = 5_000_000
 MAX_PROCESSES = 16
 
 _SUBSET = " Code runs in a sandbox with a subset of Python: no files, no network, and only some standard modules."
@@ -47,7 +47,7 @@ async def run(code: str, arguments: dict[str, Json]) -> Json:
             returned = await session.feed_run(
                 f"{code}\nmain(**_arguments)", inputs={"_arguments": arguments}, print_callback=lambda *_: None
             )
-        result = clean(returned)
+        return clean(returned, max_characters=MAX_RESULT)
     except MontyRuntimeError as error:
         line = f" (line {error.traceback()[-1].line})" if len(error.traceback()) > 1 else ""
         hint = _SUBSET if isinstance(error.exception(), _OUTSIDE_THE_SUBSET) else ""
@@ -56,6 +56,3 @@ async def run(code: str, arguments: dict[str, Json]) -> Json:
         raise Failure(f"The code could not run: {error}.{_SUBSET}") from None
     except NotJson as error:
         raise Failure(f"main must return JSON values, but {error}.") from None
-    if len(dump(result)) > MAX_RESULT:
-        raise Failure(f"main returned more than {MAX_RESULT // 2**20} MB.")
-    return result

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from fractions import Fraction
 from functools import lru_cache
 from itertools import islice
@@ -10,11 +11,11 @@ from typing import Annotated, Any
 from jsonschema import Draft202012Validator, FormatChecker, SchemaError, ValidationError, validators
 from jsonschema.protocols import Validator
 from pydantic import AfterValidator
-from referencing import Registry
+from referencing import Registry, Resource
 from referencing.exceptions import Unresolvable
-from referencing.jsonschema import DRAFT202012
+from referencing.jsonschema import DRAFT202012, specification_with
 
-from tools.values import Json, dotted, dump, parse
+from tools.values import Json, dotted, dump, fingerprint, parse
 
 MAX_REPORTED = 5
 
@@ -32,11 +33,20 @@ def _pattern(validator: Validator, pattern: str, text: Json, _schema: Json) -> I
         yield ValidationError(f"{text!r} does not match {pattern!r}")
 
 
+def _unique_items(validator: Validator, wanted: bool, items: Json, _schema: Json) -> Iterator[ValidationError]:
+    # The library's own check takes quadratic time over objects.
+    if wanted and validator.is_type(items, "array") and len(set(map(fingerprint, items))) < len(items):
+        yield ValidationError("the items must all be different")
+
+
+_KEYWORDS = {"multipleOf": _multiple_of, "pattern": _pattern, "uniqueItems": _unique_items}
+
+
 @lru_cache(maxsize=1024)
 def _validator(schema_text: str) -> Validator:
     schema = parse(schema_text)
     dialect = validators.extend(  # type: ignore[no-untyped-call]
-        validators.validator_for(schema, Draft202012Validator), {"multipleOf": _multiple_of, "pattern": _pattern}
+        validators.validator_for(schema, Draft202012Validator), _KEYWORDS
     )
     # An empty registry, so that a $ref is never fetched.
     validator: Validator = dialect(schema, format_checker=FormatChecker(), registry=Registry())
@@ -47,8 +57,8 @@ def violations(schema: Json, value: Json) -> str:
     """Each rule that the value breaks, naming its field. Empty when the value fits."""
     try:
         errors = list(islice(_validator(dump(schema)).iter_errors(value), MAX_REPORTED))
-    except RecursionError:
-        return "the schema refers to itself without end"
+    except (RecursionError, Unresolvable):
+        return "the schema has a reference that leads nowhere, or to itself without end"
     return "; ".join(map(_describe, errors))
 
 
@@ -63,23 +73,33 @@ def _describe(error: ValidationError | SchemaError) -> str:
 def _checked(schema: dict[str, Any]) -> dict[str, Any]:
     try:
         validators.validator_for(schema, Draft202012Validator).check_schema(schema)
+        _check_references(schema)
+        properties(schema)
     except SchemaError as error:
         raise ValueError(f"not a valid JSON Schema: {_describe(error)}") from None
-    pending = [schema]
-    while pending:
-        part = pending.pop()
-        if isinstance(part, dict):
-            if "$ref" in part:
-                _resolve(schema, part["$ref"])
-            pending += DRAFT202012.subresources_of(part)
+    except (AttributeError, TypeError, OverflowError) as error:
+        raise ValueError(f"not a valid JSON Schema of draft 4 or later: {error}") from None
     return schema
 
 
+def _check_references(schema: Json) -> None:
+    dialect = specification_with(schema.get("$schema", ""), default=DRAFT202012)
+    pending, followed = [schema], set()
+    while pending:
+        part = pending.pop()
+        if isinstance(part, dict):
+            if "$ref" in part and part["$ref"] not in followed:
+                followed.add(part["$ref"])
+                pending.append(_resolve(schema, part["$ref"]))
+            pending += dialect.subresources_of(part)
+
+
 def _resolve(schema: Json, reference: str) -> Json:
-    try:
-        return Registry().resolver_with_root(DRAFT202012.create_resource(schema)).lookup(reference).contents
-    except Unresolvable:
-        raise ValueError(f"the $ref {reference} leads nowhere; only references within the schema work") from None
+    with suppress(Unresolvable):
+        resource = Resource.from_contents(schema, default_specification=DRAFT202012)
+        if isinstance(found := Registry().resolver_with_root(resource).lookup(reference).contents, dict | bool):
+            return found
+    raise ValueError(f"the $ref {reference} leads nowhere; only references within the schema work")
 
 
 Schema = Annotated[dict[str, Any], AfterValidator(_checked)]

@@ -49,15 +49,19 @@ def bind(name: str, origins: set[str]) -> None:
             f"The secret {name} is bound to {', '.join(secret.origins)}, and this would send it to {new[0]}. "
             f"To allow that, set it again or run `callboard secret allow {name} {new[0]}`."
         )
-    secret.origins, secret.may_rebind = [*secret.origins, *new], False
+    if new:  # a value that was set for a new origin must not reach the old ones through an older release
+        secret.origins = sorted(origins if secret.ciphertext else {*secret.origins, *origins})
+    secret.may_rebind = False
     secret.save()
 
 
 @transaction.atomic
 def allow(name: str, origin: str) -> None:
-    if not Secret.objects.filter(name=name).update(may_rebind=True):
+    secret = Secret.objects.select_for_update().filter(name=name).first()
+    if not secret:
         raise NotFound(f"There is no secret {name}.")
-    bind(name, {origin})
+    secret.origins, secret.may_rebind = sorted({*secret.origins, origin}), False
+    secret.save()
 
 
 def unset(names: set[str]) -> list[str]:

@@ -7,6 +7,7 @@ from typing import Any
 
 from minijinja import Environment, TemplateError
 
+from tools import template_source
 from tools.errors import Failure, suggest
 from tools.values import Json, NotJson, as_text, clean, dotted, strings
 
@@ -14,17 +15,6 @@ Scope = Mapping[str, Json]
 
 FUEL = 500_000
 MAX_OUTPUT = 2_000_000
-
-_OPENING = re.compile(r"\{[{%]")
-_TAG = re.compile(r"\{\{.*?\}\}|\{%.*?%\}", re.DOTALL)
-_LONE = re.compile(r"\{\{[-+]?((?:(?!\{\{|\{%|\}\}).)*?)[-+]?\}\}", re.DOTALL)
-_QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
-_STEP = re.compile(r"""\.([^\W\d]\w*)|\['([^'\\]*)'\]|\["([^"\\]*)"\]|\[(\d+)\]""")
-_PATH = re.compile(rf"(?<![\w.\])])(?P<root>[^\W\d]\w*)(?P<steps>(?:{_STEP.pattern})*)")
-_TEST = r"\s*(?:\|\s*(?:default|d)|is\s+(?:not\s+)?(?:un)?defined)\b"
-_TESTED_PATH = re.compile(rf"{_QUOTED}|{_PATH.pattern}(?={_TEST})")
-_AS_CONDITION = re.compile(r"\b(?:if|elif|not|and)[\s(]+$")
-_LITERALS = {"true", "false", "none", "True", "False", "None"}
 
 
 class Undefined(Failure):
@@ -72,41 +62,30 @@ def _render(template: Json, scope: Scope, optional: Collection[str]) -> Json:
         return [value for each in template if (value := _render(each, scope, optional)) is not _OMITTED]
     if not isinstance(template, str):
         return template
-    lone = _LONE.fullmatch(template)
-    if not lone:
+    expression = template_source.lone_expression(template)
+    if expression is None:
         return render_text(template, scope)
-    path = _PATH.fullmatch(lone[1].strip())
-    if path and path["root"] not in _LITERALS:
-        return _look_up(path, scope, optional)
-    return _evaluate(lone[1], scope)
+    path = template_source.as_path(expression)
+    return _look_up(path, scope, optional) if path else _evaluate(expression, scope)
 
 
 def render_text(template: str, scope: Scope, jinja: Environment = _TEXT) -> str:
-    if not _OPENING.search(template):
+    if not template_source.has_tags(template):
         return template
     text: str = _run(template, scope, lambda source, names: jinja.render_str(source, **names))
     return text
 
 
-def _look_up(path: re.Match[str], scope: Scope, optional: Collection[str]) -> Json:
+def _look_up(path: template_source.Path, scope: Scope, optional: Collection[str]) -> Json:
     value: Json = scope
-    for key in _keys(path):
-        found = key in value if isinstance(value, Mapping) else _has_index(value, key)
-        if not found:
-            if path["root"] in optional:
-                return _OMITTED
-            raise Undefined(path[0])
-        value = value[key]
+    try:
+        for key in path:
+            value = value[key]
+    except (LookupError, TypeError):
+        if path[0] in optional:
+            return _OMITTED
+        raise Undefined(dotted(path)) from None
     return value
-
-
-def _has_index(value: Json, key: str | int) -> bool:
-    return isinstance(value, list | str) and isinstance(key, int) and key < len(value)
-
-
-def _keys(path: re.Match[str]) -> list[str | int]:
-    steps = _STEP.findall(path["steps"])
-    return [path["root"], *(int(index) if index else "".join(names) for *names, index in steps)]
 
 
 def _evaluate(expression: str, scope: Scope) -> Json:
@@ -118,15 +97,15 @@ def _evaluate(expression: str, scope: Scope) -> Json:
     value = _run(f"{{{{ {expression} }}}}", scope, evaluate)
     # `x if condition` is undefined on purpose when the condition is false.
     if value is _OMITTED and not re.search(r"\bif\b", expression):
-        raise Undefined(expression.strip())
+        raise Undefined(expression)
     return value
 
 
 def _run(template: str, scope: Scope, engine: Callable[[str, dict[str, Json]], Json]) -> Json:
     misses: list[str] = []
     try:
-        source, roots, needed = _prepare(template)
-        value = engine(source, {root: _expose(scope[root], (root,), misses) for root in roots if root in scope})
+        source, words, needed = _prepare(template)
+        value = engine(source, {name: _expose(scope[name], (name,), misses) for name in words if name in scope})
     except TemplateError as error:
         missing = re.search("`(.+)` is undefined", error.message)
         raise (Undefined(missing[1]) if missing else Failure(f"A template failed: {_reason(error)}.")) from None
@@ -146,37 +125,8 @@ def _reason(error: TemplateError) -> str:
 
 @lru_cache(maxsize=4096)
 def _prepare(template: str) -> tuple[str, set[str], set[str]]:
-    source = _TAG.sub(lambda tag: _TESTED_PATH.sub(_chainable, tag[0]), template)
-    return source, _TEXT.undeclared_variables_in_str(template), _needed(template)
-
-
-def _needed(template: str) -> set[str]:
-    """The fields that a template reads without anywhere allowing for their absence."""
-    read: set[str] = set()
-    tested: set[str] = set()
-    for path in _paths(template):
-        before, after, keys = path.string[: path.start()], path.string[path.end() :], _keys(path)
-        is_tested = _AS_CONDITION.search(before) or re.match(rf"{_TEST}|\s+or\b", after)
-        (tested if is_tested else read).update(dotted(keys[: n + 1]) for n in range(len(keys)))
-    return read - tested
-
-
-def _paths(template: str) -> Iterator[re.Match[str]]:
-    return (path for tag in _TAG.findall(template) for path in _PATH.finditer(tag))
-
-
-def _chainable(path: re.Match[str]) -> str:
-    """Lets `skipped.text | default(…)` work, though reading a field of something undefined is an error elsewhere."""
-    if not path["root"]:
-        return path[0]
-    chain = path["root"]
-    for step in _STEP.finditer(path["steps"]):
-        chain = f"({chain} | default(dict())){step[0]}"
-    return chain
-
-
-def _code(template: str) -> str:
-    return " ".join(re.sub(_QUOTED, "''", tag) for tag in _TAG.findall(template))
+    words = set(re.findall(r"\w+", template)) - {"self"}  # the engine takes no variable of that name
+    return template_source.with_chained_defaults(template), words, template_source.needed(template)
 
 
 class _Fields(dict[str, Json]):
@@ -211,25 +161,26 @@ def _expose(value: Json, path: tuple[str | int, ...], misses: list[str]) -> Json
 
 def fields_used(template: Json, root: str) -> set[str]:
     """The fields that the templates in a value read from one name, as TOKEN in secrets.TOKEN."""
-    paths = (_keys(path) for text in strings(template) for path in _paths(text))
-    return {str(keys[1]) for keys in paths if keys[0] == root and len(keys) > 1}
+    paths = (path for text in strings(template) for path in template_source.paths(text))
+    return {str(path[1]) for path in paths if path[0] == root and len(path) > 1}
 
 
 def problems(template: Json, names: Mapping[str, Collection[str] | None]) -> Iterator[str]:
     """What is wrong with the templates in a value. `names` maps each name in reach to its fields, where known."""
-    for text in filter(_OPENING.search, strings(template)):
+    for text in filter(template_source.has_tags, strings(template)):
         try:
-            paths = _TEXT.undeclared_variables_in_str(text, nested=True)
+            paths = _TEXT.undeclared_variables_in_str(template_source.without_slices(text), nested=True)
         except TemplateError as error:
             yield f"the template {text[:60]!r} has a {_reason(error)}"
             continue
-        for name in re.findall(r"\|\s*(\w+)", _code(text)):
+        for name in template_source.names_after(r"\|", text):
             if not _TEXT.eval_expr("name is filter", name=name):
                 yield f"there is no template filter called {name}"
+        own = {*_TEXT.globals, *template_source.names_after(r"\bset\s", text)}
         for path in sorted(paths):
             root, _, rest = path.partition(".")
             field, fields = rest.partition(".")[0], names.get(root)
-            if root not in names and root not in _TEXT.globals:
+            if root not in names and root not in own:
                 yield f"{root} is not in reach of this template{suggest(root, names)}"
             elif field and fields is not None and field not in fields and f"{root}.{field}(" not in text:
                 yield f"{root} has no field {field}{suggest(field, fields)}"

@@ -11,6 +11,7 @@ Json: TypeAlias = Any
 
 MAX_DEPTH = 64
 MAX_VALUES = 2_000_000
+MAX_CHARACTERS = 25_000_000
 
 # PostgreSQL refuses NUL, and UTF-8 cannot hold half of a surrogate pair.
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
@@ -26,15 +27,17 @@ def clean_text(text: str) -> str:
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace").replace("\0", "\ufffd")
 
 
-def clean(value: object, max_values: int = MAX_VALUES) -> Json:
-    """A copy made of plain JSON types. Counting the values also stops a YAML alias bomb."""
-    remaining = max_values
+def clean(value: object, max_values: int = MAX_VALUES, max_characters: int = MAX_CHARACTERS) -> Json:
+    """A copy made of plain JSON types. The limits stop a small input that refers to the same parts many times."""
+    values = characters = 0
 
     def copy(item: object, path: tuple[str | int, ...]) -> Json:
-        nonlocal remaining
-        remaining -= 1
-        if remaining < 0:
+        nonlocal values, characters
+        values, characters = values + 1, characters + (len(item) if isinstance(item, str) else 0)
+        if values > max_values:
             raise NotJson(f"it holds more than {max_values:,} values")
+        if characters > max_characters:
+            raise NotJson(f"it holds more than {max_characters:,} characters")
         if len(path) > MAX_DEPTH:
             raise NotJson(f"it is nested more than {MAX_DEPTH} levels deep")
         match item:
@@ -49,7 +52,7 @@ def clean(value: object, max_values: int = MAX_VALUES) -> Json:
             case list() | tuple():
                 return [copy(each, (*path, index)) for index, each in enumerate(item)]
             case dict():
-                return {clean_text(as_text(key)): copy(item[key], (*path, key)) for key in item}
+                return {copy(as_text(key), path): copy(item[key], (*path, key)) for key in item}
         raise NotJson(f"{dotted(path) or 'the value'} is a {type(item).__name__}, which JSON cannot hold")
 
     return copy(value, ())

@@ -51,7 +51,7 @@ def test_a_header_can_carry_any_language(backend):
     assert backend.shop_requests[0].headers["X-City"].encode("latin-1").decode() == "深圳"
 
 
-@pytest.mark.parametrize("user", [{}, {"id": ""}, {"id": None}])
+@pytest.mark.parametrize("user", [{}, {"id": ""}, {"id": None}, {"id": " "}])
 def test_a_call_is_not_sent_without_the_user_that_it_needs(backend, user):
     assert "user.id" in send(backend, {"headers": {"X-User": "{{ user.id }}"}}, user=user).error
     assert not backend.shop_requests
@@ -98,6 +98,7 @@ def test_a_write_that_never_connected_has_simply_failed(backend):
     [
         (as_json({}), {"output_schema": {"required": ["id"]}}),
         (as_json({}), {"result": "Refund {{ result.id }}"}),
+        (as_json({}, **{"Content-Type": "text/plain; charset=base64"}), {}),
         (Response([b"{", Pause()]), {"timeout": 0.5}),
     ],
 )
@@ -136,10 +137,17 @@ def test_redirects_stay_within_the_origin(backend):
     assert not elsewhere.shop_requests
 
 
-def test_a_redirect_that_drops_a_writes_body_is_not_taken_for_success(backend):
+@pytest.mark.parametrize("method", ["POST", "PUT", "DELETE"])
+def test_an_unclear_redirect_neither_repeats_a_write_nor_passes_for_success(backend, method):
     backend.answers = [as_json({}, 301, Location="/t/")]
-    assert send(backend).in_doubt
+    assert send(backend, {"method": method}).in_doubt
     assert len(backend.shop_requests) == 1
+
+
+@pytest.mark.parametrize("method", ["GET", "POST"])
+def test_a_missing_receipt_does_not_mean_that_the_write_failed(backend, method):
+    backend.answers = [as_json({}, 303, Location="/receipt"), as_json({}, 404)]
+    assert send(backend, {"method": method}).in_doubt
 
 
 def test_one_users_cookie_never_goes_out_with_the_next_call(backend):

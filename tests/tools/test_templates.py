@@ -15,6 +15,14 @@ SCOPE = {"args": {"n": 2.5, "tags": ["a", "b"], "none": None, "text": "{{ 1 + 1 
         ("{{ args.tags + ['c'] }}", ["a", "b", "c"]),
         ("{{ args.tags == ['a', 'b'] }}", True),
         ("{{ true }}", True),
+        ("<{{ args.text[:2] }}>", "<{{>"),
+        ("{{ args.tags[1:] }}", ["b"]),
+        ("{{ args.tags[-1] }}", "b"),
+        ("{% set user = user.id + 1 %}{{ user }}", "8"),
+        ("{{ {'a': {'b': user.id}} }}", {"a": {"b": 7}}),
+        ("{{ skipped.result[-1] | default(0) }}", 0),
+        ("{{ args.n | default(user.email) }}", 2.5),
+        ("{% raw %}{{ a.b | default(1) }}{% endraw %}", "{{ a.b | default(1) }}"),
         ("{{ {'user': user} }}", {"user": {"id": 7}}),
         ("{{ user.id }}{{ user.id }}", "77"),
         ("<{{ args.text }}>", "<{{ 1 + 1 }}>"),
@@ -48,6 +56,8 @@ def test_an_omitted_argument_leaves_its_key_out():
         "{{ user.email | tojson }}",
         "{{ user.email | urlencode }}",
         "{{ [user.email] }}",
+        "{{ user.email[:3] }}",
+        "to {{ args.gone | default(user.email) }}",
         "{{ 'to ' ~ user.email }}",
         "{{ user.email }}/{{ args.gone | default(1) }}",
         "{{ {'to': user.email, 'n': args.gone | default(1)} }}",
@@ -75,6 +85,7 @@ def test_a_template_cannot_run_for_ever():
     [
         ("{{ mesage }}", "mesage is not in reach of this template (did you mean message?)"),
         ("{{ agent.txt }}", "agent has no field txt (did you mean text?)"),
+        ("{{ nope[:5] }}", "nope is not in reach"),
         ("{{ message | shout }}", "there is no template filter called shout"),
         ("{{ message | }}", "syntax error"),
         ("Hello {{ message", "syntax error"),
@@ -88,6 +99,7 @@ def test_problems(template, problem):
 
 def test_a_sound_template_has_no_problems():
     template = "{% for n in range(3) %}{{ n }} {{ message | upper }} {{ 'a|b' }} {{ agent.text }}{% endfor %}"
+    template += "{% if message[1:] %}{% set x = 1 %}{% else %}{% set x = 2 %}{% endif %}{{ x }}"
     assert not list(problems(template, {"message": None, "agent": ["text"]}))
 
 

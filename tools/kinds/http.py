@@ -60,9 +60,9 @@ class HttpTool(ToolKind):
     async def call(self, call: ToolCall) -> Json:
         client = egress.client_for_writes() if call.effect == "write" else egress.client()
         try:
-            response = await self._send(client, self._request(client, call), call)
+            response = await _send(client, self._request(client, call), call)
             try:
-                return await self._result(response, call)
+                return await _result(response)
             finally:
                 await response.aclose()
         except httpx2.InvalidURL as error:
@@ -93,33 +93,32 @@ class HttpTool(ToolKind):
             self.method, url, headers=headers, content=content, extensions={"trace": note_progress}
         )
 
-    async def _send(self, client: httpx2.AsyncClient, request: httpx2.Request, call: ToolCall) -> httpx2.Response:
-        for _ in range(MAX_REDIRECTS + 1):
-            response = await client.send(request, stream=True)
-            if not response.next_request:
-                return response
-            await response.aclose()
-            target = response.next_request
-            if response.status_code in (307, 308) and request.method == self.method:
-                call.progress = "not acted on"
-            if (target.url.scheme, target.url.netloc) != (request.url.scheme, request.url.netloc):
-                raise Failure("The server redirected to another origin, which is never followed.")
-            if call.effect != "read" and target.method != request.method and response.status_code != 303:
-                # Fetching the new address would give a 200 whether or not the server had acted.
-                raise Failure(f"The server answered {response.status_code}, a redirect that drops the request's body.")
-            request = target
-        raise Failure(f"The server redirected more than {MAX_REDIRECTS} times.")
 
-    async def _result(self, response: httpx2.Response, call: ToolCall) -> Json:
-        status = response.status_code
-        if response.is_success:
-            call.progress = "accepted"
-        elif (status < 500 or status == 503) and response.request.method == self.method:
-            call.progress = "not acted on"
-        text = clean_text(await egress.read_text(response))
-        if not response.is_success:
-            raise Failure(f"HTTP {status}: {as_text(_parsed(text)).strip() or response.reason_phrase}")
-        return _parsed(text)
+async def _send(client: httpx2.AsyncClient, request: httpx2.Request, call: ToolCall) -> httpx2.Response:
+    may_have_acted = False
+    for _ in range(MAX_REDIRECTS + 1):
+        response = await client.send(request, stream=True)
+        status, target = response.status_code, response.next_request
+        # After a 301, 302 or 303, a later refusal says nothing about what the first request did.
+        may_have_acted |= status in (301, 302, 303) or (status >= 500 and status != 503)
+        call.progress = "accepted" if response.is_success else "sent" if may_have_acted else "not acted on"
+        if not target:
+            return response
+        await response.aclose()
+        if (target.url.scheme, target.url.netloc) != (request.url.scheme, request.url.netloc):
+            raise Failure("The server redirected to another origin, which is never followed.")
+        if call.effect != "read" and status in (301, 302) and request.method != "GET":
+            # Following would either repeat the call, or drop its body and still end in a 200.
+            raise Failure(f"The server answered {status}, a redirect that does not say whether it acted.")
+        request = target
+    raise Failure(f"The server redirected more than {MAX_REDIRECTS} times.")
+
+
+async def _result(response: httpx2.Response) -> Json:
+    body = _parsed(clean_text(await egress.read_text(response)))
+    if not response.is_success:
+        raise Failure(f"HTTP {response.status_code}: {as_text(body).strip() or response.reason_phrase}")
+    return body
 
 
 def _parsed(body: str) -> Json:
