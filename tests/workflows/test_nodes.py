@@ -87,6 +87,13 @@ def test_a_missing_value_never_silently_drops_a_tools_argument(admin, backend):
     assert not backend.shop_requests
 
 
+def test_a_tool_node_sends_no_blank_identity(admin, backend):
+    find = node("find", "tool", tool="find_order", arguments={"order": "of-{{ user.team.id }}"})
+    run = admin.run(admin.publish(workflow(find, tools=[find_order(backend)])), user={"team": {"id": None}})
+    assert "user.team.id is not defined" in run["error"]
+    assert not backend.shop_requests
+
+
 def test_a_failure_stops_the_other_branches(admin, backend):
     never = Pause()
     backend.answers = [after(never, as_json({}))]

@@ -9,12 +9,12 @@ from pydantic import ValidationError, field_validator, model_validator
 from ruamel.yaml import YAML
 from ruamel.yaml.composer import MaxDepthExceededError
 from ruamel.yaml.constructor import SafeConstructor
-from ruamel.yaml.error import MarkedYAMLError, YAMLError
+from ruamel.yaml.error import MarkedYAMLError
 from ruamel.yaml.representer import SafeRepresenter
 
 from tools.contract import Definition, ToolSpec
 from tools.errors import Refusal, explain
-from tools.values import MAX_DEPTH, MAX_VALUES, Json, NotJson, clean, parse, strings
+from tools.values import MAX_DEPTH, MAX_VALUES, Json, NotJson, clean, parse
 from workflows.engine.graph import Graph
 from workflows.engine.model_spec import ModelSpec
 
@@ -83,18 +83,15 @@ def load(content: bytes) -> Json:
         raise Refusal(f"A bundle may be at most {MAX_BYTES // 2**20} MB.")
     try:
         text = content.decode("utf-8-sig")
-        data = _json_or_yaml(text)
+        return _json_or_yaml(text)
     except UnicodeDecodeError as error:
         raise Refusal(f"The bundle is not UTF-8 (byte {error.start}). Save it as UTF-8.") from None
     except (RecursionError, MaxDepthExceededError):
         raise Refusal(f"The bundle is nested more than {MAX_DEPTH} levels deep.") from None
     except MarkedYAMLError as error:
         raise Refusal(_yaml_problem(error, text)) from None
-    except (YAMLError, ValueError, TypeError) as error:
+    except Exception as error:  # noqa: BLE001  (the YAML parser raises all sorts for odd tags and directives)
         raise Refusal(f"The bundle cannot be read: {error}.") from None
-    if sum(map(len, strings(data))) > MAX_BYTES:
-        raise Refusal(f"With its aliases written out, the bundle is more than {MAX_BYTES // 2**20} MB.")
-    return data
 
 
 def _json_or_yaml(text: str) -> Json:

@@ -19,6 +19,7 @@ from workflows.models import Conversation, Run, Status, Step
 from workflows.runtime import journal, lifecycle, plans
 
 MAX_MESSAGE = 100_000
+MAX_VALUES = 20_000  # in the inputs, and in the user
 IDEMPOTENCY_LIFETIME = timedelta(hours=24)
 
 
@@ -37,7 +38,7 @@ class RunRequest(Definition):
     @field_validator("message", "inputs", "user", mode="before")
     @classmethod
     def _storable(cls, value: Json) -> Json:
-        return clean(value)
+        return clean(value, MAX_VALUES)
 
     @field_validator("user")
     @classmethod
@@ -146,7 +147,9 @@ def decide(caller: Caller, run_id: UUID, step_id: UUID, decision: str) -> None:
         raise Conflict("This approval has expired.")
     if decision == "retry" and run.ending:
         raise Conflict("The run was stopped, so the call is not sent again. Decide done or failed.")
-    journal.store(journal.finish(step, {"decision": decision, "by": caller.name}))
+    lock = step.lock if decision == "retry" else None  # equal calls stay blocked until the retry has been sent
+    journal.finish(step, {"decision": decision, "by": caller.name}).lock = lock
+    journal.store(step)
     if run.status == Status.WAITING:
         lifecycle.enqueue(run)
 

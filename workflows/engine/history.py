@@ -23,6 +23,7 @@ class Entry(TypedDict):
     calls: NotRequired[list[Call]]
     provider_state: NotRequired[dict[str, Json]]  # reasoning, which goes back only to its `source`
     source: NotRequired[str]
+    window: NotRequired[int | None]  # the size that the prompt had to be cut to
 
 
 class Turn(TypedDict):

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Iterator
 from graphlib import CycleError
+from itertools import islice
 
 from pydantic import ValidationError
 
@@ -12,6 +13,7 @@ from workflows.engine.contract import NodeKind
 from workflows.engine.graph import Graph
 from workflows.engine.plan import Plan, configured, inputs_schema
 
+MAX_PROBLEMS = 100
 RUN_NAMES = ("message", "inputs", "user", "now", "vars")
 RESERVED = (*RUN_NAMES, "args", "secrets")
 
@@ -32,14 +34,15 @@ def read_nodes(graph: Graph) -> tuple[dict[str, NodeKind], list[str]]:
 
 def problems(plan: Plan) -> list[str]:
     nodes, found = read_nodes(plan.graph)
-    found += _naming_problems(plan.graph)
+    found += islice(_naming_problems(plan.graph), MAX_PROBLEMS)
     if found:
         return found
     try:
         plan.graph.check_for_cycles()
     except CycleError as cycle:
         return [f"these nodes form a cycle: {' → '.join(cycle.args[1])}"]
-    return [f"node {node_id}: {line}" for node_id in nodes for line in _node_problems(plan, node_id)]
+    lines = (f"node {node_id}: {line}" for node_id in nodes for line in _node_problems(plan, node_id))
+    return list(islice(lines, MAX_PROBLEMS))
 
 
 def _naming_problems(graph: Graph) -> Iterator[str]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from tools import templates
 from tools.errors import Failure
 from tools.keyring import Keyring
-from tools.values import Json
+from tools.values import Json, clean_text, shorten
 from workflows.engine.contract import Exchange, RunContext
 from workflows.engine.model_spec import ModelSpec
 from workflows.llm import chat_completions, local, window
@@ -17,56 +17,47 @@ MAX_RETRIES = 2
 MAX_ATTEMPTS = 10
 FIRST_WAIT = 0.5
 LONGEST_WAIT = 60
+MAX_ERROR = 1000
 
 
 @dataclass
-class _Lessons:
-    """What an endpoint's refusals and lapses have taught this process."""
+class _Habits:
+    """What this process has learnt of an endpoint from its refusals and lapses."""
 
     ignores_tool_choice: bool
     omit: set[str] = field(default_factory=set)
-    window: float = float("inf")  # in characters of history
 
     def applied_to(self, prompt: Prompt) -> Prompt:
-        current = prompt.current
-        if prompt.must_call and self.ignores_tool_choice:
-            current = [*current, f"Do not answer yet. First call the tool {' or '.join(prompt.offered)}."]
-        return replace(
-            prompt, earlier=window.fitting(prompt.earlier, self.window - window.size(current)), current=current
-        )
-
-    def learn_from(self, fault: dict[str, Json]) -> bool:
-        """Whether the next request will differ, and so is worth making at once."""
-        match fault["remedy"]:
-            case "omit":
-                self.omit.add(fault["omit"])
-            case "shorten":
-                self.window = min(self.window, 0.7 * fault["size"])
-            case _:
-                self.ignores_tool_choice |= fault["remedy"] == "insist"
-                return False
-        return True
+        if not (prompt.must_call and self.ignores_tool_choice):
+            return prompt
+        order = f"Do not answer yet. First call the tool {' or '.join(prompt.offered)}."
+        return replace(prompt, current=[*prompt.current, order])
 
 
-_lessons: dict[tuple[str, str], _Lessons] = {}
+_habits: dict[tuple[str, str], _Habits] = {}
 
 
 async def ask(context: RunContext, key: str, model: ModelSpec, prompt: Prompt, *, speak: bool) -> Reply:
-    lessons = _lessons.setdefault((model.base_url, model.model), _Lessons(ignores_tool_choice=model.local))
-    retries, wait = 0, 0.0
+    habits = _habits.setdefault((model.base_url, model.model), _Habits(ignores_tool_choice=model.local))
+    limit, retries, wait = window.last_known(prompt), 0, 0.0
     for number in range(1, MAX_ATTEMPTS + 1):
-        attempt = _Attempt(context, f"{key}/ask-{number}", model, lessons.applied_to(prompt), lessons.omit, wait, speak)
+        fitted = window.fitted(habits.applied_to(prompt), limit)
+        attempt = _Attempt(context, f"{key}/ask-{number}", model, fitted, habits.omit, wait, speak)
         result = await context.step(attempt.key, "model", attempt.make, attempt.exchange)
         reply: Reply | None = result.get("reply")
         context.say(attempt.key, reply["text"] if reply and speak else "")
         if reply:
-            return reply
+            return {**reply, "window": limit}
         fault, wait = result["fault"], 0
-        if lessons.learn_from(fault):
-            continue
-        if fault["remedy"] == "none" or retries == MAX_RETRIES or fault["wait"] > LONGEST_WAIT:
+        habits.ignores_tool_choice |= fault["remedy"] == "insist"
+        if fault["remedy"] == "omit":
+            habits.omit.add(fault["omit"])
+        elif fault["remedy"] == "shorten" and fitted.earlier:
+            limit = int(0.7 * window.size_of(fitted))
+        elif fault["remedy"] in ("retry", "insist") and retries < MAX_RETRIES and fault["wait"] <= LONGEST_WAIT:
+            retries, wait = retries + 1, max(fault["wait"], FIRST_WAIT * 2**retries)
+        else:
             break
-        retries, wait = retries + 1, max(fault["wait"], FIRST_WAIT * 2**retries)
     raise Failure(f"The model {model.name} failed: {fault['message']}")
 
 
@@ -89,10 +80,8 @@ class _Attempt:
         try:
             return {"reply": await self._reply(await self._endpoint(keyring))}
         except ModelFault as fault:
-            record = fault.record | {"size": window.size([self.prompt.earlier, self.prompt.current])}
-            if record["remedy"] == "shorten" and not self.prompt.earlier:
-                record["remedy"] = "none"
-            return {"fault": record | {"message": keyring.redact(record["message"])}}
+            message = shorten(clean_text(keyring.redact(fault.record["message"])), MAX_ERROR)
+            return {"fault": fault.record | {"message": message}}
         except asyncio.CancelledError:
             if self.said:  # the user stopped the run, and has read this much
                 self.context.remember({"node": self.context.node_id, "text": "".join(self.said), "spoken": True})

@@ -97,7 +97,7 @@ def _chunk(data: str, body: dict[str, Json]) -> dict[str, Json]:
     except (ValueError, RecursionError):
         chunk = None
     if not isinstance(chunk, dict):
-        raise ModelFault(f"it sent something that is not a reply: {clean_text(data[:200])}")
+        raise ModelFault(f"it sent something that is not a reply: {data}")
     if chunk.get("error"):
         raise refusals.classify(None, data, body, {})
     return chunk

@@ -75,6 +75,7 @@ async def _hear(context: RunContext, task: Task, key: str, prompt: Prompt) -> En
         "calls": [call.copy() for call in reply["calls"]],
         "provider_state": reply["provider_state"],
         "source": reply["source"],
+        "window": reply.get("window"),
     }
     prompt.current.append(entry)
     context.remember(entry)

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
-from typing import Literal, TypeAlias, TypedDict
+from typing import Literal, NotRequired, TypeAlias, TypedDict
 
 from tools.contract import ToolSpec
 from tools.values import Json, fingerprint
@@ -39,6 +39,7 @@ class Reply(TypedDict):
     provider_state: dict[str, Json]
     source: str
     usage: Json
+    window: NotRequired[int | None]
 
 
 Remedy = Literal["retry", "shorten", "omit", "insist", "none"]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from contextlib import suppress
 
-from tools.values import Json, NotJson, as_text, clean_text, dump, parse, shorten
+from tools.values import Json, NotJson, as_text, dump, parse
 from workflows.llm.prompt import ModelFault
 
 _NO_BALANCE = re.compile(r'insufficient_quota|insufficient.balance|"code": ?"?(1113|1308)\b', re.IGNORECASE)
@@ -31,7 +31,7 @@ def classify(status: int | None, text: str, request: dict[str, Json], headers: M
     if status is None:
         code = error.get("code")
         status = code if isinstance(code, int) and 400 <= code < 600 else 500
-    message = f"HTTP {status}: {shorten(clean_text(as_text(error.get('message') or text)), 1000)}"
+    message = f"HTTP {status}: {as_text(error.get('message') or text)}"
     if _NO_BALANCE.search(text):
         return ModelFault(message, "none")
     if status in (408, 409, 429) or _MODEL_SLIPPED.search(text):

@@ -20,7 +20,7 @@ from workflows.runtime.events import EventLog
 from workflows.runtime.journal import Journal, finish, put_in_doubt, step_id
 from workflows.runtime.lifecycle import WORKER_STOPPED
 
-REPEATED = "This exact call was already made in this run, so it was not sent again. Its first result stands."
+REPEATED = "Not sent again: this run has already asked for exactly this call. The first result, or refusal, stands."
 REJECTED = "The user did not approve this call, so it was not run."
 BLOCKED = "Not sent: an equal call may already have taken effect, and staff are checking whether it did."
 IN_DOUBT = "Pending: the call was sent, but its outcome is unknown. Staff are checking. Do not make it again."
@@ -83,11 +83,12 @@ class Gate:
         request["now"] = timezone.now().isoformat(timespec="seconds")
         if dropped:
             request["dropped"] = dropped
-        if by_model and tool.effect != "read" and not tool.repeatable:
+        if tool.effect != "read" and not tool.repeatable:
             mark = fingerprint(tool.name, request["arguments"])
-            if self._first_calls.setdefault(mark, key) != key:
+            if self._first_calls.setdefault(mark, key) == key:
+                request["once"] = [mark, key]
+            elif by_model:
                 raise _Refused(REPEATED)
-            request["once"] = [mark, key]
 
     async def _get_approval(self, call: _Call) -> None:
         key = f"{call.key}/approval"
@@ -154,6 +155,8 @@ class Gate:
             step = step or await self._declare(call, key)
             self._show_card(call)
             result = await self._send(call, keyring)
+            if result.error and key != call.key:  # a failed retry says nothing about the attempt before it
+                result = ToolResult(error=f"The retry failed too. {result.error}", in_doubt=True)
         if result.in_doubt:
             await self._journal.record(*put_in_doubt(step, str(result.error)))
         else:
@@ -161,15 +164,13 @@ class Gate:
         return result
 
     async def _declare(self, call: _Call, key: str) -> Step:
-        is_first = key == call.key
-        if is_first:
+        if key == call.key:
             await self._spend_quota(call)
         intent = self._journal.new(key, "tool", call.request)
         intent.lock = self._lock(call)
         # An equal write is under way in another run. Its outcome decides whether this one may follow.
         while not await self._journal.declare(intent):
-            if is_first:
-                await self._refuse_if_blocked(call)
+            await self._refuse_if_blocked(call)
             async with self._brake.interruptible():
                 await asyncio.sleep(0.1)
         return intent

@@ -82,6 +82,8 @@ class Journal:
                 self._renew_lease()
                 if Run.objects.filter(id=self._run.id).exclude(ending="").exists():
                     raise Halt
+                if intent.lock and "/retry-" in intent.key:  # it takes the lock over from the decision to retry
+                    self._run.steps.filter(lock=intent.lock).update(lock=None)
                 store(intent)
         except IntegrityError:
             return False

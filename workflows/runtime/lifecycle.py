@@ -113,9 +113,7 @@ def stop(run: Run) -> None:
 def drop_approvals(conversation: Conversation) -> None:
     """A new message ends each run that waits for the end user."""
     awaiting_user = Step.objects.filter(run__conversation=conversation, kind=Step.APPROVAL, finished_at=None)
-    for run in conversation.runs.select_for_update(no_key=True).filter(
-        id__in=awaiting_user.values("run"), status=Status.WAITING
-    ):
+    for run in conversation.runs.select_for_update(no_key=True).filter(id__in=awaiting_user.values("run")):
         stop(run)
 
 
@@ -129,6 +127,8 @@ def rest_without_a_worker(run: Run) -> None:
 def _come_to_rest(run: Run) -> Event:
     if run.ending:
         _reject_approvals(run)
+        unsent_retries = run.steps.filter(kind=Step.UNKNOWN_OUTCOME, lock__isnull=False)
+        unsent_retries.update(result=None, finished_at=None)  # their outcomes are as unknown as before
     unfinished = list(run.steps.filter(finished_at=None).order_by("started_at", "key"))
     awaited = [step for step in unfinished if step.kind in DECISIONS]
     for write in unfinished:

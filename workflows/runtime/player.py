@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable
 
 from redis import RedisError
 
-from tools import secrets
+from tools import calling, secrets
 from tools.contract import ToolResult
 from tools.errors import Failure
 from tools.keyring import Keyring
@@ -51,12 +51,12 @@ class Player:
     ) -> None:
         self.plan, self.earlier, self.journal, self.events, self.brake = plan, earlier, journal, events, brake
         self.gate = Gate(run, journal, events, brake)
-        self.turn: Turn = {"message": run.message, "entries": []}
+        self.entries: list[Entry] = []
         now = run.created_at.isoformat(timespec="seconds")
         self.scope: dict[str, Json] = {
             "message": run.message,
             "inputs": run.inputs,
-            "user": run.user,
+            "user": calling.without_blanks(run.user),
             "now": now,
             "vars": {},
         }
@@ -100,9 +100,14 @@ class Player:
         self._failure = self._failure or message
         self.brake.engage()
 
+    def turn(self) -> Turn:
+        # In the order that the nodes first started, which a replay of parallel branches would not keep.
+        rank = {node_id: number for number, node_id in enumerate(self.events.transcript.nodes)}
+        return {"message": self.scope["message"], "entries": sorted(self.entries, key=lambda e: rank[e["node"]])}
+
     def played(self) -> lifecycle.Played:
         return lifecycle.Played(
-            turn=self.turn,
+            turn=self.turn(),
             transcript=self.events.transcript.saved(),
             last_event=self.events.latest,
             output=self._output(),
@@ -176,12 +181,12 @@ class NodeContext(RunContext):
         self._player.events.emit({"type": "notice", "text": text, "progress": progress})
 
     def history(self) -> list[Turn]:
-        turn, before = self._player.turn, self._player.plan.graph.earlier_than(self.node_id)
+        turn, before = self._player.turn(), self._player.plan.graph.earlier_than(self.node_id)
         entries = [entry for entry in turn["entries"] if entry["node"] in before]
         return [*self._player.earlier, {"message": turn["message"], "entries": entries}]
 
     def remember(self, entry: Entry) -> None:
-        self._player.turn["entries"].append(entry)
+        self._player.entries.append(entry)
 
     def _path(self, key: str) -> str:
         return f"{self.node_id}/{key}"

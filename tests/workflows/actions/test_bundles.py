@@ -74,6 +74,17 @@ def test_a_secret_moves_to_another_origin_only_with_consent(admin, backend, secr
         admin.publish(using(secret, elsewhere))
 
 
+def test_a_secret_set_for_a_new_origin_does_not_reach_the_old_one(admin, backend, secret):
+    backend.script = [calls(LOOK_UP), says("Sorry.")]
+    old = admin.publish(using(secret, backend))
+    secrets.store(secret, "for-the-new-vendor")
+    with Backend() as elsewhere:
+        admin.publish(using(secret, elsewhere))
+    admin.run(old)
+    assert "may not be sent" in backend.last_results[0]
+    assert not backend.shop_requests
+
+
 def test_a_call_is_not_sent_without_its_secret(admin, backend):
     backend.script = [calls(LOOK_UP), says("Sorry.")]
     report = admin.ok("POST", "/bundles?publish=true", json=using("NEVER_SET", backend))
@@ -85,13 +96,13 @@ def test_a_call_is_not_sent_without_its_secret(admin, backend):
 
 def test_a_model_key_typed_into_a_bundle_is_never_kept_or_shown_in_the_clear(server, admin, backend):
     key = uuid4().hex
-    backend.script = [as_json({"error": {"message": f"Wrong key {key}"}}, 401)]
+    backend.script = [as_json({"error": {"message": f"Wrong key {key} {'.' * 925} {key}"}}, 401)]
     slug = admin.publish(assistant(backend, model_fields={"api_key": key}))
     run = admin.run(slug)
     assert backend.model_requests[0].headers["Authorization"] == f"Bearer {key}"
     assert "Wrong key [secret]" in run["error"]
     shown = [admin.steps(run), admin.events(run), admin.ok("GET", f"/workflows/{slug}/bundle"), server.log]
-    assert key not in json.dumps(shown)
+    assert key[:12] not in json.dumps(shown)
     found = subprocess.run(["grep", "-rl", key, settings.HOME], capture_output=True, check=False)
     assert not found.stdout
 

@@ -150,6 +150,15 @@ def test_the_oldest_whole_turns_give_way(admin, backend):
     assert backend.prompts[-1]["messages"][0]["role"] == "user"
 
 
+def test_one_conversations_overflow_costs_no_other_its_history(admin, backend):
+    too_long = as_json({"error": {"message": "Past the context window."}}, 400)
+    backend.script = [says("A."), too_long, says("B."), says("Hi, Ada."), says("Ada.")]
+    slug = admin.publish(assistant(backend))
+    assert admin.reply(admin.run(slug))["answer"] == "B."
+    admin.reply(admin.run(slug, "I am Ada."))
+    assert backend.prompts[-1]["messages"][0]["content"] == "I am Ada."
+
+
 def test_reasoning_goes_back_to_the_model_but_never_to_the_user(admin, backend):
     backend.script = [says(chunk(reasoning_content="A plan."), "Hello."), says("Again.")]
     run = admin.run(admin.publish(assistant(backend)))

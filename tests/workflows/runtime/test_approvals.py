@@ -5,7 +5,7 @@ import pytest
 from django.db.models import F
 
 from tests.support.backend import Pause, after, as_json, calls, says
-from tests.support.bundles import LOOK_UP, REFUND, assistant, find_order, node, refund, workflow
+from tests.support.bundles import LOOK_UP, REFUND, assistant, find_order, model, node, refund, workflow
 from tests.support.processes import eventually
 from workflows.models import Run, Step
 
@@ -66,6 +66,29 @@ def test_so_does_a_message_that_came_before_the_approval_was_asked(admin, backen
     thinking.release()
     assert admin.at_rest(second)["answer"] == "Fine."
     assert admin.at_rest(first)["status"] == "cancelled"
+
+
+def test_and_one_that_comes_while_the_run_is_still_busy(admin, backend):
+    backend.answers, backend.script = [after(Pause(), None)], [calls(REFUND, LOOK_UP), says("Fine.")]
+    run = admin.run(admin.publish(assistant(backend, refund(backend), find_order(backend))), wait=0)
+    pending = eventually(lambda: admin.ok("GET", f"/runs/{run['id']}")["pending"])
+    second = admin.reply(run, "No, stop.", wait=0)
+    assert admin.try_to_decide(run | {"pending": pending}, "approve").status_code == 409
+    assert admin.at_rest(second)["answer"] == "Fine."
+
+
+def test_a_replay_keeps_the_order_of_parallel_messages(admin, backend):
+    backend.script = [calls(REFUND), says("Done.")]
+    nodes = [node(name, "reply", text=name) for name in ("late", "mid", "early")]
+    nodes += [
+        node("slow", "code", code="import time\ndef main(): time.sleep(0.3)"),
+        node("ai", "llm", model="scripted", tools=["refund"]),
+    ]
+    edges = [("start", "slow"), ("slow", "late"), ("start", "early"), ("early", "mid"), ("late", "ai"), ("mid", "ai")]
+    bundle = workflow(*nodes, edges=edges, tools=[refund(backend)], models=[model(backend)])
+    admin.decide(admin.run(admin.publish(bundle)), "approve")
+    before, after_it = (prompt["messages"][1]["content"] for prompt in backend.prompts)
+    assert before == after_it
 
 
 def test_an_approval_expires_after_a_day(admin, backend, waiting):

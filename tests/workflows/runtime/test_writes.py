@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support.backend import Pause, after, as_json, calls, says
-from tests.support.bundles import LOOK_UP, REFUND, assistant, find_order, node, refund, workflow
+from tests.support.bundles import LOOK_UP, REFUND, assistant, find_order, model, node, refund, workflow
 from tests.support.processes import eventually
 
 
@@ -28,7 +28,7 @@ def test_a_repeated_write_is_not_sent_again(admin, backend, slug):
     ]
     admin.run(slug)
     assert len(backend.shop_requests) == 1
-    assert ["already made" in result for result in backend.last_results] == [False, True, True]
+    assert ["Not sent again" in result for result in backend.last_results] == [False, True, True]
 
 
 def test_a_repeat_is_still_known_after_a_pause(admin, backend):
@@ -58,6 +58,46 @@ def test_each_retry_needs_its_own_decision_and_keeps_the_key(admin, backend, in_
     assert admin.decide(again, "retry")["answer"] == "Done."
     assert len(backend.shop_requests) == 3
     assert len({request.headers["Idempotency-Key"] for request in backend.shop_requests}) == 1
+
+
+def test_a_failed_retry_leaves_the_outcome_unknown(admin, backend, in_doubt):
+    backend.answers = [as_json("Busy", 503)]
+    assert admin.decide(in_doubt, "retry")["pending"][0]["reason"] == "The retry failed too. HTTP 503: Busy"
+
+
+@pytest.fixture
+def retry_held_up(admin, backend, in_doubt):
+    """The retry is decided while a later message, which wants the same write, has the conversation."""
+    thinking = Pause()
+    backend.script = [after(thinking, calls(REFUND)), says("Blocked."), says("Done.")]
+    admin.reply(in_doubt, wait=0)
+    thinking.reached()
+    admin.try_to_decide(in_doubt, "retry")
+    return thinking
+
+
+def test_the_same_call_stays_blocked_until_the_retry_is_sent(admin, backend, in_doubt, retry_held_up):
+    retry_held_up.release()
+    assert admin.at_rest(in_doubt)["answer"] == "Done."
+    first, second = (request.headers["Idempotency-Key"] for request in backend.shop_requests)
+    assert first == second
+
+
+def test_a_retry_that_is_cancelled_unsent_leaves_the_outcome_unknown(admin, backend, in_doubt, retry_held_up):
+    admin.cancel(in_doubt, wait=0)
+    retry_held_up.release()
+    assert admin.at_rest(in_doubt)["pending"] == in_doubt["pending"]
+    assert len(backend.shop_requests) == 1
+
+
+def test_a_model_does_not_repeat_a_tool_nodes_write(admin, backend):
+    backend.script = [calls(REFUND), says("Done.")]
+    nodes = (
+        node("pay", "tool", tool="refund", arguments=REFUND[1]),
+        node("ai", "llm", model="scripted", tools=["refund"]),
+    )
+    admin.run(admin.publish(workflow(*nodes, tools=[refund(backend, confirm=False)], models=[model(backend)])))
+    assert len(backend.shop_requests) == 1
 
 
 def test_only_an_admin_settles_it(runner, backend, slug):
