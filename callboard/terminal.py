@@ -2,6 +2,7 @@
 
 import re
 import sys
+import termios
 
 from workflows.engine.transcript import Event, Transcript
 
@@ -42,6 +43,8 @@ class Terminal:
         self.line(f"┌ Approve this action? {card['title']}")
         for field in card["fields"]:
             self.line(f"│ {field['label']}: {field['value']}".replace("\n", "\n│   "))
+        if sys.stdin.isatty():  # what was typed before the card was shown cannot be an answer to it
+            termios.tcflush(sys.stdin, termios.TCIFLUSH)
         print("└ [y/N] ", end="", flush=True)
         answer = sys.stdin.readline()
         if not sys.stdin.isatty() or not answer:

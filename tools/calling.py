@@ -3,12 +3,13 @@
 import asyncio
 import logging
 from contextlib import suppress
+from dataclasses import replace
 from traceback import format_tb
 
 from tools import schemas, templates
 from tools.arguments import in_words
 from tools.contract import ToolCall, ToolResult, ToolSpec
-from tools.errors import Failure
+from tools.errors import Failure, Unavailable
 from tools.keyring import Keyring
 from tools.values import Json, as_text, shorten
 
@@ -16,6 +17,7 @@ logger = logging.getLogger(__name__)
 
 MAX_ERROR = 2000
 MAX_LABEL = 200
+UNAVAILABLE = "The tool is not available: it could not be reached, or is not fully set up."
 
 
 def scope_for(arguments: dict[str, Json], user: dict[str, Json], now: str) -> dict[str, Json]:
@@ -46,7 +48,8 @@ async def send(tool: ToolSpec, scope: dict[str, Json], idempotency_key: str, key
     except TimeoutError:
         return _failed(call, f"The tool timed out after {tool.timeout:g} seconds.")
     except Failure as failure:
-        return _failed(call, shorten(keyring.redact(str(failure)), MAX_ERROR))
+        result = _failed(call, shorten(keyring.redact(str(failure)), MAX_ERROR))
+        return replace(result, shown=UNAVAILABLE) if result.error and isinstance(failure, Unavailable) else result
     except Exception as error:  # noqa: BLE001  (how far the call got still decides what its outcome is)
         # Only the kind and place: the message could quote a secret.
         logger.error(

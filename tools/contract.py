@@ -1,7 +1,7 @@
 """What a tool is, and what a kind of tool must provide."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Annotated, Any, ClassVar, Literal, Self
@@ -10,11 +10,11 @@ import limits
 from pydantic import BaseModel, ConfigDict, Field, StrictBool, ValidationError, field_validator, model_validator
 
 from tools import schemas, templates
-from tools.errors import explain, suggest
+from tools.errors import choices, explain, matching
 from tools.values import Json, as_text, dump, shorten
 
 Effect = Literal["read", "idempotent", "write"]
-Name = Annotated[str, Field(pattern=r"^\S(.*\S)?$", max_length=128)]
+Name = Annotated[str, Field(max_length=128), matching(r"\S(.*\S)?", "a name is one line, with no space at either end")]
 
 MAX_RESULT_FOR_MODEL = 20_000
 
@@ -23,6 +23,16 @@ class Definition(BaseModel):
     """Something that a person writes in a bundle. A mistyped field is an error, never ignored."""
 
     model_config = ConfigDict(extra="forbid", frozen=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _blank_means_default(cls, given: Json) -> Json:
+        if not isinstance(given, dict) or None not in given.values():
+            return given
+        has_default = {
+            name for name, field in cls.model_fields.items() if field.default is not None and not field.is_required()
+        }
+        return {name: value for name, value in given.items() if value is not None or name not in has_default}
 
     def as_written(self) -> dict[str, Json]:
         return self.model_dump(by_alias=True, exclude_unset=True)
@@ -43,11 +53,11 @@ class ToolResult:
     value: Json = None
     error: str | None = None
     in_doubt: bool = False
-    shown: str | None = None  # what the model sees in place of the value
+    shown: str | None = None  # what the model sees in place of the value or the error
 
     def for_model(self) -> str:
         if self.error is not None:
-            return dump({"error": True, "message": self.error})
+            return dump({"error": True, "message": self.shown or self.error})
         text = as_text(self.value) if self.shown is None else self.shown
         return shorten(text, MAX_RESULT_FOR_MODEL) if text.strip() else "(empty result)"
 
@@ -70,6 +80,10 @@ class ToolKind(Definition, ABC):
     def templates(self) -> Json:
         """The parts of the config that are templates."""
 
+    def problems(self, arguments: Collection[str]) -> Iterator[str]:
+        """Faults that show only beside the names of the tool's arguments."""
+        return iter(())
+
     def origin(self) -> str | None:
         """Where calls go. A kind without an origin gets no secrets."""
         return None
@@ -79,7 +93,7 @@ class ToolSpec(Definition):
     name: Name
     description: str = ""
     kind: str
-    parameters: schemas.Schema = {"type": "object", "properties": {}}
+    parameters: schemas.Parameters = {"type": "object", "properties": {}}
     output_schema: schemas.Schema | None = None
     effect: Effect = "write"
     confirm: StrictBool | None = None
@@ -101,13 +115,6 @@ class ToolSpec(Definition):
     def needs_approval(self, *, by_model: bool) -> bool:
         return self.confirm if self.confirm is not None else by_model and self.effect != "read"
 
-    @field_validator("parameters")
-    @classmethod
-    def _describes_an_object(cls, schema: dict[str, Json]) -> dict[str, Json]:
-        if schema.get("type", "object") != "object":
-            raise ValueError("the type must be object, with one property for each argument")
-        return schema
-
     @field_validator("rate_limit")
     @classmethod
     def _is_a_rate(cls, rate: str | None) -> str | None:
@@ -121,11 +128,13 @@ class ToolSpec(Definition):
     @model_validator(mode="after")
     def _is_usable(self) -> Self:
         if self.kind not in ToolKind.registry:
-            raise ValueError(f"there is no tool kind {self.kind}{suggest(self.kind, ToolKind.registry)}")
+            raise ValueError(f"there is no tool kind {self.kind}{choices(self.kind, ToolKind.registry)}")
         try:
-            found = list(self._template_problems())
+            found = dict.fromkeys(
+                [*self._template_problems(), *self.implementation.problems(schemas.properties(self.parameters))]
+            )
         except ValidationError as error:
-            found = [f"config: {line}" for line in explain(error)]
+            found = dict.fromkeys(f"config: {line}" for line in explain(error))
         if found:
             raise ValueError("; ".join(found))
         return self

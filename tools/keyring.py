@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from urllib.parse import quote, quote_plus
 
-from tools.errors import Failure
+from tools.errors import Unavailable
 from tools.values import Json
 
 BLANK = "[secret]"
@@ -25,11 +25,15 @@ class Keyring:
     def reveal(self, names: Iterable[str], origin: str) -> dict[str, str]:
         for name in names:
             if name in self.unreadable:
-                raise Failure(f"The secret {name} was stored under another CALLBOARD_SECRET_KEY and cannot be read.")
+                raise Unavailable(
+                    f"The secret {name} was stored under another CALLBOARD_SECRET_KEY and cannot be read."
+                )
             if name not in self.values:
-                raise Failure(f"The secret {name} is not set. An admin sets it with `callboard secret set {name}`.")
+                raise Unavailable(f"The secret {name} is not set. An admin sets it with `callboard secret set {name}`.")
             if origin not in self.origins[name]:
-                raise Failure(f"The secret {name} may not be sent to {origin}. `callboard secret allow` changes that.")
+                raise Unavailable(
+                    f"The secret {name} may not be sent to {origin}. `callboard secret allow` changes that."
+                )
             self.revealed.add(name)
         return {name: self.values[name] for name in self.revealed}
 

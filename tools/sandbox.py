@@ -2,6 +2,7 @@
 
 import ast
 import asyncio
+from collections.abc import Collection, Iterator
 from typing import Annotated
 
 from pydantic import AfterValidator, Field
@@ -32,6 +33,14 @@ def _defines_main(code: str) -> str:
 
 
 Source = Annotated[str, Field(max_length=200_000), AfterValidator(_defines_main)]
+
+
+def signature_problems(code: str, arguments: Collection[str]) -> Iterator[str]:
+    """Where `main` and the arguments that it will be called with disagree."""
+    *_, main = (each.args for each in ast.parse(code).body if isinstance(each, ast.FunctionDef) and each.name == "main")
+    taken = [each.arg for each in (*main.args, *main.kwonlyargs)]
+    if not main.kwarg:
+        yield from (f"main must take the argument {name}, by that name" for name in arguments if name not in taken)
 
 
 @per_loop

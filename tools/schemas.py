@@ -15,6 +15,7 @@ from referencing import Registry, Resource
 from referencing.exceptions import Unresolvable
 from referencing.jsonschema import DRAFT202012, specification_with
 
+from tools.errors import suggest
 from tools.values import Json, dotted, dump, fingerprint, parse
 
 MAX_REPORTED = 5
@@ -103,6 +104,23 @@ def _resolve(schema: Json, reference: str) -> Json:
 
 
 Schema = Annotated[dict[str, Any], AfterValidator(_checked)]
+
+
+def _names_arguments(schema: dict[str, Any]) -> dict[str, Any]:
+    """Catches slips that are valid JSON Schema, but would drop or demand the wrong arguments."""
+    if schema.get("type", "object") != "object":
+        raise ValueError("the type must be object, with one property for each argument")
+    named, required = schema.get("properties", {}), set(schema.get("required", []))
+    for key in schema.keys() - Draft202012Validator.VALIDATORS.keys() if not named else ():
+        if isinstance(schema[key], dict) and isinstance(schema[key].get("type"), str):
+            raise ValueError(f"put {key} under `properties`")
+    for name in required - named.keys():
+        if hint := suggest(name, named.keys() - required):
+            raise ValueError(f"{name} is required, but is not a property{hint}")
+    return schema
+
+
+Parameters = Annotated[Schema, AfterValidator(_names_arguments)]
 
 
 def _top_level(schema: Json) -> list[dict[str, Json]]:

@@ -30,10 +30,14 @@ export class ChatClient {
   private retry?: number;
   private failures = 0;
   private kept: Kept;
+  /** A socket follows only the runs that it knows of, so tabs tell each other of a new message. */
+  private otherTabs: BroadcastChannel;
 
   constructor(private slug: string) {
     this.kept = read("localStorage", slug) ?? {};
     this.state = { connection: "connecting", runs: [], unsent: read("sessionStorage", slug), refusal: null };
+    this.otherTabs = new BroadcastChannel(`callboard:${slug}`);
+    this.otherTabs.onmessage = ({ data }) => data === this.kept.conversation_id && this.connect();
     this.connect();
   }
 
@@ -53,13 +57,14 @@ export class ChatClient {
 
   startOver(): void {
     this.keep({ conversation_id: null });
-    this.update({ connection: "connecting", runs: [], unsent: null, refusal: null });
+    this.update({ runs: [], unsent: null, refusal: null });
     this.connect();
   }
 
   private connect(): void {
     clearTimeout(this.retry);
     this.socket?.close();
+    if (this.state.connection === "open") this.update({ connection: "connecting" });
     const socket = new WebSocket(`${location.origin.replace(/^http/, "ws")}/ws/chat/${this.slug}`);
     this.socket = socket;
     socket.onopen = () => socket.send(JSON.stringify({ type: "hello", ...this.kept }));
@@ -84,6 +89,7 @@ export class ChatClient {
         break;
       case "accepted":
         this.keep({ conversation_id: incoming.conversation_id });
+        this.otherTabs.postMessage(incoming.conversation_id);
         this.update({ runs: [...runs.filter(({ id }) => id !== incoming.run.id), incoming.run], unsent: null });
         break;
       case "event":

@@ -1,10 +1,13 @@
 import json
+import os
+import pty
+import subprocess
 
 import pytest
 
-from tests.support.backend import as_json, calls, says
+from tests.support.backend import Pause, after, as_json, calls, says
 from tests.support.bundles import LOOK_UP, REFUND, assistant, find_order, refund
-from tests.support.processes import callboard, environment
+from tests.support.processes import COMMAND, callboard, environment
 from tools import secrets
 
 
@@ -21,6 +24,27 @@ def test_run_asks_before_a_write(admin, backend, typed, sent):
     done = callboard("run", admin.publish(assistant(backend, refund(backend))), "Refund it.", stdin=typed)
     assert done.stdout.startswith("┌ Approve this action? Refund\n│ Order: X7\n│ Amount: 100\n")
     assert (done.returncode, len(backend.shop_requests)) == (0, sent)
+
+
+def test_a_yes_typed_before_the_card_approves_nothing(admin, backend):
+    thinking = Pause()
+    backend.script = [after(thinking, calls(REFUND)), says("Done.")]
+    keyboard, terminal = pty.openpty()
+    words = [*COMMAND, "run", admin.publish(assistant(backend, refund(backend))), "Refund it."]
+    with subprocess.Popen(words, stdin=terminal, stdout=subprocess.PIPE, text=True) as process:
+        thinking.reached()
+        os.write(keyboard, b"y\n")
+        thinking.release()
+        next(character for character in iter(lambda: process.stdout.read(1), "") if character == "└")
+        os.write(keyboard, b"n\n")
+        process.communicate()
+    assert (process.returncode, backend.shop_requests) == (0, [])
+
+
+def test_run_shows_why_a_call_failed(admin, backend):
+    backend.script = [calls(("find_order", {})), says("Sorry.")]
+    done = callboard("run", admin.publish(assistant(backend, find_order(backend))), "Hi")
+    assert "find_order: Invalid arguments: 'order' is a required property." in done.stderr
 
 
 def test_run_fails_when_the_run_does(admin, backend):

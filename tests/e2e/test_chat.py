@@ -95,6 +95,17 @@ def test_stop_keeps_what_was_said_and_new_chat_starts_afresh(chat, backend):
     assert len(backend.prompts[-1]["messages"]) == 1
 
 
+def test_a_second_tab_keeps_up(chat, backend):
+    backend.script = [says("One."), says("Two.")]
+    send(chat)
+    expect(chat.locator("[data-status=succeeded]")).to_be_visible()
+    other = chat.context.new_page()
+    other.goto(chat.url)
+    expect(other.locator(".markdown")).to_have_text("One.")
+    send(chat)
+    expect(other.locator(".markdown")).to_have_text(["One.", "Two."])
+
+
 def test_a_models_text_stays_text(chat, backend):
     backend.script = [says("<b>b</b> <img src=/x> [js](javascript:alert(1)) ![pic](/pixel) [ok](https://shop.example)")]
     send(chat, "<i>i</i>")

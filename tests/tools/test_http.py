@@ -90,6 +90,7 @@ def test_no_answer_puts_only_a_write_in_doubt(backend, effect, answer):
 def test_a_write_that_never_connected_has_simply_failed(backend):
     result = send(backend, {"url": f"http://127.0.0.1:{free_port()}/"})
     assert "Could not connect" in result.error
+    assert "127.0.0.1" not in result.for_model()
     assert not result.in_doubt
 
 

@@ -1,6 +1,7 @@
 """A tool that makes one HTTP request."""
 
 import re
+from collections.abc import Collection, Iterator
 from typing import Literal, Self
 from urllib.parse import quote, urlencode
 
@@ -9,7 +10,7 @@ from pydantic import Field, field_validator, model_validator
 
 from tools import egress, templates
 from tools.contract import ToolCall, ToolKind
-from tools.errors import Failure
+from tools.errors import Failure, Unavailable
 from tools.values import Json, NotJson, as_text, clean_text, dump, parse
 
 MAX_REDIRECTS = 5
@@ -54,6 +55,10 @@ class HttpTool(ToolKind):
             raise ValueError("the URL's scheme, host and port must be written out, not come from a template")
         return egress.origin_of(start[0])
 
+    def problems(self, arguments: Collection[str]) -> Iterator[str]:
+        for name in re.findall(r"(?<!\{)\{(\w+)\}", self.url):
+            yield f"to put an argument in the URL, write {{{{ args.{name} }}}} in place of {{{name}}}"
+
     def templates(self) -> Json:
         return [self.url, self.query, self.headers, self.body, self.form]
 
@@ -68,7 +73,7 @@ class HttpTool(ToolKind):
         except httpx2.InvalidURL as error:
             raise Failure(f"The URL is not valid: {error}.") from None
         except httpx2.HTTPError as error:
-            raise Failure(egress.describe(error)) from None
+            raise Unavailable(egress.describe(error)) from None
 
     def _request(self, client: httpx2.AsyncClient, call: ToolCall) -> httpx2.Request:
         def fill(template: Json) -> Json:

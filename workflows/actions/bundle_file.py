@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from typing import Literal, Self
 
-from pydantic import ValidationError, field_validator, model_validator
+from pydantic import ValidationError, model_validator
 from ruamel.yaml import YAML
 from ruamel.yaml.composer import MaxDepthExceededError
 from ruamel.yaml.constructor import SafeConstructor
@@ -21,17 +21,19 @@ from workflows.engine.model_spec import ModelSpec
 MAX_BYTES = 20 * 2**20
 MAX_REPORTED = 20
 
+_HINTS = {
+    r"[:-]\s+\{\{": "Put quotes around a value that begins with {{.",
+    "\xa0": "Replace the no-break space there with a plain one.",
+    r"^ *\t": "Indent with spaces, not tabs.",
+    "^```": "Remove the Markdown fence.",
+}
+
 
 class Bundle(Definition):
     callboard: Literal[1] = 1
     models: list[ModelSpec] = []
     tools: list[ToolSpec] = []
     workflows: list[Graph] = []
-
-    @field_validator("models", "tools", "workflows", mode="before")
-    @classmethod
-    def _may_be_blank(cls, section: Json) -> Json:
-        return [] if section is None else section
 
     @model_validator(mode="after")
     def _names_each_once(self) -> Self:
@@ -109,9 +111,9 @@ def _json_or_yaml(text: str) -> Json:
 
 def _yaml_problem(error: MarkedYAMLError, text: str) -> str:
     mark = error.problem_mark or error.context_mark
-    line = "".join(text.split("\n")[mark.line : mark.line + 1])
-    hint = " Put quotes around a value that begins with {{." if re.search(r"[:-]\s+\{\{", line) else ""
-    return f"The bundle is not valid YAML: line {mark.line + 1}: {error.problem or error.context}.{hint}"
+    lines = ["".join(text.split("\n")[each.line : each.line + 1]) for each in (error.context_mark, mark) if each]
+    hints = (f" {hint}" for pattern, hint in _HINTS.items() if any(re.search(pattern, line) for line in lines))
+    return f"The bundle is not valid YAML: line {mark.line + 1}: {error.problem or error.context}.{next(hints, '')}"
 
 
 class _Representer(SafeRepresenter):

@@ -43,10 +43,13 @@ def _import(bundle: Bundle, *, publish: bool) -> dict[str, Json]:
     for graph in bundle.workflows:
         workflow, _ = Workflow.objects.update_or_create(slug=graph.slug, defaults={"draft": graph.as_written()})
         plan = releases.draft_plan(workflow)
-        number = releases.publish(workflow, plan).number if publish else None
-        workflows.append(
-            {"slug": graph.slug, "release": number, "problems": [] if publish else validation.problems(plan)}
-        )
+        report: dict[str, Json] = {"slug": graph.slug, "release": None, "chat": None, "problems": []}
+        if publish:
+            report["release"] = releases.publish(workflow, plan).number
+            report["chat"] = f"/chat/{graph.slug}" if graph.public else None
+        else:
+            report["problems"] = validation.problems(plan)
+        workflows.append(report)
     return {
         "models": [model.name for model in models],
         "tools": [tool.name for tool in bundle.tools],

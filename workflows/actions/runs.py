@@ -6,7 +6,7 @@ from uuid import UUID
 
 from django.db import IntegrityError, transaction
 from django.utils import timezone
-from pydantic import Field, StrictBool, field_validator, model_validator
+from pydantic import Field, StrictBool, field_validator
 
 from tools import schemas
 from tools.contract import Definition
@@ -29,11 +29,6 @@ class RunRequest(Definition):
     conversation_id: UUID | None = None
     user: dict[str, Any] = {}
     shadow: StrictBool = False
-
-    @model_validator(mode="before")
-    @classmethod
-    def _without_nulls(cls, given: Json) -> Json:
-        return {name: value for name, value in given.items() if value is not None} if isinstance(given, dict) else given
 
     @field_validator("message", "inputs", "user", mode="before")
     @classmethod

@@ -2,13 +2,16 @@
 
 from functools import cached_property
 from graphlib import TopologicalSorter
+from typing import Annotated
 
 from pydantic import Field, StrictBool
 
 from tools.contract import Definition
+from tools.errors import matching
 from tools.values import Json
 
 MAX_NODES = 1000
+_RULE = "use letters, digits, _ and -, as in order_help"
 
 
 class Position(Definition):
@@ -17,7 +20,7 @@ class Position(Definition):
 
 
 class Node(Definition):
-    id: str = Field(pattern=r"^\w[\w-]*$", max_length=64)
+    id: Annotated[str, Field(max_length=64), matching(r"\w[\w-]*", _RULE)]
     kind: str
     config: dict[str, Json] = {}
     position: Position | None = None
@@ -30,7 +33,7 @@ class Edge(Definition):
 
 
 class Graph(Definition):
-    slug: str = Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]*$", max_length=64)
+    slug: Annotated[str, Field(max_length=64), matching(r"[A-Za-z0-9][A-Za-z0-9_-]*", _RULE)]
     name: str = ""
     public: StrictBool = False
     greeting: str = ""

@@ -8,7 +8,7 @@ from itertools import islice
 from pydantic import ValidationError
 
 from tools import schemas, templates
-from tools.errors import explain, suggest
+from tools.errors import choices, explain, suggest
 from workflows.engine.contract import NodeKind
 from workflows.engine.graph import Graph
 from workflows.engine.plan import Plan, configured, inputs_schema
@@ -23,7 +23,7 @@ def read_nodes(graph: Graph) -> tuple[dict[str, NodeKind], list[str]]:
     nodes, found = {}, []
     for node in graph.nodes:
         if node.kind not in NodeKind.registry:
-            found.append(f"node {node.id}: there is no kind {node.kind}{suggest(node.kind, NodeKind.registry)}")
+            found.append(f"node {node.id}: there is no kind {node.kind}{choices(node.kind, NodeKind.registry)}")
             continue
         try:
             nodes[node.id] = configured(node)
@@ -55,6 +55,8 @@ def _naming_problems(graph: Graph) -> Iterator[str]:
     starts = [node.id for node in graph.nodes if node.kind == "start"]
     if len(starts) != 1:
         yield f"a workflow needs exactly one start node, and this has {len(starts)}"
+    elif len(counts) > 1 and not any(edge.source == starts[0] for edge in graph.edges):
+        yield f"no edge leaves the start node, so nothing would run: add {{from: {starts[0]}, to: …}} to `edges`"
     for edge in graph.edges:
         for end in (edge.source, edge.target):
             if end not in counts:
@@ -69,8 +71,10 @@ def _node_problems(plan: Plan, node_id: str) -> Iterator[str]:
         if edge.port not in node.ports():
             yield f"it has no port {edge.port} (its ports: {', '.join(node.ports()) or 'none'})"
     missing_tools = [name for name in node.tool_names() if name not in plan.tools]
-    yield from (f"there is no tool {name}" for name in missing_tools)
-    yield from (f"there is no model {name}" for name in node.model_names() if name not in plan.models)
+    yield from (f"there is no tool {name}: define it under `tools`" for name in missing_tools)
+    for name in node.model_names():
+        if name not in plan.models:
+            yield f"there is no model {name}: define it under `models`, and use the `name` that you give it"
     if not missing_tools:
         yield from node.problems(plan.tools)
     yield from templates.problems(node.templates(), _names_in_reach(plan, node_id))

@@ -28,6 +28,8 @@ class Command(CallboardCommand):
         for workflow in report["workflows"]:
             if publish:
                 print(f"Published {workflow['slug']}, release {workflow['release']}")
+                if workflow["chat"]:
+                    print(f"Its chat is at {workflow['chat']}")
             else:
                 print(f"Saved {workflow['slug']} as a draft. --publish makes it live.")
             if workflow["problems"]:

@@ -11,10 +11,11 @@ from redis import RedisError
 from callboard.management.base import CallboardCommand
 from callboard.terminal import Terminal, printable
 from tools.errors import Conflict, explain
-from tools.values import NotJson, as_text, parse
+from tools.values import NotJson, as_text, parse, shorten
 from workflows.actions import runs
 from workflows.actions.callers import Caller
 from workflows.engine.transcript import Event
+from workflows.models import Run
 from workflows.runtime import following, redis
 from workflows.runtime.events import EventId
 
@@ -26,7 +27,7 @@ class Command(CallboardCommand):
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("slug")
-        parser.add_argument("message")
+        parser.add_argument("message", nargs="?", default="")
         parser.add_argument("--conversation", metavar="ID", help="carry on an earlier conversation")
         parser.add_argument("--user", default="terminal", metavar="ID", help="the user.id that tools see")
         parser.add_argument("--inputs", default="{}", metavar="JSON", help="the workflow's inputs")
@@ -48,9 +49,18 @@ class Command(CallboardCommand):
             _watch(run.id)
         except KeyboardInterrupt:
             runs.cancel(OPERATOR, run.id)
+            print("\nCancelled. A write that was already sent still finishes.", file=sys.stderr)
             raise
+        finally:
+            _show_failed_calls(run)
         if sys.stderr.isatty():
-            print(f"\nTo carry on, add --conversation {run.conversation_id}", file=sys.stderr)
+            print(f"\nRun {run.id}. To carry on, add --conversation {run.conversation_id}", file=sys.stderr)
+
+
+def _show_failed_calls(run: Run) -> None:
+    for step in run.steps.filter(kind="tool", result__isnull=False).order_by("started_at"):
+        if error := step.result.get("error"):
+            print(printable(f"{step.request['tool']}: {shorten(error, 300)}"), file=sys.stderr)
 
 
 def _watch(run_id: UUID) -> None:

@@ -28,6 +28,11 @@ def test_yaml_is_1_2_and_holds_only_json():
     assert loaded == {"a": ["no", "on", "2027-01-31", "12:30", 10], "200": "ok"}
 
 
+def test_a_field_left_blank_takes_its_default():
+    [tool] = bundle_file.read(b"models:\n" + (TOOL % "description: , effect: ").encode()).tools
+    assert (tool.description, tool.effect) == ("", "write")
+
+
 @pytest.mark.parametrize(
     ("content", "words"),
     [
@@ -36,6 +41,8 @@ def test_yaml_is_1_2_and_holds_only_json():
         ("tool: []", "tool: this field is not known"),
         ("tools: []\ntools: []", 'line 2: found duplicate key "tools"'),
         ("models:\n  - api_key: {{ secrets.KEY }}", "Put quotes around"),
+        ("models: []\ntools:\xa0[]\nworkflows: []", "no-break space"),
+        ("tools:\n\t- a", "not tabs"),
         ('{"tools": [}', "line 1 column 12"),
         ("a: .nan", "not a number"),
         ("a: &a [*a]", "nested"),
@@ -51,7 +58,17 @@ def test_yaml_is_1_2_and_holds_only_json():
         (URL % "https://shop.example:99999/", "port"),
         ("a: 茶".encode("gbk"), "not UTF-8"),
         (TOOL % "confrim: true", "tool t: confrim: this field is not known"),
-        (TOOL % "confirm: no", "tool t: confirm: Input should be a valid boolean"),
+        (TOOL % "confirm: no", "tool t: confirm: write true or false"),
+        (TOOL % "description: One, two", "put quotes around text that holds a comma"),
+        (TOOL % "parameters: {number: {type: integer}}", "put number under `properties`"),
+        (TOOL % "parameters: {properties: {number: {}}, required: [numbr]}", "did you mean number?"),
+        (TOOL % "parameters: {properties: {id: {}}}, label: '{{ id }}'", "did you mean args.id?"),
+        (URL % "https://shop.example/{id}", "write {{ args.id }} in place of {id}"),
+        (
+            "tools: [{name: t, kind: code, parameters: {required: [n]}, config: {code: 'def main(args): 1'}}]",
+            "take the argument n",
+        ),
+        ("workflows: [{slug: My Library}]", "use letters, digits"),
         (TOOL % "rate_limit: often", "not a rate"),
         (TOOL % "parameters: {type: array}", "must be object"),
         (TOOL % "parameters: {properties: {a: {type: text}}}", "properties.a.type: 'text'"),

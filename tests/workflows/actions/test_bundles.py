@@ -34,7 +34,7 @@ def test_a_refused_import_changes_nothing(admin, backend, secret):
 
 def test_a_draft_with_problems_is_saved_but_cannot_run(admin):
     [report] = admin.ok("POST", "/bundles", json=workflow(node("a", "tool", tool="nope")))["workflows"]
-    assert report["problems"] == ["node a: there is no tool nope"]
+    assert report["problems"] == ["node a: there is no tool nope: define it under `tools`"]
     assert "not published" in admin.try_to_start(report["slug"]).json()["error"]
 
 
@@ -80,17 +80,17 @@ def test_a_secret_set_for_a_new_origin_does_not_reach_the_old_one(admin, backend
     secrets.store(secret, "for-the-new-vendor")
     with Backend() as elsewhere:
         admin.publish(using(secret, elsewhere))
-    admin.run(old)
-    assert "may not be sent" in backend.last_results[0]
+    assert "may not be sent" in admin.steps(admin.run(old))[1]["result"]["error"]
     assert not backend.shop_requests
 
 
 def test_a_call_is_not_sent_without_its_secret(admin, backend):
     backend.script = [calls(LOOK_UP), says("Sorry.")]
     report = admin.ok("POST", "/bundles?publish=true", json=using("NEVER_SET", backend))
-    admin.run(report["workflows"][0]["slug"])
+    run = admin.run(report["workflows"][0]["slug"])
     assert report["unset_secrets"] == ["NEVER_SET"]
-    assert "NEVER_SET is not set" in backend.last_results[0]
+    assert "NEVER_SET is not set" in admin.steps(run)[1]["result"]["error"]
+    assert "NEVER_SET" not in backend.last_results[0]
     assert not backend.shop_requests
 
 
