@@ -2,6 +2,7 @@
 
 import ast
 import asyncio
+import math
 from collections.abc import Collection, Iterator
 from typing import Annotated
 
@@ -52,7 +53,10 @@ async def run(code: str, arguments: dict[str, Json]) -> Json:
     """Calls the code's `main`. The caller sets the deadline: cancelling this kills the subprocess."""
     pool = await asyncio.shield(_pool())
     try:
-        async with pool.checkout(limits={"max_memory": MAX_MEMORY}) as session:
+        # By default a long sleep is cut short in silence. Here it meets the caller's deadline.
+        async with pool.checkout(
+            limits={"max_memory": MAX_MEMORY}, os_policy={"sleep_system_max": math.inf}
+        ) as session:
             returned = await session.feed_run(
                 f"{code}\nmain(**_arguments)", inputs={"_arguments": arguments}, print_callback=lambda *_: None
             )

@@ -39,7 +39,7 @@ def test_failures_are_explained(body, words):
     assert words in run(body).error
 
 
-@pytest.mark.parametrize("body", ["while True: pass", "import time; time.sleep(9)"])
+@pytest.mark.parametrize("body", ["while True: pass", "import time; time.sleep(99)", "while True: print('x' * 1000)"])
 def test_code_is_stopped_at_its_timeout(body):
     result = run(body, timeout=0.3)
     assert "timed out" in result.error
