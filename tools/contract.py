@@ -130,13 +130,11 @@ class ToolSpec(Definition):
         if self.kind not in ToolKind.registry:
             raise ValueError(f"there is no tool kind {self.kind}{choices(self.kind, ToolKind.registry)}")
         try:
-            found = dict.fromkeys(
-                [*self._template_problems(), *self.implementation.problems(schemas.properties(self.parameters))]
-            )
+            found = [*self._template_problems(), *self.implementation.problems(schemas.properties(self.parameters))]
         except ValidationError as error:
-            found = dict.fromkeys(f"config: {line}" for line in explain(error))
+            found = [f"config: {line}" for line in explain(error)]
         if found:
-            raise ValueError("; ".join(found))
+            raise ValueError("; ".join(dict.fromkeys(found)))
         return self
 
     def _template_problems(self) -> Iterator[str]:

@@ -164,12 +164,13 @@ class Gate:
         return result
 
     async def _declare(self, call: _Call, key: str) -> Step:
-        if key == call.key:
+        is_retry = key != call.key
+        if not is_retry:
             await self._spend_quota(call)
         intent = self._journal.new(key, "tool", call.request)
         intent.lock = self._lock(call)
         # An equal write is under way in another run. Its outcome decides whether this one may follow.
-        while not await self._journal.declare(intent):
+        while not await self._journal.declare(intent, is_retry=is_retry):
             await self._refuse_if_blocked(call)
             async with self._brake.interruptible():
                 await asyncio.sleep(0.1)

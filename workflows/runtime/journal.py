@@ -56,10 +56,10 @@ class Journal:
         await database.run(self._record, steps, exchange)
         self.steps |= {step.key: step for step in steps}
 
-    async def declare(self, intent: Step) -> bool:
+    async def declare(self, intent: Step, *, is_retry: bool) -> bool:
         """Commits a call before it is sent. False when an equal write holds the lock."""
         began = time.monotonic()
-        if not await database.run(self._declare, intent):
+        if not await database.run(self._declare, intent, is_retry):
             return False
         while time.monotonic() - began > LEASE.total_seconds() / 2:  # the process may have been frozen meanwhile
             began = time.monotonic()
@@ -76,13 +76,13 @@ class Journal:
         for step in steps:
             store(step)
 
-    def _declare(self, intent: Step) -> bool:
+    def _declare(self, intent: Step, is_retry: bool) -> bool:
         try:
             with transaction.atomic():
                 self._renew_lease()
                 if Run.objects.filter(id=self._run.id).exclude(ending="").exists():
                     raise Halt
-                if intent.lock and "/retry-" in intent.key:  # it takes the lock over from the decision to retry
+                if is_retry:  # it takes the lock over from the decision to retry
                     self._run.steps.filter(lock=intent.lock).update(lock=None)
                 store(intent)
         except IntegrityError:
