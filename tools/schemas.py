@@ -27,10 +27,20 @@ def _multiple_of(validator: Validator, step: float, number: Json, _schema: Json)
         yield ValidationError(f"{number} is not a multiple of {step}")
 
 
+@lru_cache(maxsize=1024)
+def _as_in_ecmascript(pattern: str) -> re.Pattern[str]:
+    """There $ does not match before a last line break, and digits and letters are ASCII but spaces are not."""
+
+    def translate(part: re.Match[str]) -> str:
+        if part[0] == "$":
+            return r"\Z"
+        return f"(?u:{part[0]})" if r"\s" in part[0].lower() else part[0]
+
+    return re.compile(re.sub(r"\\.|\[(?:\\.|[^]\\])*]|\$", translate, pattern), re.ASCII)
+
+
 def _pattern(validator: Validator, pattern: str, text: Json, _schema: Json) -> Iterator[ValidationError]:
-    # Schemas' patterns are ECMAScript's, where $ does not match before a last line break and \d is only 0 to 9.
-    strict = re.sub(r"\\.|\[(?:\\.|[^]\\])*]|(\$)", lambda part: r"\Z" if part[1] else part[0], pattern)
-    if validator.is_type(text, "string") and not re.search(strict, text, re.ASCII):
+    if validator.is_type(text, "string") and not _as_in_ecmascript(pattern).search(text):
         yield ValidationError(f"{text!r} does not match {pattern!r}")
 
 

@@ -33,7 +33,7 @@ def clean(value: object, max_values: int = MAX_VALUES, max_characters: int = MAX
 
     def copy(item: object, path: tuple[str | int, ...]) -> Json:
         nonlocal values, characters
-        values, characters = values + 1, characters + (len(item) if isinstance(item, str) else 0)
+        values, characters = values + 1, characters + _width(item)
         if values > max_values:
             raise NotJson(f"it holds more than {max_values:,} values")
         if characters > max_characters:
@@ -56,6 +56,13 @@ def clean(value: object, max_values: int = MAX_VALUES, max_characters: int = MAX
         raise NotJson(f"{dotted(path) or 'the value'} is a {type(item).__name__}, which JSON cannot hold")
 
     return copy(value, ())
+
+
+def _width(item: object) -> int:
+    """About how many characters a single value takes when it is written."""
+    if isinstance(item, int):
+        return item.bit_length() // 3  # str() refuses a huge one
+    return len(str(item)) if isinstance(item, str | float) else 0
 
 
 def parse(text: str) -> Json:

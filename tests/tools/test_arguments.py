@@ -19,6 +19,8 @@ LINE = parameters(count={"type": "integer", "maximum": 5})
         ({"type": "string", "format": "uri"}, "not a uri", "is not a 'uri'"),
         ({"pattern": r"^A\d+$"}, "A1\n", "does not match"),
         ({"pattern": r"^A\d+$"}, "A１", "does not match"),
+        ({"pattern": r"^\S+$"}, "a\u3000b", "does not match"),
+        ({"pattern": r"^[^\s@]+$"}, "a\xa0b", "does not match"),
         ({"uniqueItems": True}, [{"a": 1}, {"a": 1.0}], "must all be different"),
         ({"$dynamicRef": "#gone"}, 1, "leads nowhere"),
         ({"multipleOf": 0.01}, 19.999, "not a multiple of 0.01"),

@@ -30,6 +30,7 @@ def test_a_code_tool_can_be_given_the_user():
         (f"return open({__file__!r}).read()", "no files"),
         ("return 'x' * 10**9", "MemoryError"),
         ("return ['x' * 10**6] * 10**5", "more than 5,000,000 characters"),
+        ("return [10**300] * 20_000", "more than 5,000,000 characters"),
         ("return {1, 2}", "must return JSON values"),
         ("return float('nan')", "not a number"),
         ("return 10 ** 5000", "must return JSON values"),
