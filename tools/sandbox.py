@@ -21,15 +21,21 @@ _SUBSET = " Code runs in a sandbox with a subset of Python: no files, no network
 _OUTSIDE_THE_SUBSET = (ImportError, NotImplementedError, PermissionError)
 
 
-def _defines_main(code: str) -> str:
+def _parameters_of_main(code: str) -> ast.arguments:
     try:
         statements = ast.parse(code).body
     except SyntaxError as error:
         raise ValueError(f"line {error.lineno}: {error.msg}") from None
     except (RecursionError, MemoryError):
         raise ValueError("the code is nested too deeply") from None
-    if not any(isinstance(each, ast.FunctionDef) and each.name == "main" for each in statements):
-        raise ValueError("the code must define main, as in `def main(order_id):`")
+    for each in reversed(statements):  # the last definition is the one that is called
+        if isinstance(each, ast.FunctionDef) and each.name == "main":
+            return each.args
+    raise ValueError("the code must define main, as in `def main(order_id):`")
+
+
+def _defines_main(code: str) -> str:
+    _parameters_of_main(code)
     return code
 
 
@@ -38,7 +44,7 @@ Source = Annotated[str, Field(max_length=200_000), AfterValidator(_defines_main)
 
 def signature_problems(code: str, arguments: Collection[str]) -> Iterator[str]:
     """Where `main` and the arguments that it will be called with disagree."""
-    *_, main = (each.args for each in ast.parse(code).body if isinstance(each, ast.FunctionDef) and each.name == "main")
+    main = _parameters_of_main(code)
     taken = [each.arg for each in (*main.args, *main.kwonlyargs)]
     if not main.kwarg:
         yield from (f"main must take the argument {name}, by that name" for name in arguments if name not in taken)

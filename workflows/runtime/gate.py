@@ -132,7 +132,7 @@ class Gate:
         """Sends a call that has an effect. Only an admin's `retry` leads to another attempt."""
         for attempt in count():
             key = f"{call.key}/retry-{attempt}" if attempt else call.key
-            result = await self._attempt(call, key)
+            result = await self._attempt(call, key, is_retry=attempt > 0)
             if not result.in_doubt:
                 return result
             self._events.emit({"type": "tool.waiting", "call_id": call.key})
@@ -141,7 +141,7 @@ class Gate:
                 break
         return SETTLED[decision]
 
-    async def _attempt(self, call: _Call, key: str) -> ToolResult:
+    async def _attempt(self, call: _Call, key: str, *, is_retry: bool) -> ToolResult:
         step = self._journal.steps.get(key)
         if step:
             self._show_card(call)
@@ -152,10 +152,10 @@ class Gate:
         else:
             self._brake.check()
             keyring = await database.run(secrets.keyring)  # first, so that nothing waits between intent and sending
-            step = step or await self._declare(call, key)
+            step = step or await self._declare(call, key, is_retry=is_retry)
             self._show_card(call)
             result = await self._send(call, keyring)
-            if result.error and key != call.key:  # a failed retry says nothing about the attempt before it
+            if result.error and is_retry:  # a failed retry says nothing about the attempt before it
                 result = ToolResult(error=f"The retry failed too. {result.error}", in_doubt=True)
         if result.in_doubt:
             await self._journal.record(*put_in_doubt(step, str(result.error)))
@@ -163,8 +163,7 @@ class Gate:
             await self._journal.record(finish(step, asdict(result)))
         return result
 
-    async def _declare(self, call: _Call, key: str) -> Step:
-        is_retry = key != call.key
+    async def _declare(self, call: _Call, key: str, *, is_retry: bool) -> Step:
         if not is_retry:
             await self._spend_quota(call)
         intent = self._journal.new(key, "tool", call.request)
