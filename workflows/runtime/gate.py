@@ -51,6 +51,7 @@ class Gate:
         # Read from the journal, because parallel branches may come here in another order on a replay.
         marks = (step.request.get("once") for step in journal.steps.values() if step.kind in ("tool", Step.APPROVAL))
         self._first_calls: dict[str, str] = dict(mark for mark in marks if mark)
+        self._asking = asyncio.Lock()  # keeps approvals in the order of their calls
 
     async def call(self, key: str, tool: ToolSpec, given: Json, *, by_model: bool, confirm: bool) -> ToolResult:
         recorded = self._journal.steps.get(key) or self._journal.steps.get(f"{key}/approval")
@@ -93,8 +94,9 @@ class Gate:
     async def _get_approval(self, call: _Call) -> None:
         key = f"{call.key}/approval"
         if key not in self._journal.steps:
-            await self._refuse_if_blocked(call)
-            await self._journal.record(self._journal.new(key, Step.APPROVAL, call.request))
+            async with self._asking:
+                await self._refuse_if_blocked(call)
+                await self._journal.record(self._journal.new(key, Step.APPROVAL, call.request))
         self._show_approval(call.key, call.tool)
         if self._decision(key, meanwhile=REJECTED) != "approve":
             raise _Refused(REJECTED)
