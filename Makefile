@@ -1,9 +1,9 @@
 PYTHON ?= python3
 PORT ?= 8000
 BIN := .venv/bin
-FRONTEND := $(wildcard frontend/chat/* frontend/shared/* frontend/public/* frontend/*.json frontend/*.ts)
+FRONTEND := $(shell find frontend/builder frontend/chat frontend/shared frontend/public -type f) $(wildcard frontend/*.json frontend/*.ts)
 
-.PHONY: run setup test test-postgres test-model lint
+.PHONY: run setup test test-postgres test-model lint api-types
 
 run: setup
 	@exec $(BIN)/callboard serve --port $(PORT)
@@ -20,12 +20,19 @@ test-postgres: .venv/installed-dev
 test-model: .venv/installed-dev
 	$(BIN)/pytest -m real_model
 
-lint: .venv/installed-dev
+lint: api-types
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	CALLBOARD_HOME=.mypy_cache/home $(BIN)/mypy
 	$(BIN)/lint-imports
 	npm --prefix frontend run lint
+
+# The builder's TypeScript is checked against the routes' real schemas.
+api-types: .venv/installed-dev
+	@mkdir -p frontend/generated
+	CALLBOARD_HOME=.mypy_cache/home $(BIN)/callboard shell -v 0 > frontend/generated/api.json \
+	  -c 'import json, callboard.urls as site; print(json.dumps(site.routing.api.get_openapi_schema(path_prefix="")))'
+	npm --prefix frontend run api-types
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Callboard needs Python 3.11 or later. Name one, as in: make run PYTHON=python3.12")'

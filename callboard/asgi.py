@@ -16,7 +16,8 @@ from whitenoise import WhiteNoise
 os.environ["DJANGO_SETTINGS_MODULE"] = "callboard.settings"
 site = get_asgi_application()
 
-from workflows.api import guard  # noqa: E402  (models can be imported only after Django is set up)
+from callboard.builder.draft_socket import DraftSocket  # noqa: E402  (models need Django to be set up)
+from workflows.api import guard  # noqa: E402
 from workflows.api.chat_socket import ChatSocket  # noqa: E402
 
 
@@ -27,10 +28,12 @@ async def no_such_socket(_scope: object, _receive: guard.Receive, send: guard.Se
 # WhiteNoise is not used as middleware: being synchronous, it would hold a thread for every open event stream.
 static = WsgiToAsgi(WhiteNoise(get_wsgi_application(), root=settings.STATIC_ROOT, prefix="static/", max_age=0))
 
+sockets = [path("ws/chat/<slug:slug>", ChatSocket.as_asgi()), path("ws/draft/<slug:slug>", DraftSocket.as_asgi())]
+
 application = ProtocolTypeRouter(
     {
         "http": guard.guarded(URLRouter([re_path("^static/", static), re_path("", site)])),
-        "websocket": URLRouter([path("ws/chat/<slug:slug>", ChatSocket.as_asgi()), re_path("", no_such_socket)]),
+        "websocket": URLRouter([*sockets, re_path("", no_such_socket)]),
     }
 )
 

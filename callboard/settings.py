@@ -41,14 +41,30 @@ if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
     }
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
-INSTALLED_APPS = ["callboard", "tools", "workflows"]
+INSTALLED_APPS = [
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.sessions",
+    "callboard",
+    "callboard.accounts",
+    "tools",
+    "workflows",
+]
 ROOT_URLCONF = "callboard.urls"
-MIDDLEWARE: list[str] = []
+MIDDLEWARE: list[str] = []  # only the builder's routes pay for sessions
 TEMPLATES = [{"BACKEND": "django.template.backends.django.DjangoTemplates", "APP_DIRS": True}]
 STATIC_ROOT = Path(__file__).parent / "static"
 DATA_UPLOAD_MAX_MEMORY_SIZE = None  # workflows.api.guard refuses large bodies sooner
 TIME_ZONE = "UTC"
 USE_I18N = False
+
+AUTH_USER_MODEL = "accounts.Person"
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator", "OPTIONS": {"min_length": 10}},
+    {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
+]
+SESSION_COOKIE_NAME = "callboard_session"
+SESSION_COOKIE_SAMESITE = "Strict"
 
 LOGGING = {
     "version": 1,

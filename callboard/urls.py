@@ -1,16 +1,22 @@
-from django.http import HttpRequest, HttpResponse, JsonResponse
-from django.urls import path
+import secrets
+from importlib import import_module
+from pkgutil import iter_modules
 
-from callboard import examples
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.urls import path, re_path
+
+from callboard import builder
+from callboard.builder import routing
 from workflows.api import pages
 from workflows.api.routes import api
-from workflows.runtime import database
+
+for _module in iter_modules(builder.__path__):  # each declares its own routes
+    import_module(f"{builder.__name__}.{_module.name}")
 
 
-async def home(request: HttpRequest) -> HttpResponse:
-    graphs = await database.run(examples.published)
-    text = "Try an example." if graphs else "It is running. A public workflow has its chat at /chat/ and its slug."
-    return pages.page(request, "notice.html", heading="Callboard", text=text, examples=graphs)
+async def builder_page(request: HttpRequest) -> HttpResponse:
+    """The same empty page at each of the builder's addresses. Its scripts then ask who is signed in."""
+    return pages.page(request, "builder.html", style_nonce=secrets.token_urlsafe(16))
 
 
 def handler404(request: HttpRequest, exception: Exception) -> HttpResponse:
@@ -18,9 +24,10 @@ def handler404(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 
 urlpatterns = [
-    path("", home),
+    path("api/", api.urls),
     path("healthz", pages.health),
     path("chat/<slug:slug>", pages.chat),
     path("chat/<slug:slug>/", pages.chat),
-    path("api/", api.urls),
+    path("builder/", routing.api.urls),
+    re_path("^(?:$|(?:join|workflows|tools|models|runs|settings)(?:/|$))", builder_page),
 ]

@@ -3,7 +3,7 @@ import hooks from "eslint-plugin-react-hooks";
 import { defineConfig } from "eslint/config";
 import typescript from "typescript-eslint";
 
-export default defineConfig(js.configs.recommended, typescript.configs.strict, {
+export default defineConfig({ ignores: ["generated"] }, js.configs.recommended, typescript.configs.strict, {
   plugins: { hooks },
   rules: {
     "hooks/rules-of-hooks": "error",

@@ -1,14 +1,17 @@
 import { defineConfig } from "vite";
 
-export default defineConfig({
+// Built one after the other, so that the visitors' chat stays one small file that shares nothing with the builder.
+export default defineConfig(({ mode }) => ({
   base: "/static/",
   build: {
     outDir: "../callboard/static",
-    emptyOutDir: true,
+    emptyOutDir: mode === "chat",
     modulePreload: false,
+    chunkSizeWarningLimit: 1500,
     rolldownOptions: {
-      input: { chat: "chat/main.tsx" },
+      input: { [mode]: `${mode}/main.tsx` },
       output: { entryFileNames: "[name].js", assetFileNames: "[name][extname]" },
+      checks: { moduleLevelDirective: false },
     },
   },
-});
+}));

@@ -3,6 +3,7 @@
 import os
 import shutil
 import tempfile
+from types import SimpleNamespace
 
 import django
 import pytest
@@ -10,6 +11,7 @@ import pytest
 from tests.support import postgres
 from tests.support.backend import Backend
 from tests.support.client import Client
+from tests.support.members import new_member
 from tests.support.processes import Server
 
 
@@ -50,6 +52,12 @@ def admin(server):
 @pytest.fixture(scope="session")
 def runner(server):
     return Client(server.url, server.new_key("runner"))
+
+
+@pytest.fixture(scope="session")
+def staff(server):
+    """A signed-in person in each role."""
+    return SimpleNamespace(**{role: new_member(server, role) for role in ("admin", "builder", "viewer")})
 
 
 @pytest.fixture

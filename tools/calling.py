@@ -38,8 +38,11 @@ def label(tool: ToolSpec, scope: dict[str, Json]) -> str:
     return f"{'Querying' if tool.effect == 'read' else 'Running'}: {in_words(tool.name)}…"
 
 
-async def send(tool: ToolSpec, scope: dict[str, Json], idempotency_key: str, keyring: Keyring) -> ToolResult:
-    call = ToolCall(dict(scope), tool.effect, idempotency_key)
+async def send(
+    tool: ToolSpec, scope: dict[str, Json], idempotency_key: str, keyring: Keyring, wire: dict[str, str] | None = None
+) -> ToolResult:
+    """What is put in `wire` is not redacted."""
+    call = ToolCall(dict(scope), tool.effect, idempotency_key, wire=wire)
     try:
         if origin := tool.implementation.origin():
             call.scope["secrets"] = keyring.reveal(tool.secret_names, origin)

@@ -46,6 +46,7 @@ class ToolCall:
     effect: Effect
     idempotency_key: str
     progress: Literal["not acted on", "sent", "accepted"] = "not acted on"
+    wire: dict[str, str] | None = None  # when a person wants to see them, the kind adds the request and the response
 
 
 @dataclass(frozen=True)
@@ -66,10 +67,13 @@ class ToolKind(Definition, ABC):
     """A kind's fields are its `config`. A subclass in tools/kinds/ registers itself."""
 
     kind: ClassVar[str]
+    title: ClassVar[str]
+    starter: ClassVar[dict[str, Json]] = {}  # the config that the builder begins with
     registry: ClassVar[dict[str, type["ToolKind"]]] = {}
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
+        cls.title = vars(cls).get("title", cls.kind.capitalize())
         cls.registry[cls.kind] = cls
 
     @abstractmethod

@@ -40,9 +40,14 @@ class TooMany(Refusal):
     status = 429
 
 
+class Busy(Refusal):
+    status = 503
+
+
 _PLAINER = {
     "extra_forbidden": "this field is not known",
     "bool_type": "write true or false",
+    "missing": "fill this in",
 }
 
 

@@ -29,7 +29,9 @@ class Keyring:
                     f"The secret {name} was stored under another CALLBOARD_SECRET_KEY and cannot be read."
                 )
             if name not in self.values:
-                raise Unavailable(f"The secret {name} is not set. An admin sets it with `callboard secret set {name}`.")
+                raise Unavailable(
+                    f"The secret {name} is not set. An admin sets it under Secrets, or with `callboard secret set`."
+                )
             if origin not in self.origins[name]:
                 raise Unavailable(
                     f"The secret {name} may not be sent to {origin}. `callboard secret allow` changes that."

@@ -20,15 +20,16 @@ class Versioned(models.Model):
         constraints = (models.UniqueConstraint(fields=["name", "version"], name="one_%(class)s_per_number"),)
 
     @classmethod
-    def latest(cls, names: Iterable[str]) -> dict[str, Self]:
+    def latest(cls, names: Iterable[str] | None = None) -> dict[str, Self]:
         newer = cls._default_manager.filter(name=models.OuterRef("name"), version__gt=models.OuterRef("version"))
-        return {row.name: row for row in cls._default_manager.filter(~models.Exists(newer), name__in=list(names))}
+        rows = cls._default_manager.filter(~models.Exists(newer)).order_by("name")
+        return {row.name: row for row in (rows if names is None else rows.filter(name__in=list(names)))}
 
     @classmethod
-    def add(cls, specs: list[dict[str, Json]]) -> None:
+    def add(cls, specs: list[dict[str, Json]]) -> list[Self]:
         """Adds a version of each definition that differs from its latest."""
         current = cls.latest(spec["name"] for spec in specs)
-        cls._default_manager.bulk_create(
+        return cls._default_manager.bulk_create(
             cls(name=spec["name"], version=last.version + 1 if last else 1, spec=spec)
             for spec in specs
             if not (last := current.get(spec["name"])) or dump(last.spec) != dump(spec)

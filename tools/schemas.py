@@ -169,3 +169,14 @@ def _open_patterns(schema: Json) -> list[str]:
     if any(part.get("additionalProperties", False) is not False for part in parts):
         return [""]
     return [pattern for part in parts for pattern in part.get("patternProperties", {})]
+
+
+def paths(schema: Json, depth: int = 3) -> Iterator[str]:
+    """The fields that a schema names, nested ones too, as in address.city."""
+    for name, field in properties(schema).items() if schema and depth else ():
+        if name.isidentifier():
+            yield name
+            if field.get("type") == "object":
+                yield from (
+                    f"{name}.{inner}" for inner in paths({"properties": field.get("properties", {})}, depth - 1)
+                )

@@ -22,6 +22,15 @@ def _cipher(secret_key: str) -> Fernet:
     return Fernet(base64.urlsafe_b64encode(key))
 
 
+def encrypt(text: str) -> str:
+    return _cipher(settings.SECRET_KEY).encrypt(text.encode()).decode()
+
+
+def decrypt(ciphertext: str) -> str:
+    """Raises InvalidToken."""
+    return _cipher(settings.SECRET_KEY).decrypt(ciphertext).decode()
+
+
 def _check_name(name: str) -> None:
     if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]{0,127}", name):
         raise Refusal(f"{name!r} cannot name a secret: use letters, digits and underscores, as in SHOP_TOKEN.")
@@ -35,7 +44,7 @@ def store(name: str, value: str) -> None:
     secret, created = Secret.objects.select_for_update().get_or_create(name=name)
     # Whoever knows the value may choose where it goes next. Filling in an awaited secret accepts what awaits it.
     secret.may_rebind = created or bool(secret.ciphertext)
-    secret.ciphertext = _cipher(settings.SECRET_KEY).encrypt(value.encode()).decode()
+    secret.ciphertext = encrypt(value)
     secret.save()
 
 
@@ -47,7 +56,7 @@ def bind(name: str, origins: set[str]) -> None:
     if new and secret.ciphertext and not secret.may_rebind:
         raise Refusal(
             f"The secret {name} is bound to {', '.join(secret.origins)}, and this would send it to {new[0]}. "
-            f"To allow that, set it again or run `callboard secret allow {name} {new[0]}`."
+            "To allow that, set it again, or add the origin under Secrets or with `callboard secret allow`."
         )
     if new:  # a value that was set for a new origin must not reach the old ones through an older release
         secret.origins = sorted(origins if secret.ciphertext else {*secret.origins, *origins})
@@ -65,7 +74,7 @@ def allow(name: str, origin: str) -> None:
 
 
 def unset(names: set[str]) -> list[str]:
-    return sorted(Secret.objects.filter(name__in=names, ciphertext="").values_list("name", flat=True))
+    return sorted(names.difference(Secret.objects.exclude(ciphertext="").values_list("name", flat=True)))
 
 
 def keyring() -> Keyring:
@@ -73,7 +82,7 @@ def keyring() -> Keyring:
     for secret in Secret.objects.exclude(ciphertext=""):
         ring.origins[secret.name] = secret.origins
         try:
-            ring.values[secret.name] = _cipher(settings.SECRET_KEY).decrypt(secret.ciphertext).decode()
+            ring.values[secret.name] = decrypt(secret.ciphertext)
         except InvalidToken:
             ring.unreadable.add(secret.name)
     return ring

@@ -182,6 +182,7 @@ def problems(template: Json, names: Mapping[str, Collection[str] | None]) -> Ite
             field, fields = rest.partition(".")[0], names.get(root)
             if root not in names and root not in own:
                 owners = (f" (did you mean {name}.{root}?)" for name, known in names.items() if root in (known or ()))
-                yield f"{root} is not in reach of this template{next(owners, None) or suggest(root, names)}"
+                hint = next(owners, None) or suggest(root, names)
+                yield f"{root} is not in reach of this template{hint}"
             elif field and fields is not None and field not in fields and f"{root}.{field}(" not in text:
                 yield f"{root} has no field {field}{suggest(field, fields)}"

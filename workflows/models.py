@@ -14,7 +14,10 @@ class ModelVersion(Versioned):
 class Workflow(models.Model):
     slug = models.CharField(max_length=64, unique=True)
     draft = JsonText()
-    live = models.ForeignKey("Release", models.PROTECT, null=True, related_name="+")
+    revision = models.PositiveIntegerField(default=0)  # counts the draft's saves, so that none overwrites an unseen one
+    edited_at = models.DateTimeField(default=timezone.now)
+    edited_by = models.TextField(default="")
+    live = models.ForeignKey("Release", models.RESTRICT, null=True, related_name="+")
 
 
 class Release(models.Model):
@@ -22,7 +25,7 @@ class Release(models.Model):
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
     workflow = models.ForeignKey(Workflow, models.CASCADE, related_name="releases")
-    number = models.PositiveIntegerField()
+    number = models.PositiveIntegerField(null=True)  # none for a draft that was frozen to be tested
     plan = JsonText()
     created_at = models.DateTimeField(auto_now_add=True)
 
@@ -44,12 +47,13 @@ class ApiKey(models.Model):
 
 class Conversation(models.Model):
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
-    release = models.ForeignKey(Release, models.PROTECT, related_name="conversations")
+    release = models.ForeignKey(Release, models.CASCADE, related_name="conversations")  # for its next run
     user_id = models.CharField(max_length=256)
     key = models.ForeignKey(ApiKey, models.PROTECT, null=True, related_name="conversations")
+    tester = models.PositiveBigIntegerField(null=True)  # the person who is testing a draft
     runs_started = models.PositiveIntegerField(default=0)
     revision = models.PositiveIntegerField(default=0)  # counts changes to the history, to spot a stale session
-    created_at = models.DateTimeField(auto_now_add=True)
+    created_at = models.DateTimeField(auto_now_add=True, db_index=True)
 
 
 class Status(models.TextChoices):
@@ -69,12 +73,14 @@ class Run(models.Model):
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
     conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="runs", db_index=False)
     number = models.PositiveIntegerField()
+    release = models.ForeignKey(Release, models.CASCADE, related_name="runs")
     idempotency = models.CharField(max_length=64, null=True, unique=True)
 
     message = models.TextField()
     inputs = JsonText()
     user = JsonText()
     shadow = models.BooleanField(default=False)
+    alone = JsonText()  # when one node is run by itself: the `node`, the earlier `run`, and the nodes `before` it
 
     status = models.CharField(max_length=16, choices=Status, default=Status.QUEUED)
     ending = models.CharField(max_length=16, default="")  # the status to end in, once nothing is left in doubt
@@ -84,11 +90,12 @@ class Run(models.Model):
 
     output = JsonText()
     error = models.TextField(default="")
+    outcomes = JsonText()  # each finished node's port and output
     turn = JsonText()
     transcript = JsonText()
     last_event = models.CharField(max_length=32, default="0-0")  # how far the saved transcript goes
 
-    created_at = models.DateTimeField(default=timezone.now)
+    created_at = models.DateTimeField(default=timezone.now, db_index=True)
     finished_at = models.DateTimeField(null=True)
 
     class Meta:
@@ -120,3 +127,13 @@ class RequestPart(models.Model):
     conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="request_parts")
     previous = models.CharField(max_length=64)
     body = JsonText()
+
+
+class AuditEntry(models.Model):
+    """Who changed or decided what. It holds names, not references, so that it outlasts what it speaks of."""
+
+    at = models.DateTimeField(default=timezone.now, db_index=True)
+    actor = models.TextField()
+    action = models.CharField(max_length=64)
+    subject = models.TextField()
+    details = JsonText()

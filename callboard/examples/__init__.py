@@ -2,13 +2,18 @@
 
 import os
 from contextlib import suppress
+from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
-from tools.errors import NotFound, Refusal
+from django.db import transaction
+
+from tools.errors import Forbidden, NotFound, Refusal
 from tools.models import ToolVersion
 from tools.values import Json
-from workflows.actions import bundle_file, bundles, releases
+from workflows.actions import audit, bundle_file, bundles, drafts, releases
+from workflows.actions.bundle_file import Bundle
+from workflows.actions.callers import OPERATOR, Caller
 from workflows.engine.graph import Graph
 from workflows.engine.model_spec import ModelSpec
 from workflows.engine.plan import Plan
@@ -24,19 +29,44 @@ def install() -> list[str]:
 
     Nothing that a user has made or edited is replaced. Returns lines to show at start-up.
     """
-    bundles.import_bundle(bundle_file.checked({"models": [_model_from_environment()]}), publish=False)
+    bundles.import_bundle(OPERATOR, bundle_file.checked({"models": [_model_from_environment()]}))
     model = ModelSpec.model_validate(ModelVersion.latest([MODEL])[MODEL].spec)
     notes = [_describe(model)]
     for slug in SLUGS:
         if workflow := Workflow.objects.filter(slug=slug).first():
             _switch_model(workflow, model)
             continue
-        bundle = bundle_file.read(Path(__file__).with_name(f"{slug}.yaml").read_bytes())
+        if audit.has("workflow.deleted", slug):
+            continue
+        bundle = bundle_of(slug)
         if taken := ToolVersion.latest(tool.name for tool in bundle.tools):
             notes.append(f"The example {slug} was left out: you have a tool called {min(taken)}.")
         else:
-            bundles.import_bundle(bundle, publish=True)
+            bundles.import_bundle(OPERATOR, bundle, publish=True)
     return notes
+
+
+@cache
+def bundle_of(slug: str) -> Bundle:
+    if slug not in SLUGS:
+        raise NotFound(f"There is nothing called {slug}.")
+    return bundle_file.read(Path(__file__).with_name(f"{slug}.yaml").read_bytes())
+
+
+@transaction.atomic
+def use_as_template(caller: Caller, slug: str, name: str) -> Workflow:
+    """A copy of an example. It adds the example's tools that are missing, and changes none that exists."""
+    bundle = bundle_of(slug)
+    present = ToolVersion.latest(tool.name for tool in bundle.tools)
+    if missing := [tool for tool in bundle.tools if tool.name not in present]:
+        if not caller.is_admin:
+            raise Forbidden("This template needs tools that are not here yet. Ask an admin to use it first.")
+        bundles.import_bundle(caller, Bundle(tools=missing))
+    graph, models = bundle.workflows[0].as_written(), ModelVersion.latest()
+    for node in graph["nodes"]:
+        if node["kind"] == "llm" and models and MODEL not in models:
+            node["config"]["model"] = min(models)
+    return drafts.create(caller, name, Graph.model_validate(graph))
 
 
 def published() -> list[Graph]:
@@ -67,4 +97,6 @@ def _describe(model: ModelSpec) -> str:
 def _switch_model(workflow: Workflow, model: ModelSpec) -> None:
     if workflow.live and workflow.live.plan["models"].get(MODEL, model.as_written()) != model.as_written():
         live = Plan.model_validate(workflow.live.plan)
-        releases.publish(workflow, Plan(graph=live.graph, tools=live.tools, models=live.models | {MODEL: model}))
+        releases.publish(
+            OPERATOR, workflow, Plan(graph=live.graph, tools=live.tools, models=live.models | {MODEL: model})
+        )

@@ -1,5 +1,6 @@
+/** @jsxImportSource preact */
 import { useEffect, useState } from "preact/hooks";
-import { Icon, type IconName } from "../shared/Icon";
+import { Icon, type IconName } from "./Icon";
 import type { Approval, Decision, Notice, ToolCard } from "./transcript";
 import { words } from "./words";
 

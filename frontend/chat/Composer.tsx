@@ -1,5 +1,6 @@
+/** @jsxImportSource preact */
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
-import { Icon } from "../shared/Icon";
+import { Icon } from "./Icon";
 import type { ChatState } from "./client";
 import { words } from "./words";
 

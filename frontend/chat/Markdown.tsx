@@ -1,3 +1,4 @@
+/** @jsxImportSource preact */
 // Draws Markdown as elements, never as HTML. Raw HTML shows as text, and an image is not loaded: its address could
 // carry the conversation to another site.
 

@@ -1,3 +1,4 @@
+/** @jsxImportSource preact */
 import { ApprovalCard, NoticeCard, StatusCard } from "./Cards";
 import { Markdown } from "./Markdown";
 import { type Decision, isMoving, type Item, type Run } from "./transcript";

@@ -1,5 +1,6 @@
 // One visitor's conversation over the chat socket. After any reconnect the server sends the whole of it afresh.
 
+import { read, write } from "../shared/storage";
 import { apply, type Decision, type Run, type RunEvent } from "./transcript";
 
 interface Unsent { id: string; message: string }
@@ -12,7 +13,7 @@ export interface ChatState {
   refusal: { status: number; error: string; message: string } | null;
 }
 
-type Incoming =
+export type Incoming =
   | { type: "welcome"; token: string; conversation_id: string | null; runs: Run[] }
   | { type: "accepted"; id: string; conversation_id: string; run: Run }
   | { type: "event"; run_id: string; event: RunEvent }
@@ -25,7 +26,7 @@ const LONGEST_RETRY_MS = 5000;
 
 export class ChatClient {
   state: ChatState;
-  onChange: (state: ChatState) => void = () => undefined;
+  private listeners = new Set<() => void>();
   private socket?: WebSocket;
   private retry?: number;
   private failures = 0;
@@ -33,16 +34,22 @@ export class ChatClient {
   /** A socket follows only the runs that it knows of, so tabs tell each other of a new message. */
   private otherTabs: BroadcastChannel;
 
-  constructor(private slug: string) {
-    this.kept = read("localStorage", slug) ?? {};
-    this.state = { connection: "connecting", runs: [], unsent: read("sessionStorage", slug), refusal: null };
-    this.otherTabs = new BroadcastChannel(`callboard:${slug}`);
+  /** `address` is the socket's path under /ws/. */
+  constructor(private address: string) {
+    this.kept = read("localStorage", address) ?? {};
+    this.state = { connection: "connecting", runs: [], unsent: read("sessionStorage", address), refusal: null };
+    this.otherTabs = new BroadcastChannel(`callboard:${address}`);
     this.otherTabs.onmessage = ({ data }) => data === this.kept.conversation_id && this.connect();
     this.connect();
   }
 
-  send(message: string): void {
-    const unsent = { id: crypto.getRandomValues(new Uint32Array(4)).join("-"), message };
+  subscribe = (listener: () => void): (() => void) => {
+    this.listeners.add(listener);
+    return () => this.listeners.delete(listener);
+  };
+
+  send(message: string, extras: object = {}): void {
+    const unsent = { id: crypto.getRandomValues(new Uint32Array(4)).join("-"), message, ...extras };
     this.update({ unsent, refusal: null });
     this.tell({ type: "send", ...unsent });
   }
@@ -61,11 +68,19 @@ export class ChatClient {
     this.connect();
   }
 
+  close(): void {
+    const socket = this.socket;
+    this.socket = undefined;
+    socket?.close();
+    clearTimeout(this.retry);
+    this.otherTabs.close();
+  }
+
   private connect(): void {
     clearTimeout(this.retry);
     this.socket?.close();
     if (this.state.connection === "open") this.update({ connection: "connecting" });
-    const socket = new WebSocket(`${location.origin.replace(/^http/, "ws")}/ws/chat/${this.slug}`);
+    const socket = new WebSocket(`${location.origin.replace(/^http/, "ws")}/ws/${this.address}`);
     this.socket = socket;
     socket.onopen = () => socket.send(JSON.stringify({ type: "hello", ...this.kept }));
     socket.onmessage = ({ data }) => this.receive(JSON.parse(data));
@@ -78,7 +93,7 @@ export class ChatClient {
     };
   }
 
-  private receive(incoming: Incoming): void {
+  protected receive(incoming: Incoming): void {
     const { runs, unsent } = this.state;
     switch (incoming.type) {
       case "welcome":
@@ -106,31 +121,12 @@ export class ChatClient {
 
   private keep(fields: Kept): void {
     this.kept = { ...this.kept, ...fields };
-    write("localStorage", this.slug, this.kept);
+    write("localStorage", this.address, this.kept);
   }
 
-  private update(fields: Partial<ChatState>): void {
+  protected update(fields: Partial<ChatState>): void {
     this.state = { ...this.state, ...fields };
-    if ("unsent" in fields) write("sessionStorage", this.slug, fields.unsent);
-    this.onChange(this.state);
-  }
-}
-
-// A browser may forbid storage. The chat then works, but starts afresh on a reload.
-type Store = "localStorage" | "sessionStorage";
-
-function read<T>(store: Store, slug: string): T | null {
-  try {
-    return JSON.parse(window[store].getItem(`callboard:${slug}`) ?? "null");
-  } catch {
-    return null;
-  }
-}
-
-function write(store: Store, slug: string, value: unknown): void {
-  try {
-    window[store].setItem(`callboard:${slug}`, JSON.stringify(value));
-  } catch {
-    // See above.
+    if ("unsent" in fields) write("sessionStorage", this.address, fields.unsent);
+    this.listeners.forEach((listener) => listener());
   }
 }

@@ -49,8 +49,6 @@ function itemsAfter(items: Item[], event: RunEvent): Item[] {
   const without = (id: string) => items.filter((item) => item.id !== id);
 
   switch (event.type) {
-    case "run.started":
-      return items;
     case "run.snapshot":
       return event.items;
     case "run.waiting":
@@ -79,6 +77,8 @@ function itemsAfter(items: Item[], event: RunEvent): Item[] {
       const notice: Notice = { kind: "notice", id: "notice", text: event.text, progress: event.progress };
       return event.text ? [...without("notice"), notice] : without("notice");
     }
+    default:
+      return items;
   }
 }
 

@@ -1,3 +1,5 @@
+import { language } from "../shared/language";
+
 const english = {
   message: "Message",
   placeholder: "Write a message…",
@@ -50,5 +52,4 @@ const chinese: typeof english = {
   tooLong: "消息过长：最多 100,000 个字符。",
 };
 
-export const language = navigator.language.startsWith("zh") ? "zh-Hans" : "en";
 export const words = language === "en" ? english : chinese;

@@ -19,10 +19,26 @@ def browser():
 
 
 @pytest.fixture
-def page(browser, server):
-    context, errors = browser.new_context(base_url=server.url), []
-    page = context.new_page()
-    page.on("pageerror", errors.append)
-    yield page
-    context.close()
-    assert not errors
+def open_page(browser, server):
+    """No page may throw, break its content security policy, or ask another host for anything."""
+    contexts, faults = [], []
+
+    def opened(member=None, url=server.url, **options):
+        context = browser.new_context(base_url=url, viewport={"width": 1440, "height": 860}, **options)
+        contexts.append(context)
+        if member:
+            context.add_cookies([{"name": "callboard_session", "value": member.cookie, "url": url}])
+        context.on("weberror", lambda fault: faults.append(fault.error))
+        context.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
+        context.on("request", lambda request: request.url.startswith((url, "blob:")) or faults.append(request.url))
+        return context.new_page()
+
+    yield opened
+    for context in contexts:
+        context.close()
+    assert not faults
+
+
+@pytest.fixture
+def page(open_page):
+    return open_page()

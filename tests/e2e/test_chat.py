@@ -1,12 +1,9 @@
-from pathlib import Path
-
 import pytest
 from playwright.sync_api import expect
 
 from tests.support.backend import Pause, after, as_json, calls, says
 from tests.support.bundles import LOOK_UP, REFUND, assistant, find_order, refund
-
-AXE = Path(__file__).parents[2] / "frontend/node_modules/axe-core/axe.min.js"
+from tests.support.screens import accessibility_faults
 
 
 @pytest.fixture
@@ -130,5 +127,4 @@ def test_axe_finds_nothing(chat, backend, scheme):
     expect(chat.locator(".ending.failed")).to_be_visible()
     send(chat)
     expect(chat.locator("[data-status=waiting]")).to_be_visible()
-    chat.evaluate(AXE.read_text(encoding="utf-8"))
-    assert chat.evaluate("axe.run().then(({violations}) => violations)") == []
+    assert accessibility_faults(chat) == []

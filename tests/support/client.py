@@ -16,6 +16,9 @@ class Client:
     def publish(self, bundle):
         return self.ok("POST", "/bundles?publish=true", json=bundle)["workflows"][0]["slug"]
 
+    def draft(self, bundle):
+        return self.ok("POST", "/bundles", json=bundle)["workflows"][0]["slug"]
+
     def try_to_start(self, slug, message="Hello.", wait=30, headers=None, **fields):
         body = {"message": message, "user": {"id": f"customer-of-{slug}"}, **fields}
         return self.http.post(f"/workflows/{slug}/runs?wait={wait}", json=body, headers=headers)

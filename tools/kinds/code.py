@@ -1,17 +1,26 @@
 """A tool that runs sandboxed Python."""
 
 from collections.abc import Collection, Iterator
+from typing import Annotated
 
 from tools import sandbox, templates
 from tools.contract import ToolCall, ToolKind
+from tools.forms import shown
 from tools.values import Json
 
 
 class CodeTool(ToolKind):
-    kind = "code"
+    """Runs Python in a sandbox."""
 
-    code: sandbox.Source
-    arguments: dict[str, Json] | None = None  # in place of the call's own, as when main needs `user`
+    kind = "code"
+    title = "Python code"
+    starter = {"code": "def main(**arguments):\n    return arguments\n"}
+
+    code: Annotated[sandbox.Source, shown("Code", "main gets the arguments by name.", widget="python")]
+    arguments: Annotated[
+        dict[str, Json] | None,
+        shown("Arguments", "In place of the call's own, as when main needs the user.", widget="pairs", advanced=True),
+    ] = None
 
     def problems(self, arguments: Collection[str]) -> Iterator[str]:
         return sandbox.signature_problems(self.code, arguments if self.arguments is None else self.arguments)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 from urllib.parse import quote, urlencode
 
 import httpx2
@@ -11,6 +11,7 @@ from pydantic import Field, field_validator, model_validator
 from tools import egress, templates
 from tools.contract import ToolCall, ToolKind
 from tools.errors import Failure, Unavailable
+from tools.forms import shown
 from tools.values import Json, NotJson, as_text, clean_text, dump, parse
 
 MAX_REDIRECTS = 5
@@ -24,14 +25,19 @@ _URL = templates.environment(
 
 
 class HttpTool(ToolKind):
-    kind = "http"
+    """Calls a web API."""
 
-    method: Literal["GET", "POST", "PUT", "PATCH", "DELETE", "HEAD"] = "GET"
-    url: str
-    query: dict[str, Json] | str = {}
-    headers: dict[str, Json] = {}
-    body: Json = Field(default=None, alias="json")
-    form: dict[str, Json] | str | None = None
+    kind = "http"
+    title = "HTTP request"
+
+    method: Annotated[Literal["GET", "POST", "PUT", "PATCH", "DELETE", "HEAD"], shown("Method")] = "GET"
+    url: Annotated[str, shown("URL", widget="template")]
+    query: Annotated[dict[str, Json] | str, shown("Query", widget="pairs")] = {}
+    headers: Annotated[
+        dict[str, Json], shown("Headers", "A credential typed here is stored as a secret.", widget="pairs")
+    ] = {}
+    body: Annotated[Json, shown("JSON body", widget="pairs")] = Field(default=None, alias="json")
+    form: Annotated[dict[str, Json] | str | None, shown("Form body", widget="pairs", advanced=True)] = None
 
     @field_validator("method", mode="before")
     @classmethod
@@ -67,7 +73,7 @@ class HttpTool(ToolKind):
         try:
             response = await _send(client, self._request(client, call), call)
             try:
-                return await _result(response)
+                return await _result(response, call)
             finally:
                 await response.aclose()
         except httpx2.InvalidURL as error:
@@ -102,6 +108,10 @@ class HttpTool(ToolKind):
 async def _send(client: httpx2.AsyncClient, request: httpx2.Request, call: ToolCall) -> httpx2.Response:
     may_have_acted = False
     for _ in range(MAX_REDIRECTS + 1):
+        if call.wire is not None:
+            call.wire["request"] = _as_written(
+                f"{request.method} {request.url}", request.headers, request.read().decode()
+            )
         response = await client.send(request, stream=True)
         status, target = response.status_code, response.next_request
         # After a 301, 302 or 303, a later refusal says nothing about what the first request did.
@@ -119,8 +129,16 @@ async def _send(client: httpx2.AsyncClient, request: httpx2.Request, call: ToolC
     raise Failure(f"The server redirected more than {MAX_REDIRECTS} times.")
 
 
-async def _result(response: httpx2.Response) -> Json:
-    body = _parsed(clean_text(await egress.read_text(response)))
+def _as_written(first_line: str, headers: httpx2.Headers, body: str) -> str:
+    lines = (f"{name.decode()}: {value.decode(errors='replace')}" for name, value in headers.raw)
+    return "\n".join([first_line, *lines, "", body]).rstrip()
+
+
+async def _result(response: httpx2.Response, call: ToolCall) -> Json:
+    text = clean_text(await egress.read_text(response))
+    if call.wire is not None:
+        call.wire["response"] = _as_written(f"{response.status_code} {response.reason_phrase}", response.headers, text)
+    body = _parsed(text)
     if not response.is_success:
         raise Failure(f"HTTP {response.status_code}: {as_text(body).strip() or response.reason_phrase}")
     return body

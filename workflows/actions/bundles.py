@@ -2,59 +2,91 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterable
 
 from django.db import IntegrityError, transaction
 
 from tools import secrets
+from tools.contract import ToolSpec
 from tools.errors import Conflict
 from tools.models import ToolVersion
-from tools.values import Json, fingerprint
-from workflows.actions import releases
+from tools.values import Json, dump, fingerprint
+from workflows.actions import audit, drafts, releases
 from workflows.actions.bundle_file import Bundle
+from workflows.actions.callers import Caller
 from workflows.engine import validation
+from workflows.engine.graph import Graph
 from workflows.engine.model_spec import ModelSpec
 from workflows.models import ModelVersion, Workflow
 
 
-def import_bundle(bundle: Bundle, *, publish: bool) -> dict[str, Json]:
-    """All or nothing. Returns a report of what was imported."""
+def import_bundle(caller: Caller, bundle: Bundle, *, publish: bool = False) -> dict[str, Json]:
+    """All or nothing. Returns a report of what was imported. Only an admin's import takes tools and models."""
+    taken = bundle if caller.is_admin else Bundle(workflows=bundle.workflows)
     try:
         with transaction.atomic():
-            return _import(bundle, publish=publish)
+            report = _import(caller, taken, publish=publish)
     except IntegrityError:
         raise Conflict("Another import changed the same names at the same time. Try again.") from None
+    defined = [model.name for model in bundle.models] + [tool.name for tool in bundle.tools]
+    return report | {"left_out": [] if caller.is_admin else defined}
 
 
-def _import(bundle: Bundle, *, publish: bool) -> dict[str, Json]:
+def would_replace(caller: Caller, bundle: Bundle) -> list[str]:
+    """The names under which an import would change something."""
+    saved = dict(
+        Workflow.objects.filter(slug__in=[each.slug for each in bundle.workflows]).values_list("slug", "draft")
+    )
+    names = [each.slug for each in bundle.workflows if saved.get(each.slug) not in (None, each.as_written())]
+    for table, specs in ((ToolVersion, bundle.tools), (ModelVersion, bundle.models)) if caller.is_admin else ():
+        stored = table.latest(spec.name for spec in specs)
+        names += [spec.name for spec in specs if spec.name in stored and stored[spec.name].spec != spec.as_written()]
+    return names
+
+
+def _import(caller: Caller, bundle: Bundle, *, publish: bool) -> dict[str, Json]:
     models = [_with_key_as_secret(model) for model in bundle.models]
-    destinations = defaultdict(set)
-    for names, origin in [
-        *((tool.secret_names, tool.implementation.origin()) for tool in bundle.tools),
-        *((model.secret_names, model.origin) for model in models if not model.local),
-    ]:
-        for name in names:
-            destinations[name].add(str(origin))
-    for name in sorted(destinations):
-        secrets.bind(name, destinations[name])
-    ModelVersion.add([model.as_written() for model in models])
-    ToolVersion.add([tool.as_written() for tool in bundle.tools])
-
-    workflows = []
-    for graph in bundle.workflows:
-        workflow, _ = Workflow.objects.update_or_create(slug=graph.slug, defaults={"draft": graph.as_written()})
-        plan = releases.draft_plan(workflow)
-        report: dict[str, Json] = {"slug": graph.slug, "release": None, "chat": None, "problems": []}
-        if publish:
-            report["release"] = releases.publish(workflow, plan).number
-            report["chat"] = f"/chat/{graph.slug}" if graph.public else None
-        else:
-            report["problems"] = validation.problems(plan)
-        workflows.append(report)
+    needed = bind_secrets(bundle.tools, models)
+    for added in ModelVersion.add([model.as_written() for model in models]):
+        audit.record(caller, "model.saved", added.name, version=added.version)
+    for tool in ToolVersion.add([tool.as_written() for tool in bundle.tools]):
+        audit.record(caller, "tool.saved", tool.name, version=tool.version)
     return {
         "models": [model.name for model in models],
         "tools": [tool.name for tool in bundle.tools],
-        "workflows": workflows,
-        "unset_secrets": secrets.unset(set(destinations)),
+        "workflows": [_import_workflow(caller, graph, publish=publish) for graph in bundle.workflows],
+        "unset_secrets": secrets.unset(needed),
+    }
+
+
+def bind_secrets(tools: Iterable[ToolSpec], models: Iterable[ModelSpec], besides: Iterable[str] = ()) -> set[str]:
+    """Binds each secret that these use to where they send it, and returns the names."""
+    destinations = defaultdict(set)
+    for names, origin in [
+        *((tool.secret_names, tool.implementation.origin()) for tool in tools),
+        *((model.secret_names, model.origin) for model in models if not model.local),
+    ]:
+        for name in names.difference(besides):
+            destinations[name].add(str(origin))
+    for name in sorted(destinations):
+        secrets.bind(name, destinations[name])
+    return set(destinations)
+
+
+def _import_workflow(caller: Caller, graph: Graph, *, publish: bool) -> dict[str, Json]:
+    workflow, _ = Workflow.objects.select_for_update(no_key=True).get_or_create(slug=graph.slug)
+    if dump(workflow.draft) != dump(graph.as_written()):
+        drafts.replace(caller, workflow, graph.as_written())
+        audit.record(caller, "workflow.imported", graph.slug)
+    plan = releases.draft_plan(workflow)
+    if not publish:
+        return {"slug": graph.slug, "release": None, "chat": None, "problems": validation.problems(plan)}
+    number = releases.publish(caller, workflow, plan).number
+    return {
+        "slug": graph.slug,
+        "release": number,
+        "chat": f"/chat/{graph.slug}" if graph.public else None,
+        "problems": [],
     }
 
 
@@ -62,16 +94,18 @@ def _with_key_as_secret(model: ModelSpec) -> ModelSpec:
     """A key that was typed into the bundle moves to a secret, so that it is never stored or exported in the clear."""
     if not model.api_key or model.secret_names:
         return model
-    # Named after the origin too: an older release must not send the new key to the old provider.
-    name = (
-        f"KEY_{re.sub('[^A-Z0-9]', '_', model.name.upper())[:64]}_{fingerprint(model.name, model.origin)[:8].upper()}"
-    )
+    # Named after the address too: an older release must not send the new key to the old provider.
+    mark = fingerprint(model.name, model.base_url.rstrip("/"))[:8]
+    name = re.sub("[^A-Z0-9]", "_", f"KEY_{model.name[:64]}_{mark}".upper())
     secrets.store(name, model.api_key)
     return ModelSpec.model_validate(model.as_written() | {"api_key": f"{{{{ secrets.{name} }}}}"})
 
 
-def export(slug: str) -> dict[str, Json]:
+def export(caller: Caller, slug: str) -> dict[str, Json]:
+    """Only an admin's export holds the tools and models."""
     plan = releases.draft_plan(releases.workflow_named(slug))
+    if not caller.is_admin:
+        return {"callboard": 1, "workflows": [plan.graph.as_written()]}
     return {
         "callboard": 1,
         "models": [model.as_written() for model in plan.models.values()],

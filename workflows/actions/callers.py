@@ -15,19 +15,38 @@ def new_visitor_id() -> str:
 
 
 @dataclass(frozen=True)
+class Member:
+    """A person who is signed in to the builder."""
+
+    id: int
+    email: str
+    is_admin: bool
+
+
+@dataclass(frozen=True)
 class Caller:
-    """A server with a key, an anonymous visitor, or, with neither, the operator at the command line."""
+    """A server with a key, an anonymous visitor, a member or, with none of these, the operator at the command line."""
 
     key: ApiKey | None = None
     visitor_id: str | None = None
+    member: Member | None = None
 
     @property
     def is_admin(self) -> bool:
+        if self.member:
+            return self.member.is_admin
         return self.key.role == ApiKey.Role.ADMIN if self.key else self.visitor_id is None
 
     @property
     def name(self) -> str:
-        return f"key {self.key.id}" if self.key else self.visitor_id or "operator"
+        if self.key:
+            return f"key {self.key.name} #{self.key.id}"
+        return self.member.email if self.member else self.visitor_id or "operator"
+
+    @property
+    def tester(self) -> int | None:
+        """A member's conversations are tests of the draft."""
+        return self.member.id if self.member else None
 
     def conversations(self) -> QuerySet[Conversation]:
         return Conversation.objects.filter(self._owns(""))
@@ -38,4 +57,9 @@ class Caller:
     def _owns(self, path: str) -> Q:
         if self.is_admin:
             return Q()
+        if self.member:
+            return Q((f"{path}tester", self.member.id))
         return Q((f"{path}key", self.key)) if self.key else Q((f"{path}user_id", self.visitor_id))
+
+
+OPERATOR = Caller()

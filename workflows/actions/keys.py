@@ -3,28 +3,40 @@
 import secrets
 from hashlib import sha256
 
+from django.db import transaction
+
 from tools.errors import NotFound, Refusal
+from workflows.actions import audit
+from workflows.actions.callers import Caller
 from workflows.models import ApiKey
 
 
-def _digest(token: str) -> str:
+def digest_of(token: str) -> str:
     return sha256(token.encode()).hexdigest()
 
 
-def create(name: str, role: str) -> str:
+@transaction.atomic
+def create(caller: Caller, name: str, role: str) -> str:
     if not 0 < len(name) <= 128:
         raise Refusal("A key's name must hold 1 to 128 characters.")
     token = f"cb_{secrets.token_urlsafe(32)}"
-    ApiKey.objects.create(name=name, role=role, digest=_digest(token))
+    ApiKey.objects.create(name=name, role=role, digest=digest_of(token))
+    audit.record(caller, "key.created", name, role=role)
     return token
 
 
 def find(token: str) -> ApiKey | None:
-    return ApiKey.objects.filter(digest=_digest(token), revoked=False).first()
+    return ApiKey.objects.filter(digest=digest_of(token), revoked=False).first()
 
 
-def revoke(name: str) -> int:
-    """Revokes every key of that name, and returns how many there were."""
-    if count := ApiKey.objects.filter(name=name, revoked=False).update(revoked=True):
-        return count
-    raise NotFound(f"There is no key {name}.")
+@transaction.atomic
+def revoke(caller: Caller, **which: object) -> int:
+    """Revokes the keys with a `name` or an `id`, and returns how many there were."""
+    keys = list(ApiKey.objects.filter(revoked=False, **which))
+    if not keys:
+        raise NotFound(f"There is no key {', '.join(map(str, which.values()))}.")
+    for key in keys:
+        key.revoked = True
+        key.save()
+        audit.record(caller, "key.revoked", key.name)
+    return len(keys)

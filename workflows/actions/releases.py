@@ -3,11 +3,14 @@
 from uuid import UUID
 
 from django.db import transaction
+from django.db.models import Max
 
 from tools.errors import NotFound, Refusal
 from tools.models import ToolVersion
-from tools.values import clean_text, dump
+from tools.values import Json, clean_text, dump
+from workflows.actions import audit
 from workflows.actions.bundle_file import listed
+from workflows.actions.callers import Caller
 from workflows.engine import validation
 from workflows.engine.graph import Graph
 from workflows.engine.plan import Plan
@@ -23,10 +26,14 @@ def workflow_named(slug: str, *fields: str) -> Workflow:
         raise NotFound(f"There is no workflow {clean_text(slug)}.") from None
 
 
+def locked_workflow(slug: str) -> Workflow:
+    return Workflow.objects.select_for_update(no_key=True).get(id=workflow_named(slug, "id").id)
+
+
 def live_release_id(slug: str) -> UUID:
     release_id = workflow_named(slug, "live").live_id
     if not release_id:
-        raise NotFound(f"The workflow {slug} is not published. Import it with --publish, or ?publish=true.")
+        raise NotFound(f"The workflow {slug} is not published. Publish it in the builder, or import it with --publish.")
     return release_id
 
 
@@ -52,11 +59,54 @@ def draft_plan(workflow: Workflow) -> Plan:
 
 
 @transaction.atomic
-def publish(workflow: Workflow, plan: Plan) -> Release:
+def publish(caller: Caller, workflow: Workflow, plan: Plan) -> Release:
     if problems := validation.problems(plan):
         raise Refusal(listed(f"The workflow {workflow.slug} cannot be published:", problems))
     frozen = plan.as_written()
     if not workflow.live or dump(workflow.live.plan) != dump(frozen):
-        workflow.live = workflow.releases.create(number=workflow.releases.count() + 1, plan=frozen)
+        number = (workflow.releases.aggregate(last=Max("number"))["last"] or 0) + 1
+        workflow.live = workflow.releases.create(number=number, plan=frozen)
         workflow.save(update_fields=["live"])
+        audit.record(caller, "workflow.published", workflow.slug, release=number)
     return workflow.live
+
+
+@transaction.atomic
+def unpublish(caller: Caller, slug: str) -> None:
+    if Workflow.objects.filter(id=workflow_named(slug, "id").id, live__isnull=False).update(live=None):
+        audit.record(caller, "workflow.unpublished", slug)
+
+
+def for_testing(workflow: Workflow, plan: Plan) -> UUID:
+    """Freezes a plan without publishing it."""
+    frozen = plan.as_written()
+    latest = workflow.releases.filter(number=None).order_by("-created_at").first()
+    if latest and dump(_behaviour(latest.plan)) == dump(_behaviour(frozen)):
+        return latest.id
+    return workflow.releases.create(plan=frozen).id
+
+
+def testable_draft_id(slug: str) -> UUID:
+    workflow = workflow_named(slug)
+    plan = draft_plan(workflow)
+    if problems := validation.problems(plan):
+        raise Refusal(listed("The draft cannot run yet:", problems))
+    return for_testing(workflow, plan)
+
+
+def has_unpublished_changes(workflow: Workflow, tools: dict[str, ToolVersion], models: dict[str, ModelVersion]) -> bool:
+    """Whether publishing would change more than where the nodes lie. Takes the latest tools and models."""
+    if not workflow.live:
+        return True
+    live = workflow.live.plan
+    now = {
+        "graph": workflow.draft,
+        "tools": {name: tools[name].spec for name in live["tools"] if name in tools},
+        "models": {name: models[name].spec for name in live["models"] if name in models},
+    }
+    return _behaviour(now) != _behaviour(live)
+
+
+def _behaviour(plan: dict[str, Json]) -> dict[str, Json]:
+    graph = Graph.model_validate(plan["graph"]).model_dump(exclude={"nodes": {"__all__": {"position"}}})
+    return plan | {"graph": graph}

@@ -12,7 +12,7 @@ from tools import schemas
 from tools.contract import Definition
 from tools.errors import Conflict, Forbidden, NotFound, Refusal
 from tools.values import Json, clean, fingerprint
-from workflows.actions import releases
+from workflows.actions import audit, releases
 from workflows.actions.callers import VISITOR_PREFIX, Caller
 from workflows.engine.plan import inputs_schema
 from workflows.models import Conversation, Run, Status, Step
@@ -75,8 +75,9 @@ def _start(caller: Caller, slug: str, request: RunRequest, mark: str | None) -> 
     if request.conversation_id:
         conversation = _continued(caller, slug, request.conversation_id, request)
     else:
+        release_id = releases.testable_draft_id(slug) if caller.member else releases.live_release_id(slug)
         conversation = Conversation.objects.create(
-            release_id=releases.live_release_id(slug), user_id=request.user_id, key=caller.key, runs_started=1
+            release_id=release_id, user_id=request.user_id, key=caller.key, tester=caller.tester, runs_started=1
         )
     schema = inputs_schema(plans.of_release(conversation.release_id).graph)
     if schema and (broken := schemas.violations(schema, request.inputs)):
@@ -84,6 +85,7 @@ def _start(caller: Caller, slug: str, request: RunRequest, mark: str | None) -> 
     run = Run(
         conversation=conversation,
         number=conversation.runs_started,
+        release_id=conversation.release_id,
         idempotency=mark,
         **request.model_dump(exclude={"conversation_id"}),
     )
@@ -92,12 +94,14 @@ def _start(caller: Caller, slug: str, request: RunRequest, mark: str | None) -> 
 
 
 def _continued(caller: Caller, slug: str, conversation_id: UUID, request: RunRequest) -> Conversation:
-    allowed = caller.conversations().filter(user_id=request.user_id, release__workflow__slug=slug)
+    allowed = caller.conversations().filter(user_id=request.user_id, tester=caller.tester, release__workflow__slug=slug)
     if not allowed.filter(id=conversation_id).exists():
         raise NotFound(f"This user has no conversation {conversation_id} with {slug}.")
     conversation = lifecycle.locked_conversation(id=conversation_id)
     conversation.runs_started += 1
-    conversation.save(update_fields=["runs_started"])
+    if caller.member:  # a test follows the draft as it is edited
+        conversation.release_id = releases.testable_draft_id(slug)
+    conversation.save(update_fields=["runs_started", "release"])
     if not request.shadow:
         lifecycle.drop_approvals(conversation)
     return conversation
@@ -105,7 +109,7 @@ def _continued(caller: Caller, slug: str, conversation_id: UUID, request: RunReq
 
 def get(caller: Caller, run_id: UUID) -> Run:
     try:
-        return caller.runs().defer("turn").get(id=run_id)
+        return caller.runs().defer("turn", "outcomes").get(id=run_id)
     except Run.DoesNotExist:
         raise NotFound(f"There is no run {run_id}.") from None
 
@@ -132,6 +136,8 @@ def decide(caller: Caller, run_id: UUID, step_id: UUID, decision: str) -> None:
         raise NotFound(f"The run has no pending entry {step_id}.")
     if step.kind == Step.UNKNOWN_OUTCOME and not caller.is_admin:
         raise Forbidden("Only an admin can settle an unknown outcome.")
+    if step.kind == Step.APPROVAL and caller.member and run.conversation.tester != caller.tester:
+        raise Forbidden("Only the person in the conversation can answer this approval.")
     if decision not in lifecycle.DECISIONS[step.kind]:
         raise Refusal(f"An {step.kind} takes the decision {' or '.join(lifecycle.DECISIONS[step.kind])}.")
     if step.result:
@@ -145,6 +151,7 @@ def decide(caller: Caller, run_id: UUID, step_id: UUID, decision: str) -> None:
     lock = step.lock if decision == "retry" else None  # equal calls stay blocked until the retry has been sent
     journal.finish(step, {"decision": decision, "by": caller.name}).lock = lock
     journal.store(step)
+    audit.record(caller, "call.decided", step.request["tool"], decision=decision, run=str(run.id))
     if run.status == Status.WAITING:
         lifecycle.enqueue(run)
 

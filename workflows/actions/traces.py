@@ -1,23 +1,26 @@
-"""A run's trace: a view of its journal."""
+"""A run's trace: a view of its journal. It is for staff, so the caller must have checked their role."""
 
 import zlib
-from uuid import UUID
+from collections.abc import Iterable
+from datetime import datetime
 
 from tools.values import Json
-from workflows.actions import runs
-from workflows.actions.callers import Caller
-from workflows.models import RequestPart, Step
-from workflows.runtime import request_parts
+from workflows.llm.prompt import tokens_of
+from workflows.models import RequestPart, Run, Step
+from workflows.runtime import lifecycle, request_parts
 
 
-def steps(caller: Caller, run_id: UUID) -> list[dict[str, Json]]:
-    run = runs.get(caller, run_id)
-    found = list(run.steps.order_by("started_at", "key"))
+def steps(run: Run) -> list[Step]:
+    """Without the models' raw replies."""
+    return list(run.steps.defer("raw").order_by("started_at", "key"))
+
+
+def in_full(run: Run, wanted: Iterable[Step]) -> list[dict[str, Json]]:
     parts = RequestPart.objects.filter(conversation=run.conversation_id).in_bulk()
-    return [_describe(step, parts) for step in found]
+    return [_in_full(step, parts) for step in wanted]
 
 
-def _describe(step: Step, parts: dict[str, RequestPart]) -> dict[str, Json]:
+def _in_full(step: Step, parts: dict[str, RequestPart]) -> dict[str, Json]:
     described = {
         "key": step.key,
         "kind": step.kind,
@@ -25,8 +28,38 @@ def _describe(step: Step, parts: dict[str, RequestPart]) -> dict[str, Json]:
         "result": step.result,
         "error": step.error or None,
         "started_at": step.started_at,
-        "seconds": step.finished_at and (step.finished_at - step.started_at).total_seconds(),
+        "seconds": seconds(step),
     }
-    if step.raw is None:
+    if step.kind != "model" or step.raw is None:
         return described
     return described | {"request": request_parts.load(parts, step.request), "raw": zlib.decompress(step.raw).decode()}
+
+
+def node_of(step: Step) -> str:
+    return step.key.partition("/")[0]
+
+
+def seconds(step: Step) -> float | None:
+    return (step.finished_at - step.started_at).total_seconds() if step.finished_at else None
+
+
+def tokens(step: Step) -> int | None:
+    return tokens_of(step.result["reply"]) if step.kind == "model" and "reply" in (step.result or {}) else None
+
+
+def error(step: Step) -> str | None:
+    """Why the step failed, wherever its kind records that."""
+    result = step.result or {} if step.kind in ("model", "tool") else {}
+    return step.error or result.get("error") or result.get("fault", {}).get("message")
+
+
+def working_seconds(own: Iterable[Step]) -> float:
+    """How long some step was under way. Parallel calls count once, and a wait for a person does not count."""
+    total, reached = 0.0, None
+    spans = [
+        (step.started_at, step.finished_at) for step in own if step.finished_at and step.kind not in lifecycle.DECISIONS
+    ]
+    for start, end in sorted(spans):
+        begin: datetime = max(start, reached or start)
+        total, reached = total + max((end - begin).total_seconds(), 0), max(end, begin)
+    return total

@@ -2,7 +2,7 @@
 
 import asyncio
 from contextlib import aclosing
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, ClassVar, Literal
 from uuid import UUID
 
 from channels.generic.websocket import AsyncWebsocketConsumer
@@ -16,6 +16,7 @@ from tools.values import Json, NotJson, dump, parse
 from workflows.actions import releases, runs
 from workflows.actions.callers import Caller, new_visitor_id
 from workflows.api import guard, visitor_view
+from workflows.engine.transcript import Event
 from workflows.models import FINISHED, Run, Status
 from workflows.runtime import database, events, following, rates
 from workflows.runtime.events import EventId
@@ -49,12 +50,12 @@ class Stop(Definition):
     run_id: UUID
 
 
-_INCOMING: TypeAdapter[Hello | Send | Decide | Stop] = TypeAdapter(
-    Annotated[Hello | Send | Decide | Stop, Field(discriminator="type")]
-)
-
-
 class ChatSocket(AsyncWebsocketConsumer):  # type: ignore[misc]
+    """For anonymous visitors. The builder's test chat overrides the public methods."""
+
+    incoming: ClassVar[TypeAdapter[Any]] = TypeAdapter(
+        Annotated[Hello | Send | Decide | Stop, Field(discriminator="type")]
+    )
     caller: Caller | None = None
     conversation_id: UUID | None = None
 
@@ -72,7 +73,7 @@ class ChatSocket(AsyncWebsocketConsumer):  # type: ignore[misc]
 
     async def receive(self, text_data: str | None = None, bytes_data: bytes | None = None) -> None:
         try:
-            await self._handle(_INCOMING.validate_python(parse(text_data or "")))
+            await self._handle(self.incoming.validate_python(parse(text_data or "")))
         except ValidationError as error:
             await self._tell("refused", status=422, error="; ".join(explain(error)))
         except NotJson as error:
@@ -82,10 +83,38 @@ class ChatSocket(AsyncWebsocketConsumer):  # type: ignore[misc]
         except (RedisError, *database.UNAVAILABLE):
             await self.close(CLOSE_TRY_AGAIN)
 
-    async def _handle(self, incoming: Hello | Send | Decide | Stop) -> None:
+    async def is_open_to_caller(self) -> bool:
+        """Asked again for every message."""
         try:
             await database.run(releases.public_graph, self.slug)
         except NotFound:
+            return False
+        return True
+
+    def identify(self, token: str | None) -> tuple[Caller, str]:
+        signer = signing.Signer(salt=f"callboard.visitor.{self.slug}")
+        try:
+            visitor_id = signer.unsign(token or "")
+        except signing.BadSignature:
+            visitor_id = new_visitor_id()
+        return Caller(visitor_id=visitor_id), signer.sign(visitor_id)
+
+    async def request_for(self, caller: Caller, send: Any) -> runs.RunRequest:
+        address = (self.scope.get("client") or [""])[0]
+        if not await rates.spend(MESSAGE_RATE, "visitor", address):
+            raise TooMany(f"Too many messages: the limit is {MESSAGE_RATE}.")
+        return runs.RunRequest(
+            message=send.message, conversation_id=self.conversation_id, user={"id": caller.visitor_id}
+        )
+
+    def shown_of_event(self, event: Event) -> Event | None:
+        return visitor_view.event(event)
+
+    def shown_of_run(self, run: Run, transcript: Json) -> dict[str, Json]:
+        return {"items": visitor_view.items(transcript)}
+
+    async def _handle(self, incoming: Hello | Send | Decide | Stop) -> None:
+        if not await self.is_open_to_caller():
             await self.close(CLOSE_FOR_GOOD)
             return
         match incoming, self.caller:
@@ -101,19 +130,15 @@ class ChatSocket(AsyncWebsocketConsumer):  # type: ignore[misc]
                 raise Refusal("Say hello first, and only once.")
 
     async def _welcome(self, hello: Hello) -> None:
-        signer = signing.Signer(salt=f"callboard.visitor.{self.slug}")
-        try:
-            visitor_id = signer.unsign(hello.token or "")
-        except signing.BadSignature:
-            visitor_id = new_visitor_id()
-        self.caller = Caller(visitor_id=visitor_id)
-        own = self.caller.runs().filter(conversation=hello.conversation_id).defer("turn", "output")
+        self.caller, token = self.identify(hello.token)
+        own = self.caller.runs().filter(conversation=hello.conversation_id, conversation__tester=self.caller.tester)
+        own = own.defer("turn", "output", "outcomes")
         earlier = await database.run(lambda: list(own.order_by("-number")[:RUNS_SHOWN])[::-1])
         self.conversation_id = hello.conversation_id if earlier else None
-        shown = [await _present_state(run) for run in earlier]
+        shown = [await self._present_state(run) for run in earlier]
         await self._tell(
             "welcome",
-            token=signer.sign(visitor_id),
+            token=token,
             conversation_id=self.conversation_id and str(self.conversation_id),
             runs=[state for state, _ in shown],
         )
@@ -121,17 +146,12 @@ class ChatSocket(AsyncWebsocketConsumer):  # type: ignore[misc]
             self._follow(run, after)
 
     async def _start_run(self, caller: Caller, send: Send) -> None:
-        address = (self.scope.get("client") or [""])[0]
-        if not await rates.spend(MESSAGE_RATE, "visitor", address):
-            raise TooMany(f"Too many messages: the limit is {MESSAGE_RATE}.")
-        request = runs.RunRequest(
-            message=send.message, conversation_id=self.conversation_id, user={"id": caller.visitor_id}
-        )
+        request = await self.request_for(caller, send)
         run = await database.run(runs.start, caller, self.slug, request, send.id)
         self.conversation_id = run.conversation_id
         if follower := self._followers.pop(run.id, None):  # the message was sent again after a reconnect
             follower.cancel()
-        state, after = await _present_state(run)
+        state, after = await self._present_state(run)
         await self._tell("accepted", id=send.id, conversation_id=str(run.conversation_id), run=state)
         self._follow(run, after)
 
@@ -143,7 +163,7 @@ class ChatSocket(AsyncWebsocketConsumer):  # type: ignore[misc]
         try:
             async with aclosing(following.follow(run_id, after)) as stream:
                 async for _, event in stream:
-                    if shown := event and visitor_view.event(event):
+                    if shown := event and self.shown_of_event(event):
                         await self._tell("event", run_id=str(run_id), event=shown)
         except database.UNAVAILABLE:
             await self.close(CLOSE_TRY_AGAIN)
@@ -153,13 +173,12 @@ class ChatSocket(AsyncWebsocketConsumer):  # type: ignore[misc]
     async def _tell(self, kind: str, **fields: Json) -> None:
         await self.send(dump({"type": kind, **fields}))
 
-
-async def _present_state(run: Run) -> tuple[dict[str, Json], EventId]:
-    """The run as it stands, and the event that it stands at."""
-    transcript, after = await events.latest_transcript(run)
-    shown = visitor_view.items(transcript.saved())
-    status = run.status if str(after) == run.last_event else Status.RUNNING
-    return {"id": str(run.id), "message": run.message, "status": status, "items": shown}, after
+    async def _present_state(self, run: Run) -> tuple[dict[str, Json], EventId]:
+        """The run as it stands, and the event that it stands at."""
+        transcript, after = await events.latest_transcript(run)
+        status = run.status if str(after) == run.last_event else Status.RUNNING
+        shown = self.shown_of_run(run, transcript.saved())
+        return {"id": str(run.id), "message": run.message, "status": status, **shown}, after
 
 
 def _comes_from_our_page(headers: dict[str, str]) -> bool:

@@ -15,7 +15,8 @@ _POLICY = "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancest
 
 def page(request: HttpRequest, template: str, status: int = 200, **context: Json) -> HttpResponse:
     response = render(request, template, context, status=status)
-    response["Content-Security-Policy"] = _POLICY
+    own_styles = f"; style-src 'self' 'nonce-{context['style_nonce']}'" if "style_nonce" in context else ""
+    response["Content-Security-Policy"] = _POLICY + own_styles
     response["X-Content-Type-Options"] = "nosniff"
     response["Referrer-Policy"] = "no-referrer"
     return response
@@ -25,7 +26,7 @@ async def chat(request: HttpRequest, slug: str) -> HttpResponse:
     try:
         graph = await database.run(releases.public_graph, slug)
     except NotFound as missing:
-        text = "A workflow has a chat once it is published with “public: true”."
+        text = "A workflow has a chat once it is published as public."
         return page(request, "notice.html", 404, heading=str(missing), text=text)
     settings = {"slug": slug, "name": graph.name or slug, "greeting": graph.greeting, "suggestions": graph.suggestions}
     return page(request, "chat.html", chat=settings)

@@ -1,30 +1,24 @@
 """The REST API. Every route needs a key."""
 
 import asyncio
-import logging
 from collections.abc import AsyncIterator
 from contextlib import aclosing
 from typing import Annotated
 from uuid import UUID
 
-from django.http import HttpRequest, HttpResponse, JsonResponse, StreamingHttpResponse
-from ninja import NinjaAPI
-from ninja.errors import AuthenticationError, HttpError
-from ninja.errors import ValidationError as InvalidRequest
-from ninja.parser import Parser
-from ninja.renderers import JSONRenderer
+from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
+from ninja.errors import AuthenticationError
 from ninja.security import HttpBearer
 from pydantic import Field
 
 from tools.contract import Definition
-from tools.errors import Forbidden, Refusal, finding
-from tools.values import Json, dump, parse
+from tools.errors import Forbidden, Refusal
+from tools.values import Json, dump
 from workflows.actions import bundle_file, bundles, keys, runs, traces
 from workflows.actions.callers import Caller
+from workflows.api.json_api import error_response, json_api
 from workflows.runtime import database, following
 from workflows.runtime.events import EventId
-
-logger = logging.getLogger(__name__)
 
 MAX_WAIT = 300
 NO_FIELDS = runs.RunRequest()
@@ -48,33 +42,24 @@ class Request(HttpRequest):
     auth: Caller
 
 
-class StrictJson(Parser):
-    def parse_body(self, request: HttpRequest) -> Json:
-        return parse(request.body.decode("utf-8-sig"))
-
-
-class Utf8Json(JSONRenderer):
-    json_dumps_params = {"ensure_ascii": False}
-
-
 class Decision(Definition):
     id: UUID
     decision: str
 
 
-api = NinjaAPI(title="Callboard", auth=AnyKey(), parser=StrictJson(), renderer=Utf8Json(), openapi_url=None)
+api = json_api("Callboard", AnyKey())
 Wait = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 
 
 @api.post("/bundles", auth=AdminKey())
 async def import_bundle(request: Request, publish: bool = False) -> Json:
     bundle = await asyncio.to_thread(bundle_file.read, request.body)
-    return await database.run(bundles.import_bundle, bundle, publish=publish)
+    return await database.run(bundles.import_bundle, request.auth, bundle, publish=publish)
 
 
 @api.get("/workflows/{slug}/bundle", auth=AdminKey())
 async def export_bundle(request: Request, slug: str) -> Json:
-    return await database.run(bundles.export, slug)
+    return await database.run(bundles.export, request.auth, slug)
 
 
 @api.post("/workflows/{slug}/runs")
@@ -104,7 +89,8 @@ async def cancel(request: Request, run_id: UUID, wait: Wait = 0) -> Json:
 
 @api.get("/runs/{run_id}/steps", auth=AdminKey())
 async def read_steps(request: Request, run_id: UUID) -> Json:
-    return await database.run(traces.steps, request.auth, run_id)
+    run = await database.run(runs.get, request.auth, run_id)
+    return await database.run(traces.in_full, run, run.steps.order_by("started_at", "key"))
 
 
 @api.get("/runs/{run_id}/events")
@@ -130,37 +116,10 @@ async def _after_waiting(caller: Caller, run_id: UUID, seconds: float) -> Json:
     return await database.run(runs.describe, caller, run_id)
 
 
-def _error(status: int, message: str) -> HttpResponse:
-    return JsonResponse({"error": message}, status=status, json_dumps_params={"ensure_ascii": False})
-
-
-@api.exception_handler(Refusal)
-def refused(request: HttpRequest, refusal: Refusal) -> HttpResponse:
-    return _error(refusal.status, str(refusal))
-
-
 @api.exception_handler(AuthenticationError)
 def unknown_key(request: HttpRequest, _: AuthenticationError) -> HttpResponse:
-    response = _error(401, "Send a valid key, as `Authorization: Bearer KEY`. `callboard key create NAME` makes one.")
+    response = error_response(
+        401, "Send a valid key, as `Authorization: Bearer KEY`. `callboard key create NAME` makes one."
+    )
     response["WWW-Authenticate"] = "Bearer"
     return response
-
-
-@api.exception_handler(HttpError)
-def unreadable(request: HttpRequest, error: HttpError) -> HttpResponse:
-    return _error(error.status_code, f"The body is not valid JSON: {error.__cause__}.")
-
-
-@api.exception_handler(InvalidRequest)
-def invalid(request: HttpRequest, error: InvalidRequest) -> HttpResponse:
-    lines = [finding(each | {"loc": [part for part in each["loc"][1:] if part != "body"]}) for each in error.errors]
-    return _error(422, "; ".join(lines))
-
-
-def unavailable(request: HttpRequest, error: object) -> HttpResponse:
-    logger.warning("The database is not available: %s", error)
-    return _error(503, "The database is not available. Try again shortly.")
-
-
-for _kind in database.UNAVAILABLE:
-    api.add_exception_handler(_kind, unavailable)

@@ -33,30 +33,15 @@ class Exchange:
     raw: str = ""
 
 
-class RunContext(Protocol):
-    """A node's only way to the world.
-
-    A run is played again from the top after a pause or a crash. So whatever could differ the second time goes
-    through `step` or `call_tool`, under a key that names its place in the node, such as "2/call-1".
-    """
+class AskingContext(Protocol):
+    """The part of a RunContext that asking a model takes."""
 
     node_id: str
-    scope: Mapping[str, Json]
-    tools: Mapping[str, ToolSpec]
-    models: Mapping[str, ModelSpec]
-
-    @property
-    def may_be_missing(self) -> set[str]:
-        """The names in templates that can rightly lack a value: the inputs, and nodes that were skipped or failed."""
 
     async def step(
         self, key: str, kind: str, work: Callable[[], Awaitable[Json]], request: Json | Exchange = None
     ) -> Json:
         """Does the work once and records its result, or the Failure that it raises."""
-
-    async def call_tool(
-        self, key: str, name: str, arguments: Json, *, by_model: bool = False, confirm: bool = False
-    ) -> ToolResult: ...
 
     async def keyring(self) -> Keyring: ...
 
@@ -69,21 +54,49 @@ class RunContext(Protocol):
     def notify(self, text: str, progress: float | None = None) -> None:
         """Shows what the run is waiting for. Empty text takes the notice away."""
 
+    def remember(self, entry: Entry) -> None:
+        """Adds to the conversation's history."""
+
+
+class RunContext(AskingContext, Protocol):
+    """A node's only way to the world.
+
+    A run is played again from the top after a pause or a crash. So whatever could differ the second time goes
+    through `step` or `call_tool`, under a key that names its place in the node, such as "2/call-1".
+    """
+
+    scope: Mapping[str, Json]
+    tools: Mapping[str, ToolSpec]
+    models: Mapping[str, ModelSpec]
+
+    @property
+    def may_be_missing(self) -> set[str]:
+        """The names in templates that can rightly lack a value: the inputs, and nodes that were skipped or failed."""
+
+    async def call_tool(
+        self, key: str, name: str, arguments: Json, *, by_model: bool = False, confirm: bool = False
+    ) -> ToolResult: ...
+
     def history(self) -> list[Turn]:
         """The earlier turns, then this one as far as the nodes before this node took it."""
 
-    def remember(self, entry: Entry) -> None: ...
-
 
 class NodeKind(Definition, ABC):
-    """A kind's fields are its `config`. A subclass in workflows/nodes/ registers itself."""
+    """A kind's fields are its `config`. A subclass in workflows/nodes/ registers itself.
+
+    The builder shows the subclass's docstring in its palette.
+    """
 
     kind: ClassVar[str]
+    title: ClassVar[str]
+    starter: ClassVar[dict[str, Json]] = {}  # the config of a node that is added in the builder
     outputs: ClassVar[tuple[str, ...]] = ()
+    fixed_ports: ClassVar[tuple[str, ...]] = ("out", "error")
     registry: ClassVar[dict[str, type["NodeKind"]]] = {}
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
+        cls.title = vars(cls).get("title", cls.kind.capitalize())
         cls.registry[cls.kind] = cls
 
     @abstractmethod
@@ -91,7 +104,11 @@ class NodeKind(Definition, ABC):
         """Raises Failure to take the error port."""
 
     def ports(self) -> list[str]:
-        return ["out", "error"]
+        return list(self.fixed_ports)
+
+    def output_schemas(self, tools: Mapping[str, ToolSpec]) -> dict[str, Json]:
+        """What is known of the outputs' shapes, for completion in templates."""
+        return {}
 
     def templates(self) -> Json:
         """The parts of the config that are templates."""
@@ -105,4 +122,8 @@ class NodeKind(Definition, ABC):
 
     def problems(self, tools: Mapping[str, ToolSpec]) -> Iterator[str]:
         """Faults that show only beside the tools. Called when all the node's tools exist."""
+        return iter(())
+
+    def warnings(self, tools: Mapping[str, ToolSpec]) -> Iterator[str]:
+        """Like problems, but they do not keep the workflow from being published."""
         return iter(())

@@ -1,7 +1,8 @@
-"""Everything that keeps a graph from being published, in words that say what to do."""
+"""Everything that is wrong with a graph, in words that say what to do."""
 
 from collections import Counter
 from collections.abc import Collection, Iterator
+from dataclasses import dataclass
 from graphlib import CycleError
 from itertools import islice
 
@@ -9,79 +10,115 @@ from pydantic import ValidationError
 
 from tools import schemas, templates
 from tools.errors import choices, explain, suggest
+from tools.template_source import has_tags
+from tools.values import strings
 from workflows.engine.contract import NodeKind
-from workflows.engine.graph import Graph
+from workflows.engine.graph import Graph, Node
 from workflows.engine.plan import Plan, configured, inputs_schema
 
-MAX_PROBLEMS = 100
+MAX_FINDINGS = 1000
 RUN_NAMES = ("message", "inputs", "user", "now", "vars")
 RESERVED = (*RUN_NAMES, "args", "secrets")
 
 
-def read_nodes(graph: Graph) -> tuple[dict[str, NodeKind], list[str]]:
+@dataclass(frozen=True)
+class Finding:
+    node: str | None
+    text: str
+    blocks: bool = True  # whether it keeps the workflow from being published
+
+    def __str__(self) -> str:
+        return f"node {self.node}: {self.text}" if self.node else self.text
+
+
+def read_nodes(graph: Graph) -> tuple[dict[str, NodeKind], list[Finding]]:
     """The nodes whose config can be read, and what is wrong with the others."""
     nodes, found = {}, []
     for node in graph.nodes:
         if node.kind not in NodeKind.registry:
-            found.append(f"node {node.id}: there is no kind {node.kind}{choices(node.kind, NodeKind.registry)}")
+            found.append(Finding(node.id, f"there is no kind {node.kind}{choices(node.kind, NodeKind.registry)}"))
             continue
         try:
             nodes[node.id] = configured(node)
         except ValidationError as error:
-            found += [f"node {node.id}: {line}" for line in explain(error)]
+            found += [Finding(node.id, line) for line in explain(error)]
     return nodes, found
 
 
 def problems(plan: Plan) -> list[str]:
-    nodes, found = read_nodes(plan.graph)
-    found += islice(_naming_problems(plan.graph), MAX_PROBLEMS)
-    if found:
-        return found
-    try:
-        plan.graph.check_for_cycles()
-    except CycleError as cycle:
-        return [f"these nodes form a cycle: {' → '.join(cycle.args[1])}"]
-    lines = (f"node {node_id}: {line}" for node_id in nodes for line in _node_problems(plan, node_id))
-    return list(islice(lines, MAX_PROBLEMS))
+    return [str(finding) for finding in findings(plan) if finding.blocks]
 
 
-def _naming_problems(graph: Graph) -> Iterator[str]:
+def findings(plan: Plan) -> list[Finding]:
+    graph = plan.graph
+    nodes, found = read_nodes(graph)
+    if unclear := list(islice(_naming_problems(graph), MAX_FINDINGS)):
+        return found + unclear  # nothing more can be said until each name means one node
+    found += islice(_wiring_problems(graph), MAX_FINDINGS)
+    found += islice((each for node_id in nodes for each in _node_problems(plan, nodes, node_id)), MAX_FINDINGS)
+    found += islice((each for node in graph.nodes for each in _warnings(plan, nodes, node)), MAX_FINDINGS)
+    return found
+
+
+def _naming_problems(graph: Graph) -> Iterator[Finding]:
     counts = Counter(node.id for node in graph.nodes)
     for node_id, count in counts.items():
         if count > 1:
-            yield f"{count} nodes have the id {node_id}"
-        if node_id in RESERVED:
-            yield f"node {node_id}: templates already use this name, so choose another id"
-    starts = [node.id for node in graph.nodes if node.kind == "start"]
-    if len(starts) != 1:
-        yield f"a workflow needs exactly one start node, and this has {len(starts)}"
-    elif len(counts) > 1 and not any(edge.source == starts[0] for edge in graph.edges):
-        yield f"no edge leaves the start node, so nothing would run: add {{from: {starts[0]}, to: …}} to `edges`"
+            yield Finding(None, f"{count} nodes have the id {node_id}")
     for edge in graph.edges:
         for end in (edge.source, edge.target):
             if end not in counts:
-                yield f"edge {edge.source} → {edge.target}: there is no node {end}{suggest(end, counts)}"
-        if edge.target in starts:
-            yield f"edge {edge.source} → {edge.target}: no edge may lead into the start node"
+                yield Finding(None, f"edge {edge.source} → {edge.target}: there is no node {end}{suggest(end, counts)}")
 
 
-def _node_problems(plan: Plan, node_id: str) -> Iterator[str]:
-    node = plan.nodes[node_id]
-    for edge in plan.graph.edges_from[node_id]:
-        if edge.port not in node.ports():
-            yield f"it has no port {edge.port} (its ports: {', '.join(node.ports()) or 'none'})"
+def _wiring_problems(graph: Graph) -> Iterator[Finding]:
+    starts = [node.id for node in graph.nodes if node.kind == "start"]
+    if len(starts) != 1:
+        yield Finding(None, f"a workflow needs exactly one start node, and this has {len(starts)}")
+    elif len(graph.nodes) > 1 and not graph.edges_from[starts[0]]:
+        yield Finding(starts[0], "no edge leaves the start node, so nothing would run: connect it to the first step")
+    for node in graph.nodes:
+        if node.id in RESERVED:
+            yield Finding(node.id, "templates already use this name, so choose another id")
+    for start in starts:
+        if graph.sources_of[start]:
+            yield Finding(start, "no edge may lead into the start node")
+    try:
+        graph.check_for_cycles()
+    except CycleError as error:
+        cycle = " → ".join(error.args[1])
+        yield Finding(error.args[1][0], f"these nodes form a cycle: {cycle}. Remove one of its edges")
+
+
+def _node_problems(plan: Plan, nodes: dict[str, NodeKind], node_id: str) -> Iterator[Finding]:
+    node = nodes[node_id]
+    lines = [
+        f"it has no port {edge.port} (its ports: {', '.join(node.ports()) or 'none'})"
+        for edge in plan.graph.edges_from[node_id]
+        if edge.port not in node.ports()
+    ]
     missing_tools = [name for name in node.tool_names() if name not in plan.tools]
-    yield from (f"there is no tool {name}: define it under `tools`" for name in missing_tools)
+    lines += [f"there is no tool {name}: choose another, or define it" for name in missing_tools]
     for name in node.model_names():
         if name not in plan.models:
-            yield f"there is no model {name}: define it under `models`, and use the `name` that you give it"
+            lines.append(f"there is no model {name}: choose another, or define one with this name")
     if not missing_tools:
-        yield from node.problems(plan.tools)
-    yield from templates.problems(node.templates(), _names_in_reach(plan, node_id))
+        lines += node.problems(plan.tools)
+    if any(map(has_tags, strings(node.templates()))):
+        lines += templates.problems(node.templates(), _names_in_reach(plan.graph, nodes, node_id))
+    return (Finding(node_id, line) for line in dict.fromkeys(lines))
 
 
-def _names_in_reach(plan: Plan, node_id: str) -> dict[str, Collection[str] | None]:
+def _warnings(plan: Plan, nodes: dict[str, NodeKind], node: Node) -> Iterator[Finding]:
+    if node.kind != "start" and not plan.graph.sources_of[node.id]:
+        yield Finding(node.id, "no edge leads here, so it never runs: connect it to an earlier node", blocks=False)
+    if (kind := nodes.get(node.id)) and plan.tools.keys() >= set(kind.tool_names()):
+        yield from (Finding(node.id, line, blocks=False) for line in kind.warnings(plan.tools))
+
+
+def _names_in_reach(graph: Graph, nodes: dict[str, NodeKind], node_id: str) -> dict[str, Collection[str] | None]:
     names: dict[str, Collection[str] | None] = dict.fromkeys(RUN_NAMES)
-    if inputs := inputs_schema(plan.graph):
+    if all(node.id in nodes for node in graph.nodes if node.kind == "start") and (inputs := inputs_schema(graph)):
         names["inputs"] = schemas.field_names(inputs) or None
-    return names | {each: (*plan.nodes[each].outputs, "error") for each in plan.graph.earlier_than(node_id)}
+    earlier = graph.earlier_than(node_id)
+    return names | {each: (*nodes[each].outputs, "error") if each in nodes else None for each in earlier}

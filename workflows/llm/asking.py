@@ -7,7 +7,7 @@ from tools import templates
 from tools.errors import Failure
 from tools.keyring import Keyring
 from tools.values import Json, clean_text, shorten
-from workflows.engine.contract import Exchange, RunContext
+from workflows.engine.contract import AskingContext, Exchange
 from workflows.engine.model_spec import ModelSpec
 from workflows.llm import chat_completions, local, window
 from workflows.llm.chat_request import Endpoint
@@ -37,7 +37,7 @@ class _Habits:
 _habits: dict[tuple[str, str], _Habits] = {}
 
 
-async def ask(context: RunContext, key: str, model: ModelSpec, prompt: Prompt, *, speak: bool) -> Reply:
+async def ask(context: AskingContext, key: str, model: ModelSpec, prompt: Prompt, *, speak: bool) -> Reply:
     habits = _habits.setdefault((model.base_url, model.model), _Habits(ignores_tool_choice=model.local))
     limit, retries, wait = window.last_known(prompt), 0, 0.0
     for number in range(1, MAX_ATTEMPTS + 1):
@@ -61,9 +61,15 @@ async def ask(context: RunContext, key: str, model: ModelSpec, prompt: Prompt, *
     raise Failure(f"The model {model.name} failed: {fault['message']}")
 
 
+def endpoint_of(model: ModelSpec, keyring: Keyring) -> Endpoint:
+    secrets = keyring.reveal(model.secret_names, model.origin)
+    api_key = templates.render_text(model.api_key or "", {"secrets": secrets}).strip()
+    return Endpoint(model.base_url, model.model, api_key)
+
+
 @dataclass
 class _Attempt:
-    context: RunContext
+    context: AskingContext
     key: str
     model: ModelSpec
     prompt: Prompt
@@ -78,7 +84,9 @@ class _Attempt:
         await asyncio.sleep(self.wait)
         keyring = await self.context.keyring() if self.model.secret_names else Keyring()
         try:
-            return {"reply": await self._reply(await self._endpoint(keyring))}
+            model, notify = self.model, self.context.notify
+            endpoint = await local.endpoint(notify) if model.local else endpoint_of(model, keyring)
+            return {"reply": await self._reply(endpoint)}
         except ModelFault as fault:
             message = shorten(clean_text(keyring.redact(fault.record["message"])), MAX_ERROR)
             return {"fault": fault.record | {"message": message}}
@@ -88,14 +96,6 @@ class _Attempt:
             raise
         finally:
             self.exchange.raw = keyring.redact(self.exchange.raw)
-
-    async def _endpoint(self, keyring: Keyring) -> Endpoint:
-        model = self.model
-        if model.local:
-            return await local.endpoint(self.context.notify)
-        secrets = keyring.reveal(model.secret_names, model.origin)
-        api_key = templates.render_text(model.api_key or "", {"secrets": secrets}).strip()
-        return Endpoint(model.base_url, model.model, api_key)
 
     async def _reply(self, endpoint: Endpoint) -> Reply:
         reply = await chat_completions.stream(

@@ -115,9 +115,18 @@ class Assembler:
         if not calls and self._offered and text.startswith("<tool_call>"):
             raise ModelFault("it wrote a tool call as text, so its server may lack support for tools.")
         state: dict[str, Json] = {name: clean_text("".join(parts)) for name, parts in self._reasoning.items()}
+        summaries = "".join(str(each.get("text") or each.get("summary") or "") for each in self._details.values())
+        reasoning = next(filter(None, [*state.values(), summaries, self._text.reasoning]), "")
         if self._details:
             state["reasoning_details"] = list(self._details.values())
-        return {"text": text, "calls": calls, "provider_state": state, "source": source, "usage": self._usage}
+        return {
+            "text": text,
+            "calls": calls,
+            "reasoning": reasoning,
+            "provider_state": state,
+            "source": source,
+            "usage": self._usage,
+        }
 
     def _calls(self) -> list[Call]:
         calls: list[Call] = []

@@ -1,13 +1,13 @@
-"""Writes a prompt as a Chat Completions request."""
+"""Writes a prompt as a Chat Completions request, and reads a recorded one back."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import chain
 
 from tools.contract import ToolResult, ToolSpec
-from tools.values import Json, as_text
+from tools.values import Json, as_text, parse
 from workflows.engine.history import Call, Entry
-from workflows.llm.prompt import CHOICES, Message, Prompt
+from workflows.llm.prompt import CHOICES, Message, Prompt, offered_name
 
 _NOT_RUN = ToolResult(error="The call was not run.").for_model()
 
@@ -41,13 +41,14 @@ def build(endpoint: Endpoint, prompt: Prompt, omit: Collection[str]) -> dict[str
 
 
 def _tools(prompt: Prompt) -> dict[str, Json]:
-    tools, choice = [_tool(name, tool) for name, tool in prompt.offered.items()], prompt.tool_choice
+    tools, choice = [offer(name, tool) for name, tool in prompt.offered.items()], prompt.tool_choice
     if choice not in CHOICES:
         return {"tools": tools, "tool_choice": {"type": "function", "function": {"name": choice}}}
     return {"tools": tools} if choice == "auto" else {"tools": tools, "tool_choice": choice}
 
 
-def _tool(name: str, tool: ToolSpec) -> Json:
+def offer(name: str, tool: ToolSpec) -> Json:
+    """A tool as the model sees it."""
     parameters = {"type": "object", "properties": {}} | tool.parameters
     return {"type": "function", "function": {"name": name, "description": tool.description, "parameters": parameters}}
 
@@ -85,3 +86,39 @@ def _alternating(messages: Iterator[dict[str, Json]]) -> list[dict[str, Json]]:
             tidy.append({"role": "assistant", "content": "(interrupted)"})
         tidy.append(message)
     return tidy
+
+
+def read(body: dict[str, Json], source: str, known: Iterable[ToolSpec]) -> Prompt:
+    """The prompt that a request was built from."""
+
+    def state(holder: dict[str, Json], *own: str) -> dict[str, Json]:
+        return {name: value for name, value in holder.items() if name not in own}
+
+    system, history, calls = "", list[Message](), dict[str, Call]()
+    for message in body["messages"]:
+        if message["role"] == "system":
+            system = message["content"]
+        elif message["role"] == "user":
+            history.append(message["content"])
+        elif message["role"] == "tool":
+            calls[message["tool_call_id"]]["result"] = message["content"]
+        else:
+            calls = {
+                made["id"]: Call(
+                    id=made["id"],
+                    name=made["function"]["name"],
+                    arguments=parse(made["function"]["arguments"]),
+                    provider_state=state(made, "id", "type", "function"),
+                )
+                for made in message.get("tool_calls", [])
+            }
+            entry = Entry(
+                node="", text=message["content"] or "", spoken=True, calls=list(calls.values()), source=source
+            )
+            entry["provider_state"] = state(message, "role", "content", "tool_calls")
+            history.append(entry)
+    by_name = {offered_name(tool.name): tool for tool in known}
+    tools = {(name := each["function"]["name"]): by_name[name] for each in body.get("tools", [])}
+    choice = body.get("tool_choice", "auto")
+    choice = choice if isinstance(choice, str) else choice["function"]["name"]
+    return Prompt(system, [], history, tools, choice, body.get("temperature"))

@@ -36,10 +36,18 @@ class Prompt:
 class Reply(TypedDict):
     text: str
     calls: list[Call]
+    reasoning: str  # for the trace
     provider_state: dict[str, Json]
     source: str
     usage: Json
     window: NotRequired[int | None]
+
+
+def tokens_of(reply: Reply) -> int | None:
+    """In and out together, as the provider counted them."""
+    usage = reply["usage"] if isinstance(reply["usage"], dict) else {}
+    counts = [usage.get("prompt_tokens"), usage.get("completion_tokens")]
+    return sum(count for count in counts if isinstance(count, int)) or None
 
 
 Remedy = Literal["retry", "shorten", "omit", "insist", "none"]
@@ -49,7 +57,7 @@ class ModelFault(Exception):
     """One attempt gave no usable reply. The remedy says what could make the next one work."""
 
     def __init__(self, message: str, remedy: Remedy = "retry", *, wait: float = 0, omit: str = "") -> None:
-        self.record = {"message": message, "remedy": remedy, "wait": wait, "omit": omit}
+        self.record: dict[str, Json] = {"message": message, "remedy": remedy, "wait": wait, "omit": omit}
 
 
 def offered_name(name: str) -> str:

@@ -13,6 +13,11 @@ class VisibleText:
         self._shown: list[str] = []
         self._held = ""
         self._thinking = False
+        self._thoughts: list[str] = []
+
+    @property
+    def reasoning(self) -> str:
+        return clean_text("".join(self._thoughts) + (self._held if self._thinking else "")).strip()
 
     def add(self, piece: str) -> None:
         self._held += piece
@@ -32,10 +37,12 @@ class VisibleText:
     def _past_the_reasoning(self) -> bool:
         while True:
             if self._thinking:
-                _, closed, after = self._held.partition(_CLOSE)
+                thought, closed, after = self._held.partition(_CLOSE)
                 if not closed:
-                    self._held = self._held[-len(_CLOSE) :]
+                    self._thoughts.append(thought[: -len(_CLOSE)])
+                    self._held = thought[-len(_CLOSE) :]
                     return False
+                self._thoughts.append(thought)
                 self._held, self._thinking = after, False
             self._held = self._held.lstrip()
             if not self._held.startswith(_OPEN):

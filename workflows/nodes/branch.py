@@ -2,13 +2,14 @@ import operator
 import re
 from collections.abc import Callable
 from decimal import Decimal
-from typing import Self
+from typing import Annotated, Self
 
 from pydantic import Field, field_validator, model_validator
 
 from tools import templates
 from tools.contract import Definition
 from tools.errors import Failure
+from tools.forms import shown
 from tools.values import Json, as_text, dump
 from workflows.engine.contract import NodeKind, Outcome, RunContext
 
@@ -90,7 +91,7 @@ class Condition(Definition):
     @model_validator(mode="after")
     def _has_both_sides(self) -> Self:
         if "right" not in self.model_fields_set and not self.op.endswith("empty"):
-            raise ValueError(f"{self.op} needs a `right`")
+            raise ValueError("fill in the value to compare with (`right`)")
         return self
 
     def holds(self, context: RunContext) -> bool:
@@ -101,7 +102,7 @@ class Condition(Definition):
 
 
 class Case(Definition):
-    port: str = Field(min_length=1, max_length=64)
+    port: Annotated[str, shown("Port", widget="port")] = Field(min_length=1, max_length=64)
     all_of: list[Condition] = Field(default=[], alias="all")
     any_of: list[Condition] = Field(default=[], alias="any")
 
@@ -117,15 +118,17 @@ class Case(Definition):
 
 
 class Branch(NodeKind):
-    """Takes the port of the first case that holds, or `else`."""
+    """Chooses a path by conditions. The first case that holds wins."""
 
     kind = "branch"
+    starter = {"cases": [{"port": "case_1", "all": [{"left": "{{ message }}", "op": "contains"}]}]}
     outputs = ("port",)
+    fixed_ports = ("else",)
 
-    cases: list[Case] = []
+    cases: Annotated[list[Case], shown("Cases", widget="cases")] = []
 
     def ports(self) -> list[str]:
-        return [*(case.port for case in self.cases), "else"]
+        return [*(case.port for case in self.cases), *self.fixed_ports]
 
     def templates(self) -> Json:
         return [[each.left, each.right] for case in self.cases for each in case.all_of or case.any_of]

@@ -1,22 +1,30 @@
 import asyncio
+from collections.abc import Iterator, Mapping
+from typing import Annotated
 
 from pydantic import Field
 
 from tools import sandbox, templates
+from tools.contract import ToolSpec
 from tools.errors import Failure
+from tools.forms import shown
 from tools.values import Json
 from workflows.engine.contract import NodeKind, Outcome, RunContext
 
 
 class Code(NodeKind):
-    """Calls `main` in sandboxed Python, passing the arguments by name."""
+    """Runs Python in a sandbox."""
 
     kind = "code"
+    starter = {"arguments": {"text": "{{ message }}"}, "code": "def main(text):\n    return len(text)\n"}
     outputs = ("result",)
 
-    code: sandbox.Source
-    arguments: dict[str, Json] = {}
-    timeout: float = Field(default=15, gt=0, le=600)
+    arguments: Annotated[dict[str, Json], shown("Arguments", widget="pairs")] = {}
+    code: Annotated[sandbox.Source, shown("Code", "main gets the arguments by name.", widget="python")]
+    timeout: Annotated[float, shown("Timeout in seconds", advanced=True)] = Field(default=15, gt=0, le=600)
+
+    def warnings(self, tools: Mapping[str, ToolSpec]) -> Iterator[str]:
+        return sandbox.signature_problems(self.code, self.arguments)
 
     def templates(self) -> Json:
         return self.arguments

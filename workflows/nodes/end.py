@@ -1,4 +1,7 @@
+from typing import Annotated
+
 from tools import templates
+from tools.forms import shown
 from tools.values import Json
 from workflows.engine.contract import NodeKind, Outcome, RunContext
 
@@ -7,11 +10,9 @@ class End(NodeKind):
     """Gives the run its output. It stops no other branch."""
 
     kind = "end"
+    fixed_ports = ()
 
-    output: Json = None
-
-    def ports(self) -> list[str]:
-        return []
+    output: Annotated[Json, shown("Output", "What a program that started the run gets back.", widget="pairs")] = None
 
     def templates(self) -> Json:
         return self.output

@@ -1,4 +1,7 @@
+from typing import Annotated
+
 from tools import templates
+from tools.forms import shown
 from tools.values import Json
 from workflows.engine.contract import NodeKind, Outcome, RunContext
 
@@ -7,11 +10,9 @@ class Reply(NodeKind):
     """Says something to the end user."""
 
     kind = "reply"
+    fixed_ports = ("out",)
 
-    text: str
-
-    def ports(self) -> list[str]:
-        return ["out"]
+    text: Annotated[str, shown("Text", "Markdown works.", widget="prompt")]
 
     def templates(self) -> Json:
         return self.text

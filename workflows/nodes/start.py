@@ -1,16 +1,20 @@
+from typing import Annotated
+
+from tools.forms import shown
 from tools.schemas import Schema
 from workflows.engine.contract import NodeKind, Outcome, RunContext
 
 
 class Start(NodeKind):
-    """Where every run begins. A run whose inputs do not fit the schema is refused before it starts."""
+    """Where every run begins."""
 
     kind = "start"
+    fixed_ports = ("out",)
 
-    inputs: Schema | None = None
-
-    def ports(self) -> list[str]:
-        return ["out"]
+    inputs: Annotated[
+        Schema | None,
+        shown("Inputs", "Values that a program sends beside the message. A chat sends none.", widget="schema"),
+    ] = None
 
     async def run(self, context: RunContext) -> Outcome:
         return Outcome({})

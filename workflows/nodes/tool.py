@@ -1,10 +1,12 @@
 from collections.abc import Iterator, Mapping
+from typing import Annotated
 
 from pydantic import StrictBool
 
 from tools import schemas, templates
 from tools.contract import ToolSpec
 from tools.errors import Failure, suggest
+from tools.forms import shown
 from tools.values import Json
 from workflows.engine.contract import NodeKind, Outcome, RunContext
 
@@ -15,9 +17,9 @@ class Tool(NodeKind):
     kind = "tool"
     outputs = ("result",)
 
-    tool: str
-    arguments: dict[str, Json] | str = {}
-    confirm: StrictBool = False
+    tool: Annotated[str, shown("Tool", widget="tool")]
+    arguments: Annotated[dict[str, Json] | str, shown("Arguments", widget="arguments")] = {}
+    confirm: Annotated[StrictBool, shown("Ask the end user first", "A tool that is set to ask always does.")] = False
 
     def templates(self) -> Json:
         return self.arguments
@@ -32,6 +34,14 @@ class Tool(NodeKind):
                 # A mistyped optional argument would be dropped, and the call would mean something else.
                 if hint := suggest(name, schemas.properties(parameters).keys() - self.arguments.keys()):
                     yield f"the tool {self.tool} has no argument {name}{hint}"
+
+    def warnings(self, tools: Mapping[str, ToolSpec]) -> Iterator[str]:
+        for name in tools[self.tool].parameters.get("required", []):
+            if isinstance(self.arguments, dict) and name not in self.arguments:
+                yield f"fill in the argument {name}: the tool needs it"
+
+    def output_schemas(self, tools: Mapping[str, ToolSpec]) -> dict[str, Json]:
+        return {"result": tools[self.tool].output_schema}
 
     async def run(self, context: RunContext) -> Outcome:
         arguments = templates.render(self.arguments, context.scope, optional=["inputs"])

@@ -64,7 +64,8 @@ class Gate:
                 self._show_approval(key, tool)
                 return ToolResult(**recorded.result)
             call = _Call(key, tool, request, calling.scope_for(request["arguments"], self._run.user, request["now"]))
-            if (confirm or tool.needs_approval(by_model=by_model)) and not self._run.shadow:
+            is_test_of_a_write = self._run.conversation.tester is not None and tool.effect != "read"
+            if (confirm or is_test_of_a_write or tool.needs_approval(by_model=by_model)) and not self._run.shadow:
                 await self._get_approval(call)
             result = await (self._read(call) if tool.effect == "read" or self._run.shadow else self._write(call))
         except _Refused as refusal:

@@ -38,6 +38,7 @@ class Played:
     transcript: Json
     last_event: EventId
     output: Json
+    outcomes: dict[str, Json]
     failure: str
     awaited: list[UUID]  # the decisions that it stopped for
     interrupted: bool
@@ -81,7 +82,8 @@ def release(run_id: UUID, fence: int, played: Played) -> tuple[Run, Event | None
     run = locked(run_id)
     if (run.status, run.fence) != (Status.RUNNING, fence):
         raise journal.LeaseLost
-    run.transcript, run.last_event, run.output = played.transcript, str(played.last_event), played.output
+    run.transcript, run.last_event = played.transcript, str(played.last_event)
+    run.output, run.outcomes = played.output, played.outcomes
     if not run.shadow:
         run.turn = played.turn
         run.conversation.revision += 1

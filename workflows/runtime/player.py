@@ -15,7 +15,8 @@ from workflows.engine.history import Entry, Turn
 from workflows.engine.plan import Plan
 from workflows.engine.scheduler import run_graph
 from workflows.models import Run, Step
-from workflows.runtime import database, lifecycle, plans, sessions, signals
+from workflows.runtime import backdrop, database, lifecycle, plans, sessions, signals
+from workflows.runtime.backdrop import Backdrop
 from workflows.runtime.brake import Brake
 from workflows.runtime.events import EventLog
 from workflows.runtime.gate import Gate
@@ -30,10 +31,10 @@ ABANDON = (LeaseLost, RedisError, *database.UNAVAILABLE)
 async def play(run: Run, steps: list[Step], brake: Brake) -> None:
     if run.ending:
         brake.engage()  # only what is recorded is played
-    plan = await database.run(plans.of_release, run.conversation.release_id)
+    plan = await database.run(plans.of_release, run.release_id)
     events = await EventLog.open(run)
-    player = Player(run, plan, await sessions.turns_before(run), Journal(run, steps), events, brake)
-    await run_graph(plan.graph, player.run_node)
+    player = Player(run, plan, await backdrop.of(run), Journal(run, steps), events, brake)
+    await (player.run_node(run.alone["node"]) if run.alone else run_graph(plan.graph, player.run_node))
     await events.flush()
     if player.abandoned:
         raise player.abandoned
@@ -47,7 +48,7 @@ async def play(run: Run, steps: list[Step], brake: Brake) -> None:
 
 class Player:
     def __init__(
-        self, run: Run, plan: Plan, earlier: list[Turn], journal: Journal, events: EventLog, brake: Brake
+        self, run: Run, plan: Plan, earlier: Backdrop, journal: Journal, events: EventLog, brake: Brake
     ) -> None:
         self.plan, self.earlier, self.journal, self.events, self.brake = plan, earlier, journal, events, brake
         self.gate = Gate(run, journal, events, brake)
@@ -59,7 +60,9 @@ class Player:
             "user": calling.without_blanks(run.user),
             "now": now,
             "vars": {},
+            **earlier.outputs,
         }
+        self.outcomes: dict[str, Json] = {}
         self.succeeded: set[str] = set()
         self.abandoned: Exception | None = None
         self._failure = ""
@@ -93,6 +96,7 @@ class Player:
 
     def _node_finished(self, node_id: str, outcome: Outcome, **details: str) -> str:
         self.scope[node_id] = outcome.output
+        self.outcomes[node_id] = {"port": outcome.port, "output": outcome.output}
         self.events.emit({"type": "node.finished", "node": node_id, "port": outcome.port, **details})
         return outcome.port
 
@@ -111,6 +115,7 @@ class Player:
             transcript=self.events.transcript.saved(),
             last_event=self.events.latest,
             output=self._output(),
+            outcomes=self.outcomes,
             failure=self._failure,
             awaited=self.gate.awaited,
             interrupted=self.brake.has_halted_work,
@@ -131,7 +136,8 @@ class NodeContext(RunContext):
 
     @property
     def may_be_missing(self) -> set[str]:
-        return {"inputs", "vars", *(self._player.plan.nodes.keys() - self._player.succeeded)}
+        player = self._player
+        return {"inputs", "vars", *(player.plan.nodes.keys() - player.succeeded), *player.earlier.missing}
 
     async def step(
         self, key: str, kind: str, work: Callable[[], Awaitable[Json]], request: Json | Exchange = None
@@ -182,8 +188,9 @@ class NodeContext(RunContext):
 
     def history(self) -> list[Turn]:
         turn, before = self._player.turn(), self._player.plan.graph.earlier_than(self.node_id)
-        entries = [entry for entry in turn["entries"] if entry["node"] in before]
-        return [*self._player.earlier, {"message": turn["message"], "entries": entries}]
+        earlier = self._player.earlier
+        entries = [*earlier.entries, *(entry for entry in turn["entries"] if entry["node"] in before)]
+        return [*earlier.turns, {"message": turn["message"], "entries": entries}]
 
     def remember(self, entry: Entry) -> None:
         self._player.entries.append(entry)

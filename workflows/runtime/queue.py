@@ -14,7 +14,7 @@ from workflows.runtime import redis
 
 logger = logging.getLogger(__name__)
 
-PLAY = "callboard.play"
+PLAY, ERRAND = "callboard.play", "callboard.errand"
 
 
 @cache
@@ -33,11 +33,12 @@ def app() -> Celery:
     return celery
 
 
-def dispatch_on_commit(run_id: UUID) -> None:
-    def dispatch() -> None:
-        try:
-            app().send_task(PLAY, [str(run_id)], ignore_result=True)
-        except (OperationalError, RedisError):
-            logger.warning("Redis is away. Run %s stays queued until it is back.", run_id)
+def dispatch(task: str, subject: str) -> None:
+    try:
+        app().send_task(task, [subject], ignore_result=True)
+    except (OperationalError, RedisError):
+        logger.warning("Redis is away, so %s was not handed to a worker yet.", subject)
 
-    transaction.on_commit(dispatch)
+
+def dispatch_on_commit(run_id: UUID) -> None:
+    transaction.on_commit(lambda: dispatch(PLAY, str(run_id)))

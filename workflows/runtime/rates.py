@@ -24,3 +24,7 @@ def _limiter() -> MovingWindowRateLimiter:
 async def spend(rate: str, *who: str) -> bool:
     """Counts one use, unless that would pass the rate."""
     return await _limiter().hit(limits.parse(rate), fingerprint(*who))
+
+
+async def forget(rate: str, *who: str) -> None:
+    await _limiter().clear(limits.parse(rate), fingerprint(*who))

@@ -5,14 +5,14 @@ import logging
 import os
 import threading
 import warnings
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Coroutine
 from importlib import import_module
 from uuid import UUID
 
 from celery.exceptions import SecurityWarning
 from celery.signals import setup_logging
 
-from workflows.runtime import database, lifecycle, queue, signals, sweeper
+from workflows.runtime import database, errands, lifecycle, queue, signals, sweeper
 from workflows.runtime.brake import Brake
 from workflows.runtime.player import ABANDON, play
 
@@ -40,13 +40,16 @@ class Worker:
     def take(self, run_id: str) -> None:
         """The Celery task. It blocks only while this worker is full, which leaves the queue to the others."""
         self._room.acquire()
-        self._loop.call_soon_threadsafe(self._begin, UUID(run_id))
+        self._loop.call_soon_threadsafe(self._begin, self._play(UUID(run_id)))
+
+    def take_errand(self, key: str) -> None:
+        self._loop.call_soon_threadsafe(self._begin, errands.do(key))
 
     def drain(self) -> None:
         asyncio.run_coroutine_threadsafe(self._drain(), self._loop).result()
 
-    def _begin(self, run_id: UUID) -> None:
-        task = asyncio.create_task(self._play(run_id))
+    def _begin(self, work: Coroutine[None, None, None]) -> None:
+        task = asyncio.create_task(work)
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
 
@@ -102,9 +105,11 @@ def main() -> None:
     for name in [name for name in os.environ if name.startswith("OPENAI_")]:
         del os.environ[name]
     import_module("openai.resources.chat")  # slow, so not left for the first run
+    import_module("workflows.runtime.trials")  # registers the errands
 
     worker, app = Worker(), queue.app()
     app.task(worker.take, name=queue.PLAY, typing=False)
+    app.task(worker.take_errand, name=queue.ERRAND, typing=False)
     setup_logging.connect(lambda **_: None, weak=False)  # keeps Celery from replacing Django's
     warnings.filterwarnings("ignore", category=SecurityWarning)  # it advises a --uid option that we do not have
     worker.start()

@@ -5,6 +5,7 @@ from django.core.management import CommandParser
 
 from callboard.management.base import CallboardCommand
 from workflows.actions import bundle_file, bundles
+from workflows.actions.callers import OPERATOR
 
 
 class Command(CallboardCommand):
@@ -14,4 +15,4 @@ class Command(CallboardCommand):
         parser.add_argument("slug")
 
     def handle(self, *_: Any, slug: str, **__: Any) -> None:
-        sys.stdout.buffer.write(bundle_file.write(bundles.export(slug)).encode())
+        sys.stdout.buffer.write(bundle_file.write(bundles.export(OPERATOR, slug)).encode())

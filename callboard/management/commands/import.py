@@ -6,6 +6,7 @@ from django.core.management import CommandError, CommandParser
 
 from callboard.management.base import CallboardCommand
 from workflows.actions import bundle_file, bundles
+from workflows.actions.callers import OPERATOR
 
 
 class Command(CallboardCommand):
@@ -21,7 +22,7 @@ class Command(CallboardCommand):
                 content = source.read(bundle_file.MAX_BYTES + 1)
         except OSError as error:
             raise CommandError(f"Cannot read {file}: {error.strerror}.") from None
-        report = bundles.import_bundle(bundle_file.read(content), publish=publish)
+        report = bundles.import_bundle(OPERATOR, bundle_file.read(content), publish=publish)
         for section in ("models", "tools"):
             if report[section]:
                 print(f"Imported {section}: {', '.join(report[section])}")

@@ -5,6 +5,7 @@ from django.core.management import CommandParser
 
 from callboard.management.base import CallboardCommand
 from workflows.actions import keys
+from workflows.actions.callers import OPERATOR
 from workflows.models import ApiKey
 
 
@@ -21,11 +22,11 @@ class Command(CallboardCommand):
 
     def handle(self, *_: Any, action: str, name: str = "", role: str = "", **__: Any) -> None:
         if action == "create":
-            token = keys.create(name, role)
+            token = keys.create(OPERATOR, name, role)
             print(f"The {role} key {name} is shown only this once:", file=sys.stderr, flush=True)
             print(token)
         elif action == "revoke":
-            print(f"Revoked: {keys.revoke(name)}")
+            print(f"Revoked: {keys.revoke(OPERATOR, name=name)}")
         else:
             for key in ApiKey.objects.filter(revoked=False).order_by("id"):
                 print(f"{key.name}\t{key.role}\t{key.created_at:%Y-%m-%d}")

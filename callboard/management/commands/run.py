@@ -13,13 +13,11 @@ from callboard.terminal import Terminal, printable
 from tools.errors import Conflict, explain
 from tools.values import NotJson, as_text, parse, shorten
 from workflows.actions import runs
-from workflows.actions.callers import Caller
+from workflows.actions.callers import OPERATOR
 from workflows.engine.transcript import Event
 from workflows.models import Run
 from workflows.runtime import following, redis
 from workflows.runtime.events import EventId
-
-OPERATOR = Caller()
 
 
 class Command(CallboardCommand):

@@ -6,8 +6,9 @@ from typing import Any
 from django.core.management import CommandError, CommandParser
 
 from callboard.management.base import CallboardCommand
-from tools import egress, secrets
 from tools.models import Secret
+from workflows.actions import vault
+from workflows.actions.callers import OPERATOR
 
 
 class Command(CallboardCommand):
@@ -23,15 +24,10 @@ class Command(CallboardCommand):
 
     def handle(self, *_: Any, action: str, name: str = "", origin: str = "", **__: Any) -> None:
         if action == "set":
-            secrets.store(name, _read_value(name))
+            vault.store(OPERATOR, name, _read_value(name))
             print(f"Stored {name}.")
         elif action == "allow":
-            try:
-                origin = egress.origin_of(origin)
-            except ValueError as error:
-                raise CommandError(f"{origin}: {error}.") from None
-            secrets.allow(name, origin)
-            print(f"{name} may be sent to {origin}.")
+            print(f"{name} may be sent to {vault.allow(OPERATOR, name, origin)}.")
         else:
             for secret in Secret.objects.order_by("name"):
                 print(f"{secret.name}\t{'set' if secret.ciphertext else 'not set'}\t{' '.join(secret.origins)}")

@@ -13,6 +13,7 @@ from filelock import FileLock, Timeout
 from redis import RedisError
 
 from callboard import embedded_redis, examples
+from callboard.accounts import invitations
 from callboard.management.base import CallboardCommand
 from callboard.supervisor import Child, Supervisor
 from workflows.runtime import redis
@@ -46,9 +47,11 @@ class Command(CallboardCommand):
         host, port = _address_to_visit(listener)
         url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
         lines = [f"Callboard is running at {url}"]
+        if link := invitations.for_the_first_admin():
+            lines.append(f"  Set up the builder (this link works once): {url}{link}")
         if example_notes:
             lines += [f"  {graph.name}: {url}/chat/{graph.slug}" for graph in examples.published()]
-            connection.close()
+        connection.close()
         print(*lines, *example_notes, f"Data is kept in {settings.HOME}. Press Ctrl-C to stop.", sep="\n", flush=True)
 
 

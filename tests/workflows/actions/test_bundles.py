@@ -34,7 +34,7 @@ def test_a_refused_import_changes_nothing(admin, backend, secret):
 
 def test_a_draft_with_problems_is_saved_but_cannot_run(admin):
     [report] = admin.ok("POST", "/bundles", json=workflow(node("a", "tool", tool="nope")))["workflows"]
-    assert report["problems"] == ["node a: there is no tool nope: define it under `tools`"]
+    assert report["problems"] == ["node a: there is no tool nope: choose another, or define it"]
     assert "not published" in admin.try_to_start(report["slug"]).json()["error"]
 
 

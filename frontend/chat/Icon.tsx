@@ -1,3 +1,4 @@
+/** @jsxImportSource preact */
 const PATHS = {
   check: "M4 10.5l4 4 8-9",
   cross: "M5 5l10 10M15 5L5 15",

@@ -1,0 +1,88 @@
+"""The only ways in: the first admin's link, an invitation, and a link for a new password."""
+
+import secrets
+from datetime import timedelta
+
+from django.core.exceptions import ValidationError
+from django.core.validators import validate_email
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from callboard.accounts import people
+from callboard.accounts.models import Invitation, Person, Role
+from tools.errors import Conflict, NotFound, Refusal
+from workflows.actions import audit
+from workflows.actions.callers import Caller
+from workflows.actions.keys import digest_of
+
+LIFETIME = timedelta(days=7)
+
+
+def open_ones() -> QuerySet[Invitation]:
+    return Invitation.objects.filter(expires_at__gt=timezone.now())
+
+
+@transaction.atomic
+def for_the_first_admin() -> str | None:
+    """A fresh link while nobody has joined."""
+    return None if Person.objects.exists() else _link(email="", role=Role.ADMIN)
+
+
+@transaction.atomic
+def invite(caller: Caller, email: str, role: Role) -> str:
+    email = _checked_email(email)
+    if Person.objects.filter(email=email).exists():
+        raise Conflict(f"{email} has already joined.")
+    audit.record(caller, "person.invited", email, role=role)
+    return _link(email, role, made_by_id=caller.tester)
+
+
+@transaction.atomic
+def offer_new_password(caller: Caller, person: Person) -> str:
+    audit.record(caller, "password.offered", person.email)
+    return _link(person.email, person.role, person=person, made_by_id=caller.tester)
+
+
+@transaction.atomic
+def withdraw(caller: Caller, invitation_id: int) -> None:
+    for invitation in Invitation.objects.filter(id=invitation_id):
+        audit.record(caller, "person.uninvited", invitation.email)
+        invitation.delete()
+
+
+def _link(email: str, role: str, **fields: object) -> str:
+    """The token follows a #, which browsers send to no server or proxy."""
+    token = secrets.token_urlsafe(32)
+    Invitation.objects.filter(email=email).delete()
+    expires_at = timezone.now() + LIFETIME
+    Invitation.objects.create(digest=digest_of(token), email=email, role=role, expires_at=expires_at, **fields)
+    return f"/join#{token}"
+
+
+def find(token: str) -> Invitation:
+    if invitation := open_ones().filter(digest=digest_of(token)).first():
+        return invitation
+    raise NotFound("This link has been used, replaced or withdrawn, or has expired. Ask for a new one.")
+
+
+def accept(token: str, email: str, password: str) -> Person:
+    invitation = find(token)
+    person = invitation.person or Person(email=invitation.email or _checked_email(email), role=invitation.role)
+    people.choose_password(person, password)  # slow on purpose, so not inside the transaction
+    with transaction.atomic():
+        if not Invitation.objects.filter(id=invitation.id).delete()[0]:
+            find(token)
+        person.save(update_fields=["password"] if invitation.person else None)
+        audit.record(person.caller, "password.changed" if invitation.person else "person.joined", person.email)
+        Invitation.objects.filter(email__in=["", person.email]).delete()
+    return person
+
+
+def _checked_email(typed: str) -> str:
+    email = people.plain_email(typed)
+    try:
+        validate_email(email if len(email) <= 254 else "")
+    except ValidationError:
+        raise Refusal(f"{email[:80]} is not an email address.") from None
+    return email

@@ -1,0 +1,57 @@
+"""Signing in, with a limit on guesses."""
+
+from asgiref.sync import async_to_sync
+from django.contrib import auth
+from django.contrib.sessions.backends.db import SessionStore
+from django.db import transaction
+from django.http import HttpRequest
+
+from callboard.accounts import people
+from callboard.accounts.models import Person
+from tools.errors import Refusal, TooMany
+from workflows.actions import audit
+from workflows.runtime import rates
+
+# The tight limit is for one address and one account together, so that a stranger cannot lock a person out with it.
+ONE_PAIR, ONE_ADDRESS, ONE_ACCOUNT = "5/5minutes", "60/minute", "100/hour"
+
+
+def check_password(request: HttpRequest, typed_email: str, password: str) -> Person:
+    """An attempt counts before it is checked, so that parallel guesses cannot pass the limit."""
+    email, address = people.plain_email(typed_email), request.META.get("REMOTE_ADDR", "")
+    own_limits = [(ONE_PAIR, "login", email, address), (ONE_ACCOUNT, "login", email)]
+    for limit in [(ONE_ADDRESS, "login from", address), *own_limits]:
+        if not async_to_sync(rates.spend)(*limit):
+            raise TooMany("Too many attempts. Wait a few minutes, then try again.")
+    person = auth.authenticate(username=email, password=password)
+    if not isinstance(person, Person):
+        raise Refusal("The email address or the password is wrong.")
+    for limit in own_limits:
+        async_to_sync(rates.forget)(*limit)
+    return person
+
+
+def begin(request: HttpRequest, person: Person) -> None:
+    SessionStore.clear_expired()
+    auth.login(request, person)
+
+
+def change_password(request: HttpRequest, email: str, old: str, new: str) -> None:
+    person = check_password(request, email, old)
+    people.choose_password(person, new)
+    with transaction.atomic():
+        person.save(update_fields=["password"])
+        audit.record(person.caller, "password.changed", person.email)
+    request.user = person
+    auth.update_session_auth_hash(request, person)
+
+
+def person_of(request: HttpRequest) -> Person | None:
+    person = auth.get_user(request)
+    return person if isinstance(person, Person) else None
+
+
+def person_with_session(session_key: str | None) -> Person | None:
+    request = HttpRequest()
+    request.session = SessionStore(session_key)
+    return person_of(request)

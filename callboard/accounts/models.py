@@ -1,0 +1,41 @@
+from typing import ClassVar, Self
+
+from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
+from django.db import models
+
+from workflows.actions.callers import Caller, Member
+
+
+class Role(models.TextChoices):
+    """Each can do all that those before it can."""
+
+    VIEWER = "viewer"
+    BUILDER = "builder"
+    ADMIN = "admin"
+
+
+class Person(AbstractBaseUser):
+    USERNAME_FIELD = "email"
+
+    email = models.EmailField(unique=True)
+    role = models.CharField(max_length=16, choices=Role)
+
+    objects: ClassVar[BaseUserManager[Self]] = BaseUserManager()
+
+    def is_at_least(self, role: Role) -> bool:
+        return Role.values.index(self.role) >= Role.values.index(role)
+
+    @property
+    def caller(self) -> Caller:
+        return Caller(member=Member(self.id, self.email, self.role == Role.ADMIN))
+
+
+class Invitation(models.Model):
+    """A link that works once. It lets someone join or, when it names a person, choose a new password."""
+
+    digest = models.CharField(max_length=64, unique=True)
+    email = models.EmailField(default="")  # empty for the first admin, who types their own
+    role = models.CharField(max_length=16, choices=Role)
+    person = models.ForeignKey(Person, models.CASCADE, null=True, related_name="+")
+    made_by = models.ForeignKey(Person, models.CASCADE, null=True, related_name="invitations_made")
+    expires_at = models.DateTimeField()

@@ -1,0 +1,53 @@
+"""Changing a person's role or password, and removing them."""
+
+from django.contrib.auth.password_validation import validate_password
+from django.core.exceptions import ValidationError
+from django.db import transaction
+
+from callboard.accounts.models import Person, Role
+from tools.errors import Conflict, NotFound, Refusal
+from workflows.actions import audit
+from workflows.actions.callers import Caller
+
+
+def plain_email(typed: str) -> str:
+    return Person.normalize_username(typed).strip().lower()
+
+
+def get(person_id: int) -> Person:
+    if person := Person.objects.filter(id=person_id).first():
+        return person
+    raise NotFound("This person has been removed.")
+
+
+def choose_password(person: Person, password: str) -> None:
+    """Once saved, it ends the person's other sessions."""
+    try:
+        validate_password(password, person)
+    except ValidationError as error:
+        raise Refusal(error.messages[0]) from None
+    person.set_password(password)
+
+
+@transaction.atomic
+def set_role(caller: Caller, person_id: int, role: Role) -> None:
+    person = get(person_id)
+    if role != Role.ADMIN:
+        _keep_another_admin(person)
+        person.invitations_made.all().delete()  # each would be a way back in
+    person.role = role
+    person.save(update_fields=["role"])
+    audit.record(caller, "person.changed", person.email, role=role)
+
+
+@transaction.atomic
+def remove(caller: Caller, person_id: int) -> None:
+    person = get(person_id)
+    _keep_another_admin(person)
+    audit.record(caller, "person.removed", person.email)
+    person.delete()
+
+
+def _keep_another_admin(person: Person) -> None:
+    if list(Person.objects.select_for_update().filter(role=Role.ADMIN).order_by("id")) == [person]:
+        raise Conflict("This is the only admin. Make someone else an admin first.")

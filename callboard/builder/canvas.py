@@ -1,0 +1,165 @@
+"""The list of workflows, and a workflow's draft."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from pydantic import Field
+
+from callboard import examples
+from callboard.accounts.models import Role
+from callboard.builder.routing import Request, route
+from tools import schemas
+from tools.contract import Definition
+from tools.models import ToolVersion
+from workflows.actions import bundle_file, bundles, drafts, releases
+from workflows.engine import validation
+from workflows.engine.graph import Graph
+from workflows.engine.plan import Plan, inputs_schema
+from workflows.engine.validation import Finding
+from workflows.models import ModelVersion, Workflow
+
+
+@dataclass
+class Standing:
+    """How a draft stands to what is live."""
+
+    release: int | None
+    is_public: bool
+    has_changes: bool
+
+
+@dataclass
+class WorkflowRow:
+    slug: str
+    name: str
+    edited_at: datetime
+    edited_by: str
+    standing: Standing
+
+
+@dataclass
+class Review:
+    revision: int
+    standing: Standing
+    findings: list[Finding]
+    outputs: dict[str, list[str]]  # what templates can read under each node's id, and under `inputs`
+
+
+@dataclass
+class Draft:
+    graph: Graph
+    review: Review
+
+
+@route("GET", "/workflows", Role.VIEWER)
+def list_workflows(request: Request) -> list[WorkflowRow]:
+    tools, models = ToolVersion.latest(), ModelVersion.latest()
+    return [
+        WorkflowRow(
+            each.slug,
+            each.draft.get("name") or each.slug,
+            each.edited_at,
+            each.edited_by,
+            _standing(each, tools, models),
+        )
+        for each in Workflow.objects.select_related("live").order_by("-edited_at")
+    ]
+
+
+class NewWorkflow(Definition):
+    name: str = Field(min_length=1, max_length=200)
+    template: str | None = None
+    like: Graph | None = None
+
+
+@route("POST", "/workflows", Role.BUILDER)
+def create_workflow(request: Request, body: NewWorkflow) -> str:
+    if body.template:
+        return examples.use_as_template(request.auth.caller, body.template, body.name).slug
+    return drafts.create(request.auth.caller, body.name, body.like or drafts.EMPTY).slug
+
+
+@route("GET", "/workflows/{slug}", Role.VIEWER)
+def read_draft(request: Request, slug: str) -> Draft:
+    workflow = releases.workflow_named(slug)
+    return Draft(Graph.model_validate(workflow.draft), _review(workflow))
+
+
+class Revision(Definition):
+    revision: int
+
+
+class Edit(Revision):
+    graph: Graph
+
+
+@route("PUT", "/workflows/{slug}", Role.BUILDER)
+def save_draft(request: Request, slug: str, body: Edit) -> Review:
+    return _review(drafts.save(request.auth.caller, slug, body.revision, body.graph))
+
+
+@route("DELETE", "/workflows/{slug}", Role.BUILDER)
+def delete_workflow(request: Request, slug: str) -> None:
+    drafts.delete(request.auth.caller, slug)
+
+
+@route("POST", "/workflows/{slug}/release", Role.BUILDER)
+def publish(request: Request, slug: str, body: Revision) -> Review:
+    drafts.publish(request.auth.caller, slug, body.revision)
+    return _review(releases.workflow_named(slug))
+
+
+@route("DELETE", "/workflows/{slug}/release", Role.BUILDER)
+def unpublish(request: Request, slug: str) -> Review:
+    releases.unpublish(request.auth.caller, slug)
+    return _review(releases.workflow_named(slug))
+
+
+@route("GET", "/workflows/{slug}/bundle", Role.BUILDER)
+def export_bundle(request: Request, slug: str) -> str:
+    return bundle_file.write(bundles.export(request.auth.caller, slug))
+
+
+@dataclass
+class Imported:
+    would_replace: list[str]  # if any, nothing was imported
+    workflows: list[str]
+    tools_and_models: list[str]
+    left_out: list[str]
+    unset_secrets: list[str]
+
+
+@route("POST", "/bundles", Role.BUILDER)
+def import_bundle(request: Request, replace: bool = False) -> Imported:
+    bundle = bundle_file.read(request.body)
+    if not replace and (clashes := bundles.would_replace(request.auth.caller, bundle)):
+        return Imported(clashes, [], [], [], [])
+    report = bundles.import_bundle(request.auth.caller, bundle)
+    slugs = [each["slug"] for each in report["workflows"]]
+    return Imported([], slugs, report["tools"] + report["models"], report["left_out"], report["unset_secrets"])
+
+
+def _standing(workflow: Workflow, tools: dict[str, ToolVersion], models: dict[str, ModelVersion]) -> Standing:
+    if not workflow.live:
+        return Standing(None, is_public=False, has_changes=True)
+    is_public = workflow.live.plan["graph"].get("public", False)
+    return Standing(workflow.live.number, is_public, releases.has_unpublished_changes(workflow, tools, models))
+
+
+def _review(workflow: Workflow) -> Review:
+    plan = releases.draft_plan(workflow)
+    standing = _standing(workflow, ToolVersion.latest(plan.tools), ModelVersion.latest(plan.models))
+    return Review(workflow.revision, standing, validation.findings(plan), _outputs(plan))
+
+
+def _outputs(plan: Plan) -> dict[str, list[str]]:
+    nodes, found = validation.read_nodes(plan.graph)[0], {}
+    for node_id, node in nodes.items():
+        shapes = node.output_schemas(plan.tools) if plan.tools.keys() >= set(node.tool_names()) else {}
+        found[node_id] = [
+            *node.outputs,
+            *(f"{name}.{path}" for name, schema in shapes.items() for path in schemas.paths(schema)),
+            *(["error"] if "error" in node.ports() else []),
+        ]
+    has_readable_inputs = all(node.id in nodes for node in plan.graph.nodes if node.kind == "start")
+    return found | {"inputs": list(schemas.paths(inputs_schema(plan.graph))) if has_readable_inputs else []}

@@ -1,0 +1,74 @@
+"""What there is to build with. Everyone sees a tool's parameters, and only admins see where it sends them."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from callboard import examples
+from callboard.accounts.models import Role
+from callboard.builder.routing import Request, route
+from tools.contract import Effect, ToolKind
+from tools.models import ToolVersion
+from workflows.engine.contract import NodeKind
+from workflows.models import ModelVersion
+
+
+@dataclass
+class Kind:
+    kind: str
+    title: str
+    description: str
+    schema: dict[str, Any]
+    starter: dict[str, Any]
+    ports: list[str]
+
+
+@dataclass
+class ToolSummary:
+    name: str
+    description: str
+    kind: str
+    effect: Effect
+    parameters: dict[str, Any]
+
+
+@dataclass
+class Template:
+    slug: str
+    name: str
+    greeting: str
+
+
+@dataclass
+class Catalog:
+    node_kinds: list[Kind]
+    tool_kinds: list[Kind]
+    tools: list[ToolSummary]
+    models: list[str]
+    templates: list[Template]
+
+
+@route("GET", "/catalog", Role.VIEWER)
+def read_catalog(request: Request) -> Catalog:
+    specs = [row.spec for row in ToolVersion.latest().values()]
+    graphs = [examples.bundle_of(slug).workflows[0] for slug in examples.SLUGS]
+    return Catalog(
+        node_kinds=[_described(kind, kind.fixed_ports) for kind in NodeKind.registry.values()],
+        tool_kinds=[_described(kind) for kind in ToolKind.registry.values()],
+        tools=[
+            ToolSummary(
+                spec["name"],
+                spec.get("description", ""),
+                spec["kind"],
+                spec.get("effect", "write"),
+                spec.get("parameters", {}),
+            )
+            for spec in specs
+        ],
+        models=list(ModelVersion.latest()),
+        templates=[Template(graph.slug, graph.name, graph.greeting) for graph in graphs],
+    )
+
+
+def _described(kind: type[NodeKind] | type[ToolKind], ports: tuple[str, ...] = ()) -> Kind:
+    schema = kind.model_json_schema()
+    return Kind(kind.kind, kind.title, schema.get("description", ""), schema, kind.starter, list(ports))

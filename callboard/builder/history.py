@@ -1,0 +1,90 @@
+"""The lists of runs and conversations."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, Literal
+from uuid import UUID
+
+from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery
+from django.db.models.functions import Left
+from ninja import Query, Schema
+
+from callboard.accounts.models import Role
+from callboard.builder.paging import Page, page_of
+from callboard.builder.routing import Request, route
+from tools.values import clean_text
+from workflows.models import Conversation, Run, Status
+
+EXCERPT = 200
+
+
+class Filters(Schema):
+    workflow: str = ""
+    status: Status | None = None
+    source: Literal["live", "test"] | None = None
+    search: str = ""  # in the message, or a whole user id
+    conversation: UUID | None = None
+    since: datetime | None = None
+    whole: bool = False  # leaves out nodes that were run alone
+    page: int = 1
+
+    def runs(self) -> QuerySet[Run]:
+        words = clean_text(self.search.strip())
+        wanted: dict[str, Any] = {
+            "release__workflow__slug": clean_text(self.workflow) or None,
+            "status": self.status,
+            "conversation__tester__isnull": self.source and self.source == "live",
+            "conversation": self.conversation,
+            "created_at__gte": self.since,
+            "alone__isnull": self.whole or None,
+        }
+        runs = Run.objects.filter(**{name: value for name, value in wanted.items() if value is not None})
+        return runs.filter(Q(message__icontains=words) | Q(conversation__user_id=words)) if words else runs
+
+
+@dataclass
+class RunRow:
+    id: UUID
+    status: Status
+    excerpt: str
+    workflow: str
+    user_id: str
+    tester: int | None
+    alone: Any
+    created_at: datetime
+    finished_at: datetime | None
+
+
+@route("GET", "/runs", Role.VIEWER)
+def list_runs(request: Request, filters: Query[Filters]) -> Page[RunRow]:
+    rows = filters.runs().values(
+        *("id", "status", "alone", "created_at", "finished_at"),
+        excerpt=Left("message", EXCERPT),
+        workflow=F("release__workflow__slug"),
+        user_id=F("conversation__user_id"),
+        tester=F("conversation__tester"),
+    )
+    return page_of(rows.order_by("-created_at"), filters.page, lambda row: RunRow(**row))
+
+
+@dataclass
+class ConversationRow:
+    id: UUID
+    excerpt: str
+    workflow: str
+    user_id: str
+    tester: int | None
+    runs_started: int
+    created_at: datetime
+
+
+@route("GET", "/conversations", Role.VIEWER)
+def list_conversations(request: Request, filters: Query[Filters]) -> Page[ConversationRow]:
+    """Those with a run that passes the filters."""
+    own = Run.objects.filter(conversation=OuterRef("id"))
+    rows = Conversation.objects.filter(Exists(filters.runs().filter(conversation=OuterRef("id")))).values(
+        *("id", "user_id", "tester", "runs_started", "created_at"),
+        excerpt=Left(Subquery(own.order_by("number").values("message")[:1]), EXCERPT),
+        workflow=F("release__workflow__slug"),
+    )
+    return page_of(rows.order_by("-created_at"), filters.page, lambda row: ConversationRow(**row))

@@ -1,0 +1,75 @@
+"""The models page."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from callboard.accounts.models import Role
+from callboard.builder.routing import Request, route
+from callboard.builder.runs import ModelReply, reply_of
+from tools.contract import Definition
+from tools.values import clean_text
+from workflows.actions import library, trying
+from workflows.actions.library import Use
+from workflows.engine.model_spec import ModelSpec
+from workflows.models import ModelVersion
+
+
+@dataclass
+class ModelRow:
+    name: str
+    base_url: str
+    model: str
+    local: bool
+    timeout: float
+    has_key: bool
+    version: int
+    uses: list[Use]
+
+
+@route("GET", "/models", Role.ADMIN)
+def list_models(request: Request) -> list[ModelRow]:
+    uses = library.uses("models")
+    stored = [(ModelSpec.model_validate(row.spec), row.version) for row in ModelVersion.latest().values()]
+    return [
+        ModelRow(
+            each.name, each.base_url, each.model, each.local, each.timeout, bool(each.api_key), version, uses[each.name]
+        )
+        for each, version in stored
+    ]
+
+
+class TypedModel(Definition):
+    model: dict[str, Any]
+    api_key: str | None = None  # null keeps the stored key, and empty text takes it away
+
+
+class ModelEdit(TypedModel):
+    version: int
+
+
+@route("PUT", "/model", Role.ADMIN)
+def save_model(request: Request, body: ModelEdit) -> None:
+    library.save_model(request.auth.caller, body.model, body.api_key, body.version)
+
+
+@route("DELETE", "/model", Role.ADMIN)
+def delete_model(request: Request, name: str) -> None:
+    library.delete(request.auth.caller, "models", clean_text(name))
+
+
+@route("POST", "/model/names", Role.ADMIN)
+def list_model_names(request: Request, body: TypedModel) -> list[str]:
+    yet_to_be_chosen = {"name": body.model.get("name") or "?", "model": "?", "local": False}
+    return trying.model_names(library.model_as_typed(body.model | yet_to_be_chosen, body.api_key))
+
+
+@dataclass
+class ModelTest:
+    verdict: Literal["calls_tools", "wrong_call", "no_call"]
+    reply: ModelReply
+
+
+@route("POST", "/model/test", Role.ADMIN)
+def test_model(request: Request, body: TypedModel) -> ModelTest:
+    verdict, reply = trying.model(library.model_as_typed(body.model, body.api_key))
+    return ModelTest(verdict, reply_of(reply, reply["seconds"]))

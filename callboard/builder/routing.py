@@ -1,0 +1,77 @@
+"""Declares the builder's routes. Each one names the least role that may use it."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, get_type_hints
+
+from django.conf import settings
+from django.contrib.sessions.middleware import SessionMiddleware
+from django.http import HttpRequest, HttpResponseBase
+from ninja.security.base import AuthBase
+
+from callboard.accounts import logins
+from callboard.accounts.models import Person, Role
+from tools.errors import Forbidden, Refusal
+from workflows.api.json_api import error_response, json_api
+
+View = TypeVar("View", bound=Callable[..., Any])
+
+ANYONE = None
+
+
+class SignedOut(Refusal):
+    status = 401
+
+
+class Request(HttpRequest):
+    auth: Person
+
+
+class AtLeast(AuthBase):
+    openapi_type = "apiKey"
+
+    def __init__(self, role: Role) -> None:
+        self.role = role
+        super().__init__()
+
+    def __call__(self, request: HttpRequest) -> Person:
+        if not (person := logins.person_of(request)):
+            raise SignedOut("Sign in first.")
+        if not person.is_at_least(self.role):
+            raise Forbidden("Your role does not allow this. Ask an admin.")
+        return person
+
+
+def _with_a_session(operation: Callable[..., HttpResponseBase]) -> Callable[..., HttpResponseBase]:
+    def respond(request: HttpRequest, **path: str) -> HttpResponseBase:
+        # Another site's page cannot add a header without asking first, and is never told that it may.
+        if request.method != "GET" and "X-Callboard" not in request.headers:
+            return error_response(403, "This request did not come from the builder.")
+        response: HttpResponseBase = SessionMiddleware(lambda _: operation(request, **path))(request)  # type: ignore[assignment]
+        response["Cache-Control"] = "no-store"
+        if request.is_secure() and settings.SESSION_COOKIE_NAME in response.cookies:
+            response.cookies[settings.SESSION_COOKIE_NAME]["secure"] = True
+        return response
+
+    return respond
+
+
+api = json_api("builder", AtLeast(Role.ADMIN))
+api.add_decorator(_with_a_session, mode="view")
+
+
+def route(method: str, path: str, role: Role | None) -> Callable[[View], View]:
+    """The view's return type is its response's schema, from which the front end's types are generated."""
+
+    def register(view: View) -> View:
+        response = get_type_hints(view)["return"]
+        api.api_operation(
+            [method],
+            path,
+            auth=AtLeast(role) if role else None,
+            response={204: None} if response is type(None) else response,
+            operation_id=view.__name__,
+            by_alias=True,
+        )(view)
+        return view
+
+    return register

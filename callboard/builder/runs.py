@@ -1,0 +1,216 @@
+"""One run: its trace, its decisions, the playground, and running a node again by itself."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, Literal
+from uuid import UUID
+
+from callboard.accounts.models import Role
+from callboard.builder.routing import Request, route
+from tools.contract import Definition
+from tools.errors import NotFound
+from tools.values import Json
+from workflows.actions import runs, single_node, traces, trying
+from workflows.actions.trying import Question
+from workflows.api.routes import Decision
+from workflows.engine.transcript import Transcript
+from workflows.llm.prompt import tokens_of
+from workflows.models import Run, Status, Step
+from workflows.runtime import lifecycle, plans
+
+
+@dataclass
+class StepRow:
+    id: UUID
+    key: str
+    kind: str
+    tool: str | None
+    error: str | None
+    started_at: datetime
+    seconds: float | None
+    tokens: int | None
+
+
+@dataclass
+class NodeRow:
+    id: str
+    kind: str
+    port: str | None  # none until it has finished
+    output: Any
+    seconds: float
+    tokens: int | None
+    steps: list[StepRow]
+
+
+@dataclass
+class Pending:
+    id: UUID
+    kind: Literal["approval", "unknown_outcome"]
+    tool: str
+    arguments: dict[str, Any]
+    can_decide: bool
+    reason: str | None = None
+
+
+@dataclass
+class Trace:
+    id: UUID
+    conversation_id: UUID
+    workflow: str
+    release: int | None
+    status: Status
+    message: str
+    inputs: Any
+    user: Any
+    answer: str
+    output: Any
+    error: str | None
+    can_cancel: bool
+    created_at: datetime
+    finished_at: datetime | None
+    nodes: list[NodeRow]
+    pending: list[Pending]
+
+
+@route("GET", "/runs/{run_id}", Role.VIEWER)
+def read_trace(request: Request, run_id: UUID) -> Trace:
+    run, caller = _run(run_id), request.auth.caller
+    is_own = run.conversation.tester == caller.tester and request.auth.is_at_least(Role.BUILDER)
+    return Trace(
+        id=run.id,
+        conversation_id=run.conversation_id,
+        workflow=plans.of_release(run.release_id).graph.slug,
+        release=run.release.number,
+        message=run.message,
+        inputs=run.inputs,
+        user=run.user,
+        can_cancel=is_own or caller.is_admin,
+        created_at=run.created_at,
+        finished_at=run.finished_at,
+        nodes=_node_rows(run),
+        pending=[
+            Pending(**entry, can_decide=is_own if entry["kind"] == Step.APPROVAL else caller.is_admin)
+            for entry in lifecycle.pending(run)
+        ],
+        **lifecycle.outcome(run),
+    )
+
+
+def _node_rows(run: Run) -> list[NodeRow]:
+    steps = defaultdict(list, {node_id: list[Step]() for node_id in Transcript(run.transcript).nodes})
+    for step in traces.steps(run):
+        steps[traces.node_of(step)].append(step)
+    kinds, rows = plans.of_release(run.release_id).nodes, []
+    for node_id, own in steps.items():
+        outcome, step_rows = (run.outcomes or {}).get(node_id, {}), [_step_row(step) for step in own]
+        tokens = sum(row.tokens or 0 for row in step_rows) or None
+        seconds = traces.working_seconds(own)
+        rows.append(
+            NodeRow(
+                node_id, kinds[node_id].kind, outcome.get("port"), outcome.get("output"), seconds, tokens, step_rows
+            )
+        )
+    return rows
+
+
+def _step_row(step: Step) -> StepRow:
+    tool = (step.request or {}).get("tool")
+    return StepRow(
+        step.id,
+        step.key,
+        step.kind,
+        tool,
+        traces.error(step),
+        step.started_at,
+        traces.seconds(step),
+        traces.tokens(step),
+    )
+
+
+@dataclass
+class ModelCall:
+    name: str
+    arguments: Any
+    unreadable: str | None
+
+
+@dataclass
+class ModelReply:
+    text: str
+    reasoning: str
+    calls: list[ModelCall]
+    tokens: int | None
+    seconds: float | None
+
+
+def reply_of(reply: Json, seconds: float | None) -> ModelReply:
+    calls = [ModelCall(call["name"], call["arguments"], call.get("unreadable")) for call in reply["calls"]]
+    return ModelReply(reply["text"], reply["reasoning"], calls, tokens_of(reply), seconds)
+
+
+@dataclass
+class StepDetail:
+    request: Any
+    result: Any
+    raw: str | None
+    reply: ModelReply | None
+    question: Question | None
+
+
+@route("GET", "/runs/{run_id}/steps/{step_id}", Role.VIEWER)
+def read_step(request: Request, run_id: UUID, step_id: UUID) -> StepDetail:
+    run, step = _run_and_step(run_id, step_id)
+    [full] = traces.in_full(run, [step])
+    if "raw" not in full:
+        return StepDetail(step.request, step.result, None, None, None)
+    reply = reply_of(step.result["reply"], full["seconds"]) if "reply" in (step.result or {}) else None
+    return StepDetail(full["request"], None, full["raw"], reply, trying.question_of(run, step))
+
+
+class Replay(Definition):
+    question: Question
+
+
+@route("POST", "/runs/{run_id}/steps/{step_id}/playground", Role.BUILDER)
+def ask_again(request: Request, run_id: UUID, step_id: UUID, body: Replay) -> ModelReply:
+    reply = trying.ask_again(*_run_and_step(run_id, step_id), body.question)
+    return reply_of(reply, reply["seconds"])
+
+
+@route("POST", "/runs/{run_id}/decisions", Role.BUILDER)
+def decide(request: Request, run_id: UUID, body: Decision) -> None:
+    runs.decide(request.auth.caller, run_id, body.id, body.decision)
+
+
+@route("POST", "/runs/{run_id}/cancel", Role.BUILDER)
+def cancel_run(request: Request, run_id: UUID) -> None:
+    runs.cancel(request.auth.caller, run_id)
+
+
+class NodeChoice(Definition):
+    node: str
+    run_id: UUID
+
+
+@route("POST", "/workflows/{slug}/single-node", Role.BUILDER)
+def run_one_node(request: Request, slug: str, body: NodeChoice) -> UUID:
+    return single_node.start(request.auth.caller, slug, body.node, body.run_id).id
+
+
+def _run(run_id: UUID) -> Run:
+    if (
+        run := Run.objects.filter(id=run_id)
+        .select_related("conversation", "release")
+        .defer("turn", "release__plan")
+        .first()
+    ):
+        return run
+    raise NotFound(f"There is no run {run_id}.")
+
+
+def _run_and_step(run_id: UUID, step_id: UUID) -> tuple[Run, Step]:
+    run = _run(run_id)
+    if step := run.steps.filter(id=step_id).first():
+        return run, step
+    raise NotFound(f"The run has no step {step_id}.")

@@ -1,0 +1,125 @@
+"""The tool editor. A tool's name may hold a slash, so it travels in the query."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic import Field, ValidationError
+
+from callboard.accounts.models import Role
+from callboard.builder.routing import Request, route
+from tools import advice, arguments, curl, secrets
+from tools.contract import Definition, ToolSpec
+from tools.curl import Pasted
+from tools.errors import NotFound, explain
+from tools.models import ToolVersion
+from tools.values import clean_text, dump
+from workflows.actions import library, trying
+from workflows.actions.library import Use
+from workflows.llm import chat_request
+from workflows.llm.prompt import offered_name
+
+
+@route("GET", "/tools/uses", Role.VIEWER)
+def list_tool_uses(request: Request) -> dict[str, list[Use]]:
+    return library.uses("tools")
+
+
+@dataclass
+class StoredTool:
+    tool: dict[str, Any]
+    version: int
+
+
+@route("GET", "/tool", Role.ADMIN)
+def read_tool(request: Request, name: str) -> StoredTool:
+    if not (row := ToolVersion.latest([clean_text(name)]).get(name)):
+        raise NotFound(f"There is nothing called {clean_text(name)}.")
+    return StoredTool(row.spec, row.version)
+
+
+class TypedTool(Definition):
+    tool: dict[str, Any]
+    secrets: dict[str, str] = {}  # from a pasted command, and not stored yet
+
+
+class ToolEdit(TypedTool):
+    version: int
+
+
+@route("PUT", "/tool", Role.ADMIN)
+def save_tool(request: Request, body: ToolEdit) -> StoredTool:
+    return read_tool(request, library.save_tool(request.auth.caller, body.tool, body.secrets, body.version))
+
+
+@route("DELETE", "/tool", Role.ADMIN)
+def delete_tool(request: Request, name: str) -> None:
+    library.delete(request.auth.caller, "tools", clean_text(name))
+
+
+@dataclass
+class ToolReview:
+    problems: list[str]
+    advice: list[str]
+    seen_by_model: Any
+    tokens: int
+
+
+@route("POST", "/tool/review", Role.ADMIN)
+def review_tool(request: Request, body: TypedTool) -> ToolReview:
+    others = [row.spec for name, row in ToolVersion.latest().items() if name != body.tool.get("name")]
+    tips = list(advice.on_wording(body.tool, others))
+    try:
+        tool = ToolSpec.model_validate(body.tool)
+    except ValidationError as error:
+        return ToolReview(explain(error), tips, None, 0)
+    tips += advice.on_behaviour(tool)
+    unset = secrets.unset(tool.secret_names - body.secrets.keys())
+    tips += [f"The secret {name} is not set. Set it under Settings, Secrets." for name in unset]
+    seen = chat_request.offer(offered_name(tool.name), tool)
+    return ToolReview([], tips, seen, advice.estimated_tokens(dump(seen)))
+
+
+class Command(Definition):
+    command: str = Field(max_length=100_000)
+
+
+@route("POST", "/tool/curl", Role.ADMIN)
+def read_curl(request: Request, body: Command) -> Pasted:
+    return curl.read(body.command, library.secret_names())
+
+
+class Attempt(TypedTool):
+    arguments: dict[str, Any]
+    user: dict[str, Any] = {}
+    confirmed: bool = False
+
+
+@dataclass
+class Labelled:
+    label: str
+    value: str
+
+
+@dataclass
+class Tried:
+    for_model: str
+    error: str | None
+    in_doubt: bool
+    seconds: float
+    request: str | None = None
+    response: str | None = None
+
+
+@dataclass
+class Trial:
+    to_confirm: list[Labelled] | None  # the arguments of a call that was not sent, as it changes something
+    tried: Tried | None
+
+
+@route("POST", "/tool/try", Role.ADMIN)
+def try_tool(request: Request, body: Attempt) -> Trial:
+    tool, unsaved = library.tool_as_typed(body.tool, body.secrets)
+    given = trying.checked_arguments(tool, body.arguments)
+    if tool.effect != "read" and not body.confirmed:
+        return Trial([Labelled(**each) for each in arguments.labelled(tool.parameters, given)], None)
+    return Trial(None, Tried(**trying.tool(request.auth.caller, tool, unsaved, given, body.user)))

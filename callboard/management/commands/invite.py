@@ -1,0 +1,22 @@
+from typing import Any
+
+from django.core.management import CommandParser
+
+from callboard.accounts import invitations, people
+from callboard.accounts.models import Person, Role
+from callboard.management.base import CallboardCommand
+from workflows.actions.callers import OPERATOR
+
+
+class Command(CallboardCommand):
+    help = "Prints a link with which someone joins the builder, or chooses a new password."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("email")
+        parser.add_argument("--role", choices=Role.values, default=Role.BUILDER, help="for someone new (builder)")
+        parser.add_argument("--url", default="http://127.0.0.1:8000", help="where the builder is (%(default)s)")
+
+    def handle(self, *_: Any, email: str, role: Role, url: str, **__: Any) -> None:
+        person = Person.objects.filter(email=people.plain_email(email)).first()
+        link = invitations.offer_new_password(OPERATOR, person) if person else invitations.invite(OPERATOR, email, role)
+        print(url.rstrip("/") + link)

@@ -1,0 +1,75 @@
+import { Compass, Cpu, ListTree, Settings, Workflow, Wrench } from "lucide-react";
+import { Component, type ReactNode, Suspense } from "react";
+import { Link, Route, Switch, useLocation } from "wouter";
+import { Join, SignIn } from "./accounts/GettingIn";
+import { useRights, useSession } from "./api";
+import { WorkflowPage } from "./canvas/WorkflowPage";
+import { Home } from "./home/Home";
+import { Models } from "./models/Models";
+import { Runs } from "./runs/Runs";
+import { TracePage } from "./runs/TracePage";
+import { SettingsPage } from "./settings/SettingsPage";
+import { ToolPage } from "./tools/ToolPage";
+import { Tools } from "./tools/Tools";
+import { Button } from "./ui/Buttons";
+import { Empty, Failure, Loading, Toast } from "./ui/Feedback";
+import { Page } from "./ui/Page";
+import { t } from "./words";
+
+export const App = () => <Crash><Suspense fallback={<Loading />}><Pages /></Suspense><Toast /></Crash>;
+
+function Pages() {
+  const [{ me }, [path]] = [useSession(), useLocation()];
+  if (path === "/join") return <Join />;
+  if (!me) return <SignIn />;
+  return (
+    <Switch>
+      <Route path="/workflows/:slug">{({ slug }) => <WorkflowPage key={slug} slug={slug} />}</Route>
+      <Route><div className="shell"><Navigation /><Suspense fallback={<Loading />}><Sections /></Suspense></div></Route>
+    </Switch>
+  );
+}
+
+function Sections() {
+  return (
+    <Switch>
+      <Route path="/" component={Home} />
+      <Route path="/tools" component={Tools} />
+      <Route path="/tools/edit" component={ToolPage} />
+      <Route path="/models" component={Models} />
+      <Route path="/runs" component={Runs} />
+      <Route path="/runs/:id">{({ id }) => <TracePage key={id} id={id} />}</Route>
+      <Route path="/settings/:section?">{({ section }) => <SettingsPage section={section} />}</Route>
+      <Route><Page title={t("Not found")}><Empty icon={Compass} title={t("There is no page at this address.")} /></Page></Route>
+    </Switch>
+  );
+}
+
+function Navigation() {
+  const [[path], { isAdmin }, { me }] = [useLocation(), useRights(), useSession()];
+  const link = (href: string, icon: ReactNode, text: string) => (
+    <Link href={href} aria-current={`/${path.split("/")[1]}` === href ? "page" : undefined}>{icon}{text}</Link>
+  );
+  return (
+    <nav className="navigation" aria-label="Callboard">
+      <strong><img src="/static/icon.svg" alt="" width="22" height="22" />Callboard</strong>
+      {link("/", <Workflow />, t("Workflows"))}
+      {link("/tools", <Wrench />, t("Tools"))}
+      {isAdmin && link("/models", <Cpu />, t("Models"))}
+      {link("/runs", <ListTree />, t("Runs"))}
+      {link("/settings", <Settings />, t("Settings"))}
+      <small>{me?.email}</small>
+    </nav>
+  );
+}
+
+class Crash extends Component<{ children: ReactNode }, { error?: Error }> {
+  override state: { error?: Error } = {};
+
+  static getDerivedStateFromError = (error: Error) => ({ error });
+
+  override render() {
+    if (!this.state.error) return this.props.children;
+    return <main className="doorway stack"><Failure error={this.state.error} /><Button onClick={() => location.reload()}>{t("Try again")}</Button></main>;
+  }
+}

@@ -1,0 +1,85 @@
+// The server's routes. Their types come from `make api-types`.
+
+import { QueryClient, useMutation, useQuery, type UseQueryOptions, useSuspenseQuery } from "@tanstack/react-query";
+import type { components, paths } from "../generated/api";
+import { fieldsOf, typed } from "./json";
+import { fromServer, t } from "./words";
+
+export type Api = components["schemas"];
+
+type Method = "get" | "post" | "put" | "delete";
+type Path<M extends Method> = { [P in keyof paths]: paths[P][M] extends object ? P : never }[keyof paths];
+type Part<T> = [NonNullable<T>] extends [never] ? unknown : NonNullable<T>;
+type Input<O> = O extends { parameters: { path?: infer InPath; query?: infer InQuery } }
+  ? Part<InPath> & Part<InQuery> & (O extends { requestBody: { content: { "application/json": infer B } } } ? { body: B } : { body?: Blob })
+  : never;
+type Output<O> = O extends { responses: { 200: { content: { "application/json": infer R } } } } ? R : null;
+
+export class Refusal extends Error {
+  /** The status is 0 when the server did not answer. */
+  constructor(readonly status: number, message: string) {
+    super(message);
+  }
+
+  get mayPass(): boolean {
+    return this.status === 0 || this.status >= 500;
+  }
+}
+
+export const queries = new QueryClient({
+  defaultOptions: {
+    // The server may well be on this machine, so the browser's idea of being offline says nothing.
+    queries: { networkMode: "always", retry: (count, error) => count < 2 && error instanceof Refusal && error.mayPass },
+    mutations: { networkMode: "always" },
+  },
+});
+
+export async function call<M extends Method, P extends Path<M>>(
+  method: M,
+  path: P,
+  input: Input<paths[P][M]>,
+): Promise<Output<paths[P][M]>> {
+  const { body, ...parameters } = input as Record<string, unknown>;
+  const query = Object.entries(parameters).filter(([name, value]) => value && !path.includes(`{${name}}`));
+  const filled = path.replace(/\{(\w+)\}/g, (_, name: string) => encodeURIComponent(String(parameters[name])));
+  const [status, text] = await fetch(`/builder${filled}?${new URLSearchParams(query as string[][])}`, {
+    method: method.toUpperCase(),
+    headers: { "X-Callboard": "builder", "Content-Type": "application/json" },
+    body: body instanceof Blob ? body : JSON.stringify(body),
+  })
+    .then(async (response) => [response.status, await response.text()] as const)
+    .catch(() => [0, ""] as const);
+  if (status >= 200 && status < 300) return (text ? typed(text) : null) as Output<paths[P][M]>;
+  if (status === 401) void queries.invalidateQueries({ queryKey: ["/session"] });
+  const { error } = fieldsOf(typed(text));
+  if (typeof error === "string") throw new Refusal(status, fromServer(error));
+  throw new Refusal(status, status ? t("The server answered {status}. Its log has the cause.", { status }) : t("The server cannot be reached."));
+}
+
+type Options<R> = Omit<UseQueryOptions<R>, "queryKey" | "queryFn">;
+
+export function useGet<P extends Path<"get">>(path: P, input: Input<paths[P]["get"]>, options?: Options<Output<paths[P]["get"]>>) {
+  return useQuery({ queryKey: [path, input], queryFn: () => call("get", path, input), ...options });
+}
+
+/** A change on the server, after which all that is shown is read again. */
+export function useAction<Result, Given = void>(act: (given: Given) => Promise<Result>, then?: (result: Result) => void) {
+  return useMutation({
+    mutationFn: act,
+    onSuccess: async (result) => {
+      await queries.invalidateQueries();
+      then?.(result);
+    },
+  });
+}
+
+export const useSession = (): Api["Session"] =>
+  useSuspenseQuery({ queryKey: ["/session"], queryFn: () => call("get", "/session", {}) }).data;
+
+export const useCatalog = (): Api["Catalog"] =>
+  useSuspenseQuery({ queryKey: ["/catalog"], queryFn: () => call("get", "/catalog", {}), staleTime: 5000 }).data;
+
+export function useRights(): { isAdmin: boolean; canBuild: boolean } {
+  const role = useSession().me?.role;
+  return { isAdmin: role === "admin", canBuild: role === "admin" || role === "builder" };
+}

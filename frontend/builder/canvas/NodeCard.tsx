@@ -1,0 +1,63 @@
+import { Handle, type NodeProps, Position, useUpdateNodeInternals } from "@xyflow/react";
+import { Check, CircleAlert, Clock, TriangleAlert, X } from "lucide-react";
+import { createElement, memo, useEffect, useRef } from "react";
+import { useShallow } from "zustand/shallow";
+import { inFormWords } from "../forms/findings";
+import { Spinner } from "../ui/Feedback";
+import { type Phrase, t } from "../words";
+import { type Card, handleOf, portsOf } from "./drawing";
+import { type Light, useEditor, useEditorState } from "./editor";
+import { iconOf, summaryOf } from "./kinds";
+
+const LIGHTS: Record<Light["state"], [React.ReactNode, Phrase]> = {
+  running: [<Spinner />, "Running"],
+  waiting: [<Clock />, "Waiting"],
+  done: [<Check />, "Done"],
+  failed: [<X />, "Failed"],
+  stopped: [<X />, "Stopped"],
+  skipped: [null, "Skipped"],
+};
+
+function Body({ id, data }: Pick<Card, "id" | "data">) {
+  const editor = useEditor();
+  const kind = editor.kinds.get(data.kind);
+  const finding = useEditorState(useShallow(({ review }) => review.findings.find(({ node }) => node === id)));
+  const light = useEditorState(useShallow(({ lights }) => lights?.get(id)));
+  const ports = portsOf(data, editor.kinds);
+  useMeasuredAgain(id, JSON.stringify(ports));
+
+  const exit = (port: string) => <Handle type="source" position={Position.Right} id={handleOf(port)} />;
+  return (
+    <div className={`node ${light?.state ?? ""}`}>
+      {light && <p className="node-light">{LIGHTS[light.state][0]}<span className={light.cost && "unseen"}>{t(LIGHTS[light.state][1])}</span>{light.cost}</p>}
+      <div className="node-head">
+        {data.kind !== "start" && <Handle type="target" position={Position.Left} isConnectableStart={false} />}
+        <span className="glyph">{createElement(iconOf(data.kind))}</span>
+        <strong>{id}</strong>
+        {ports.includes("out") && exit("out")}
+      </div>
+      <p className="node-summary">{summaryOf(data, kind)}</p>
+      {ports.filter((port) => port !== "out").map((port) => <div key={port} className="port"><span>{port}</span>{exit(port)}</div>)}
+      {finding && (
+        <p className={`node-finding ${finding.blocks ? "bad" : "warn"}`}>
+          {finding.blocks ? <CircleAlert /> : <TriangleAlert />}
+          <span>{inFormWords(finding.text, kind?.schema)}</span>
+        </p>
+      )}
+    </div>
+  );
+}
+
+/** React Flow measures a card's handles when its size changes, which a renamed port does not do. */
+function useMeasuredAgain(id: string, ports: string): void {
+  const measure = useUpdateNodeInternals();
+  const measured = useRef(ports);
+  useEffect(() => {
+    if (measured.current !== ports) measure(id);
+    measured.current = ports;
+  }, [id, ports, measure]);
+}
+
+const StillBody = memo(Body); // a drag changes a node's props in every frame
+
+export const NodeCard = ({ id, data }: NodeProps<Card>) => <StillBody id={id} data={data} />;

@@ -1,0 +1,79 @@
+import { useMutation } from "@tanstack/react-query";
+import { ReactFlowProvider } from "@xyflow/react";
+import { useEffect, useState } from "react";
+import { useLocation } from "wouter";
+import { useShallow } from "zustand/shallow";
+import { type Api, call, useCatalog, useGet, useRights } from "../api";
+import { Button } from "../ui/Buttons";
+import { Failure, Loaded, Note, toast } from "../ui/Feedback";
+import { t } from "../words";
+import { Canvas } from "./Canvas";
+import { graphOf } from "./drawing";
+import { Editor, EditorContext, onlySelected, useEditor, useEditorState } from "./editor";
+import { Inspector } from "./Inspector";
+import { Overview } from "./Overview";
+import { FloatingPalette, Palette } from "./Palette";
+import { TestPanel } from "./TestPanel";
+import { Toolbar } from "./Toolbar";
+
+export function WorkflowPage({ slug }: { slug: string }) {
+  // Read once for each opening. From then on the editor holds the draft.
+  const draft = useGet("/workflows/{slug}", { slug }, { gcTime: 0, staleTime: "static" });
+  return <main className="workbench"><Loaded query={draft}>{(loaded) => <Workbench draft={loaded} />}</Loaded></main>;
+}
+
+function Workbench({ draft }: { draft: Api["Draft"] }) {
+  const [{ node_kinds: kinds }, { canBuild }] = [useCatalog(), useRights()];
+  const [editor] = useState(() => new Editor(draft, new Map(kinds.map((kind) => [kind.kind, kind])), !canBuild));
+  useEffect(() => editor.autosave.open(), [editor]);
+  return (
+    <EditorContext value={editor}>
+      <ReactFlowProvider><Toolbar /><NotSaved /><Panels /></ReactFlowProvider>
+    </EditorContext>
+  );
+}
+
+function Panels() {
+  const { isReadOnly } = useEditor();
+  const [isTesting, palette] = [useEditorState((state) => state.isTesting), useEditorState((state) => state.palette)];
+  const [id, data] = useEditorState(useShallow((state) => [onlySelected(state)?.id, onlySelected(state)?.data] as const));
+  return (
+    <div className="panels">
+      {!isReadOnly && !isTesting && <Palette />}
+      <Canvas />
+      {id && data ? <Inspector key={id} id={id} data={data} /> : !isTesting && <Overview />}
+      {isTesting && <TestPanel />}
+      {palette && <FloatingPalette call={palette} />}
+    </div>
+  );
+}
+
+function NotSaved() {
+  const [editor, [, navigate]] = [useEditor(), useLocation()];
+  const saving = useEditorState((state) => state.saving);
+  const act = useMutation({ mutationFn: (action: () => Promise<unknown>) => action() });
+  if (!("reason" in saving)) return null;
+
+  async function keepAsACopy() {
+    const graph = graphOf(editor.state.drawing);
+    const copy = await call("post", "/workflows", { body: { name: t("{name} (copy)", { name: (graph.name || graph.slug).slice(0, 150) }), like: graph } });
+    editor.autosave.giveUp();
+    navigate(`/workflows/${copy}`);
+  }
+
+  async function takeTheirs() {
+    await editor.autosave.takeTheirs();
+    toast(t("This is the saved version. Undo brings yours back."));
+  }
+
+  return (
+    <div className="banner" role="alert">
+      <Note tone="bad">{saving.reason} {t("Your work is kept in this tab.")}</Note>
+      <Failure error={act.error} />
+      <Button onClick={() => act.mutate(keepAsACopy)}>{t("Save mine as a copy")}</Button>
+      {saving.state === "conflict"
+        ? <Button onClick={() => act.mutate(takeTheirs)}>{t("Load the other version")}</Button>
+        : <Button onClick={() => void editor.autosave.flush()}>{t("Try again")}</Button>}
+    </div>
+  );
+}

@@ -1,0 +1,109 @@
+// Saves a draft against the revision that it was opened at. Until a save is confirmed, this tab keeps a copy of the work.
+
+import { read, write } from "../../shared/storage";
+import { call, Refusal } from "../api";
+import { type Graph, graphOf, selecting } from "./drawing";
+import type { Editor } from "./editor";
+
+const PAUSE_MS = 400;
+const RETRY_MS = 3000;
+
+export type Saving = { state: "saved" | "saving" } | { state: "failed" | "conflict"; reason: string };
+interface Unsaved { revision: number; graph: Graph }
+
+export class Autosave {
+  private edits = 0;
+  private saved = 0;
+  private timer?: number;
+  private queue = Promise.resolve();
+  private isOpen = true;
+  private key: string;
+
+  constructor(private editor: Editor, public revision: number) {
+    this.key = `unsaved/${editor.slug}`;
+  }
+
+  get isBehind(): boolean {
+    return this.saved < this.edits;
+  }
+
+  /** Takes up work that this tab left unsaved. Returns what to call when the editor closes. */
+  open(): () => void {
+    const unsaved = this.editor.isReadOnly ? null : read<Unsaved>("sessionStorage", this.key);
+    if (unsaved) {
+      this.revision = unsaved.revision;
+      this.editor.show(() => this.editor.drawn(unsaved.graph));
+      this.noteEdit();
+    }
+    const listening = new AbortController();
+    addEventListener("beforeunload", (event) => this.keepCopy() && event.preventDefault(), listening);
+    addEventListener("focus", () => void this.catchUp().catch(() => undefined), listening);
+    return () => {
+      listening.abort();
+      this.isOpen = false;
+      void this.flush();
+    };
+  }
+
+  noteEdit(): void {
+    this.edits++;
+    if (this.editor.state.saving.state === "saved") this.editor.set({ saving: { state: "saving" } });
+    this.saveAfter(PAUSE_MS);
+  }
+
+  /** Whether the server has all the edits. */
+  async flush(): Promise<boolean> {
+    await (this.queue = this.queue.then(() => this.save()));
+    return !this.isBehind || (this.editor.state.saving.state === "saving" && this.flush());
+  }
+
+  /** The other version is shown, and Undo brings this one back. */
+  async takeTheirs(): Promise<void> {
+    const { graph, review } = await call("get", "/workflows/{slug}", { slug: this.editor.slug });
+    const { drawing, past } = this.editor.state;
+    this.editor.set({ drawing: this.editor.drawn(graph), past: [...past, selecting(drawing, [])], future: [], review });
+    this.revision = review.revision;
+    this.giveUp();
+  }
+
+  giveUp(): void {
+    this.saved = this.edits;
+    this.editor.set({ saving: { state: "saved" } });
+    this.keepCopy();
+  }
+
+  /** A tab with no edits of its own follows what was saved elsewhere. */
+  private async catchUp(): Promise<void> {
+    const { edits, revision } = this;
+    const { graph, review } = await call("get", "/workflows/{slug}", { slug: this.editor.slug });
+    if (this.isBehind || edits !== this.edits || revision !== this.revision) return;
+    if (review.revision !== revision) this.editor.set({ drawing: this.editor.drawn(graph), past: [], future: [] });
+    this.revision = review.revision;
+    this.editor.set({ review });
+  }
+
+  private saveAfter(milliseconds: number): void {
+    clearTimeout(this.timer);
+    if (this.isOpen) this.timer = setTimeout(() => void this.flush(), milliseconds);
+  }
+
+  private keepCopy(): boolean {
+    const unsaved: Unsaved | null = this.isBehind ? { revision: this.revision, graph: graphOf(this.editor.state.drawing) } : null;
+    write("sessionStorage", this.key, unsaved);
+    return this.isBehind;
+  }
+
+  private async save(): Promise<void> {
+    const { editor, edits, revision } = this;
+    if (!this.isBehind || (this.keepCopy() && editor.state.saving.state === "conflict")) return;
+    try {
+      const review = await call("put", "/workflows/{slug}", { slug: editor.slug, body: { revision, graph: graphOf(editor.state.drawing) } });
+      [this.saved, this.revision] = [edits, review.revision];
+      editor.set({ review, saving: { state: this.keepCopy() ? "saving" : "saved" } });
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      editor.set({ saving: { state: error.status === 409 ? "conflict" : "failed", reason: error.message } });
+      if (error.mayPass) this.saveAfter(RETRY_MS);
+    }
+  }
+}

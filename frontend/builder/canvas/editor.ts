@@ -1,0 +1,107 @@
+// The state of one open workflow, with undo.
+
+import type { XYPosition } from "@xyflow/react";
+import { createContext, use } from "react";
+import { createStore, useStore } from "zustand";
+import type { Api } from "../api";
+import { Autosave, type Saving } from "./autosave";
+import { type Card, type Drawing, drawingOf, type Graph, type Kinds, type Port } from "./drawing";
+import { withEveryCardPlaced } from "./layout";
+
+const MAX_UNDO = 200;
+const ONE_BURST_MS = 1000;
+
+export interface Light { state: "running" | "waiting" | "done" | "failed" | "stopped" | "skipped"; cost: string; port?: string | null }
+export interface PaletteCall { at?: XYPosition; from?: Port } // `at` is on the screen
+
+export interface State {
+  drawing: Drawing;
+  past: Drawing[];
+  future: Drawing[];
+  review: Api["Review"];
+  saving: Saving;
+  lights: Map<string, Light> | null;
+  palette: PaletteCall | null;
+  isTesting: boolean;
+}
+
+export class Editor {
+  readonly slug: string;
+  readonly store;
+  readonly autosave: Autosave;
+  private burst = { name: "", at: 0 };
+
+  constructor(draft: Api["Draft"], readonly kinds: Kinds, readonly isReadOnly: boolean) {
+    this.slug = draft.graph.slug;
+    this.store = createStore<State>(() => ({
+      drawing: this.drawn(draft.graph),
+      past: [],
+      future: [],
+      review: draft.review,
+      saving: { state: "saved" },
+      lights: null,
+      palette: null,
+      isTesting: false,
+    }));
+    this.autosave = new Autosave(this, draft.review.revision);
+  }
+
+  get state(): State {
+    return this.store.getState();
+  }
+
+  set(fields: Partial<State>): void {
+    this.store.setState(fields);
+  }
+
+  drawn(graph: Graph): Drawing {
+    return withEveryCardPlaced(drawingOf(graph), this.kinds);
+  }
+
+  /** A change that is neither saved nor undone, such as a selection. */
+  show(change: (drawing: Drawing) => Drawing): void {
+    this.set({ drawing: change(this.state.drawing) });
+  }
+
+  /** Edits of one `burst`, such as the keystrokes of a word or the moves of a drag, are undone together. */
+  edit(change: (drawing: Drawing) => Drawing, burst = ""): void {
+    const { drawing, past } = this.state;
+    const next = change(drawing);
+    if (next === drawing || this.isReadOnly) return;
+    const goesOn = Date.now() - this.burst.at < ONE_BURST_MS && burst !== "move";
+    const isSameBurst = burst && burst === this.burst.name && (goesOn || drawing.cards.some((card) => card.dragging));
+    this.burst = { name: burst, at: Date.now() };
+    this.set({ drawing: next, past: isSameBurst ? past : [...past.slice(-MAX_UNDO), drawing], future: [] });
+    this.autosave.noteEdit();
+  }
+
+  undo(): void {
+    const { drawing, past, future } = this.state;
+    this.goTo(past.at(-1), { past: past.slice(0, -1), future: [...future, drawing] });
+  }
+
+  redo(): void {
+    const { drawing, past, future } = this.state;
+    this.goTo(future.at(-1), { past: [...past, drawing], future: future.slice(0, -1) });
+  }
+
+  private goTo(drawing: Drawing | undefined, history: Pick<State, "past" | "future">): void {
+    if (!drawing) return;
+    this.burst.name = "";
+    this.set({ drawing, ...history });
+    this.autosave.noteEdit();
+  }
+}
+
+export const EditorContext = createContext<Editor>(null as never);
+
+export const useEditor = (): Editor => use(EditorContext);
+
+export function useEditorState<T>(pick: (state: State) => T): T {
+  return useStore(useEditor().store, pick);
+}
+
+export function onlySelected({ drawing }: State): Card | undefined {
+  const selected = drawing.cards.filter((card) => card.selected);
+  return selected.length === 1 ? selected[0] : undefined;
+}

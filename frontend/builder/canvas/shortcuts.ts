@@ -1,0 +1,94 @@
+import { useReactFlow } from "@xyflow/react";
+import { useEffect, useEffectEvent } from "react";
+import { fieldsOf, typed } from "../json";
+import type { Phrase } from "../words";
+import { useCanvasCentre } from "./adding";
+import { type Drawing, type Graph, graphOf, pasted, selecting, selection, without } from "./drawing";
+import { useEditor } from "./editor";
+import { clearPlace, laidOut, WIDTH } from "./layout";
+
+export const FIT = { maxZoom: 1, padding: 32 };
+
+export const SHORTCUTS: [keys: string, Phrase][] = [
+  ["/", "Add a node…"],
+  ["T", "Test"],
+  ["L", "Tidy up"],
+  ["F", "Show everything"],
+  ["Shift", "Hold it to select several nodes"],
+  ["Ctrl A", "Select everything"],
+  ["Ctrl C, X, V", "Copy, cut and paste"],
+  ["Ctrl D", "Duplicate"],
+  ["Ctrl Z", "Undo"],
+  ["Ctrl Shift Z", "Redo"],
+  ["Delete", "Remove"],
+];
+
+const selectedIds = ({ cards, wires }: Drawing) => [...cards, ...wires].filter(({ selected }) => selected).map(({ id }) => id);
+
+const isForAField = ({ target }: Event) =>
+  target instanceof Element && Boolean(target.closest("input:not([type=checkbox]), textarea, select, .cm-editor, dialog, .test-panel"));
+
+export function useTidyUp(): () => void {
+  const [editor, flow] = [useEditor(), useReactFlow()];
+  return () => {
+    editor.edit((drawing) => laidOut(drawing, editor.kinds));
+    void flow.fitView({ ...FIT, duration: 200 });
+  };
+}
+
+export function useShortcuts(): void {
+  const [editor, flow, tidyUp, centre] = [useEditor(), useReactFlow(), useTidyUp(), useCanvasCentre()];
+  const remove = () => editor.edit((drawing) => without(drawing, selectedIds(drawing)));
+
+  function paste(piece: Drawing) {
+    const at = { x: centre().x - WIDTH / 2, y: centre().y };
+    if (piece.cards.length) editor.edit((drawing) => pasted(drawing, piece, clearPlace(drawing, at, editor.kinds)));
+  }
+
+  const onKeyDown = useEffectEvent((event: KeyboardEvent) => {
+    const withControl = event.ctrlKey || event.metaKey;
+    const forViewers = {
+      f: () => void flow.fitView({ ...FIT, duration: 200 }),
+      escape: () => editor.show((drawing) => selecting(drawing, [])),
+    };
+    const actions: Record<string, () => void> = editor.isReadOnly ? forViewers : {
+      ...forViewers,
+      "/": () => editor.set({ palette: {} }),
+      t: () => editor.set({ isTesting: !editor.state.isTesting }),
+      l: tidyUp,
+      delete: remove,
+      backspace: remove,
+      "^a": () => editor.show((drawing) => selecting(drawing, drawing.cards.map(({ id }) => id))),
+      "^d": () => paste(selection(editor.state.drawing)),
+      "^s": () => void editor.autosave.flush(),
+      "^y": () => editor.redo(),
+      "^z": () => (event.shiftKey ? editor.redo() : editor.undo()),
+    };
+    const action = actions[(withControl ? "^" : "") + event.key?.toLowerCase()];
+    if (!action || event.altKey || isForAField(event) || document.querySelector(":popover-open")) return;
+    event.preventDefault();
+    action();
+  });
+
+  // Nodes travel as a graph's JSON, so they can go to another workflow or another server.
+  const onClipboard = useEffectEvent((event: ClipboardEvent) => {
+    if (isForAField(event)) return;
+    if (event.type === "paste") {
+      const { copiedNodes } = fieldsOf(typed(event.clipboardData?.getData("text/plain") ?? ""));
+      if (copiedNodes) paste(editor.drawn(copiedNodes as Graph));
+      return;
+    }
+    const piece = selection(editor.state.drawing);
+    if (!piece.cards.length || getSelection()?.toString()) return;
+    event.preventDefault();
+    event.clipboardData?.setData("text/plain", JSON.stringify({ copiedNodes: graphOf(piece) }));
+    if (event.type === "cut") remove();
+  });
+
+  useEffect(() => {
+    const listening = new AbortController();
+    document.addEventListener("keydown", onKeyDown, listening);
+    for (const type of ["copy", "cut", "paste"] as const) document.addEventListener(type, onClipboard, listening);
+    return () => listening.abort();
+  }, []);
+}

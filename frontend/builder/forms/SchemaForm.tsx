@@ -1,0 +1,99 @@
+// Draws a form from a JSON Schema: a kind's config, a tool's arguments, or a workflow's inputs.
+
+import { type ComponentType, useState } from "react";
+import { changed, type Fields, fieldsOf, listOf, textOf } from "../json";
+import { Checkbox, Group, Select } from "../ui/Field";
+import { fromServer, t } from "../words";
+import { Cases } from "./Cases";
+import { Arguments, ModelPicker, ToolChoice, ToolPicker, ToolsPicker } from "./Pickers";
+import { resolved } from "./schema";
+import { SchemaEditor } from "./SchemaEditor";
+import type { WidgetProps } from "./surroundings";
+import { TextEditor } from "./TextEditor";
+import { JsonValue, Lines, NumberValue, Pairs } from "./Values";
+
+type Props = WidgetProps & { field: Fields };
+
+const textIn = (mode: "line" | "text" | "python") =>
+  function Text({ label, value, field, onChange }: Props) {
+    return <TextEditor label={label} mode={mode} value={textOf(value)} placeholder={textOf(field.default)} onChange={(text) => onChange(text || undefined)} />;
+  };
+
+/** With no fields left, there is no schema: an empty one would still ask a model for JSON. */
+function OptionalSchema({ onChange, ...rest }: Props) {
+  const isBare = (schema: unknown) => JSON.stringify(schema) === '{"type":"object","properties":{}}';
+  return <SchemaEditor {...rest} onChange={(schema) => onChange(isBare(schema) ? undefined : schema)} />;
+}
+
+function Choice({ label, value, field, onChange }: Props) {
+  const isYesOrNo = field.type === "boolean";
+  const values = isYesOrNo ? [true, false] : listOf(field.enum);
+  const options = values.map((each): [string, string] => [textOf(each), isYesOrNo ? t(each ? "Yes" : "No") : textOf(each)]);
+  if (field.default == null) options.unshift(["", t("Not set")]);
+  return <Select label={label} value={textOf(value ?? field.default)} options={options} onChange={(text) => onChange(values.find((each) => textOf(each) === text))} />;
+}
+
+const WIDGETS: Record<string, ComponentType<Props>> = {
+  template: textIn("line"),
+  prompt: textIn("text"),
+  python: textIn("python"),
+  pairs: Pairs,
+  json: JsonValue,
+  schema: OptionalSchema,
+  model: ModelPicker,
+  tool: ToolPicker,
+  tools: ToolsPicker,
+  tool_choice: ToolChoice,
+  arguments: Arguments,
+  cases: Cases,
+};
+
+function Control(props: Props) {
+  const { field } = props;
+  const named = textOf(field["x-widget"]);
+  const Widget = Object.hasOwn(WIDGETS, named) ? WIDGETS[named] : undefined;
+  if (Widget) return <Widget {...props} />;
+  if (field.enum || field.type === "boolean") return <Choice {...props} />;
+  if (field.type === "number" || field.type === "integer") return <NumberValue {...props} placeholder={textOf(field.default)} />;
+  if (field.type === "array" && fieldsOf(field.items).type === "string") return <Lines {...props} />;
+  if (field.type !== "string") return <JsonValue {...props} />;
+  return <TextEditor label={props.label} mode="line" value={textOf(props.value)} placeholder={textOf(field.default)} onChange={(text) => props.onChange(text || undefined)} />;
+}
+
+interface FormProps {
+  schema: Fields;
+  value: Fields;
+  /** Whether the schema's titles are Callboard's own words, which have translations. */
+  isOurs?: boolean;
+  onChange: (value: Fields, field: string) => void;
+}
+
+export function SchemaForm({ schema, value, isOurs, onChange }: FormProps) {
+  const say = isOurs ? fromServer : String;
+  const fields = Object.entries(fieldsOf(schema.properties)).map(([name, field]) => [name, resolved(schema, field)] as const);
+
+  function draw([name, field]: readonly [string, Fields]) {
+    const [label, hint] = [say(textOf(field.title) || name), say(textOf(field.description))];
+    const set = (next: unknown) => onChange(changed(value, { [name]: next }), name);
+    if (field.type === "boolean" && typeof field.default === "boolean") {
+      return <Checkbox key={name} label={label} hint={hint} checked={Boolean(value[name] ?? field.default)} onChange={(event) => set(event.target.checked)} />;
+    }
+    return <Group key={name} label={label} hint={hint}><Control label={label} field={field} value={value[name] ?? undefined} onChange={set} /></Group>;
+  }
+
+  const advanced = fields.filter(([, field]) => field["x-advanced"]);
+  const [beginsOpen] = useState(() => advanced.some(([name]) => name in value));
+  const unknown = isOurs ? Object.keys(value).filter((name) => !fields.some(([known]) => known === name)) : [];
+  return (
+    <>
+      {fields.filter(([, field]) => !field["x-advanced"]).map(draw)}
+      {unknown.map((name) => draw([name, { description: t("This field is not known. Empty it to remove it.") }]))}
+      {advanced.length > 0 && (
+        <details open={beginsOpen}>
+          <summary>{t("More settings")}</summary>
+          <div className="stack">{advanced.map(draw)}</div>
+        </details>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,8 @@
+import type { Api } from "../api";
+import { Badge } from "../ui/Feedback";
+import { t } from "../words";
+
+export function StandingBadge({ standing: { release, has_changes: hasChanges } }: { standing: Api["Standing"] }) {
+  if (!release) return <Badge>{t("Draft")}</Badge>;
+  return <><Badge tone="good">{t("Live: release {number}", { number: release })}</Badge> {hasChanges && <Badge tone="warn">{t("Unpublished changes")}</Badge>}</>;
+}

@@ -1,0 +1,18 @@
+import { QueryClientProvider } from "@tanstack/react-query";
+import "@xyflow/react/dist/style.css";
+import { createRoot } from "react-dom/client";
+import { language } from "../shared/language";
+import "../shared/theme.css";
+import { queries } from "./api";
+import { App } from "./App";
+import "./styles/base.css";
+import "./styles/canvas.css";
+import "./styles/forms.css";
+import "./styles/pages.css";
+import { showTheme } from "./theme";
+
+const root = document.getElementById("builder");
+
+document.documentElement.lang = language;
+showTheme();
+if (root) createRoot(root).render(<QueryClientProvider client={queries}><App /></QueryClientProvider>);

@@ -1,0 +1,16 @@
+/** Each provider's OpenAI-compatible address. */
+export const PRESETS: Record<string, string> = {
+  OpenAI: "https://api.openai.com/v1",
+  "Azure OpenAI": "https://YOUR-RESOURCE.openai.azure.com/openai/v1",
+  DeepSeek: "https://api.deepseek.com",
+  Kimi: "https://api.moonshot.ai/v1",
+  "Kimi (中国)": "https://api.moonshot.cn/v1",
+  Qwen: "https://dashscope-intl.aliyuncs.com/compatible-mode/v1",
+  "Qwen (中国)": "https://dashscope.aliyuncs.com/compatible-mode/v1",
+  GLM: "https://api.z.ai/api/paas/v4",
+  "GLM (中国)": "https://open.bigmodel.cn/api/paas/v4",
+  Gemini: "https://generativelanguage.googleapis.com/v1beta/openai",
+  OpenRouter: "https://openrouter.ai/api/v1",
+  Ollama: "http://127.0.0.1:11434/v1",
+  vLLM: "http://127.0.0.1:8001/v1", // its own default port, 8000, is Callboard's too
+};

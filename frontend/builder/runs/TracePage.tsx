@@ -1,0 +1,102 @@
+import { CircleHelp, type LucideIcon, MessagesSquare, ShieldCheck, Square } from "lucide-react";
+import { createElement, useState } from "react";
+import { Link } from "wouter";
+import { type Api, call, useAction } from "../api";
+import { iconOf } from "../canvas/kinds";
+import { cost, moment, secondsBetween } from "../format";
+import { isSame, pretty } from "../json";
+import { Button } from "../ui/Buttons";
+import { Badge, Failure, Loaded, Note } from "../ui/Feedback";
+import { Block, Page } from "../ui/Page";
+import { fromServer, t } from "../words";
+import { PendingCalls } from "./PendingCalls";
+import { StatusBadge, useTrace } from "./status";
+import { StepView } from "./StepView";
+
+type Step = Api["StepRow"];
+
+function labelOf({ kind, tool, key }: Step): [LucideIcon, string] {
+  if (kind === "approval") return [ShieldCheck, t("Approval of {tool}", { tool: tool ?? "" })];
+  if (kind === "unknown_outcome") return [CircleHelp, t("Outcome of {tool}", { tool: tool ?? "" })];
+  if (kind !== "model") return [iconOf(kind), tool ?? kind];
+  const attempt = Number(/ask-(\d+)/.exec(key)?.[1] ?? 1);
+  return [iconOf("llm"), attempt > 1 ? t("Model call, attempt {attempt}", { attempt }) : t("Model call")];
+}
+
+export const TracePage = ({ id }: { id: string }) => <Loaded query={useTrace(id)}>{(trace) => <TraceView trace={trace} />}</Loaded>;
+
+function TraceView({ trace }: { trace: Api["Trace"] }) {
+  const steps = trace.nodes.flatMap((node) => node.steps);
+  const [chosen, choose] = useState(() => steps.findLast((step) => trace.error && step.error)?.key ?? "");
+  const cancel = useAction(() => call("post", "/runs/{run_id}/cancel", { run_id: trace.id }));
+  const [step, node] = [steps.find(({ key }) => key === chosen), trace.nodes.find(({ id }) => id === chosen)];
+
+  const offset = (each: Step) => secondsBetween(trace.created_at, each.started_at);
+  const end = (each: Step) => offset(each) + (each.seconds ?? 0);
+  const total = Math.max(...steps.map(end), trace.finished_at ? secondsBetween(trace.created_at, trace.finished_at) : 0, 0.001);
+  const tokens = trace.nodes.reduce((sum, each) => sum + (each.tokens ?? 0), 0);
+
+  function row(key: string, icon: LucideIcon, label: string, spent: string, span: [number, number] | null, tone = "") {
+    return (
+      <button className={`trace-row ${tone}`} aria-pressed={key === chosen} onClick={() => choose(key)}>
+        <span className="row">{createElement(icon)}<span className="clipped">{label}</span>{tone === "bad" && <span className="unseen">{t("Failed")}</span>}</span>
+        <span className="track">{span && <i style={{ left: `${(100 * span[0]) / total}%`, width: `${(100 * (span[1] - span[0])) / total}%` }} />}</span>
+        <small>{spent}</small>
+      </button>
+    );
+  }
+
+  const lead = (
+    <span className="row wrap">
+      <StatusBadge status={trace.status} />
+      <Link href={`/workflows/${trace.workflow}`}>{trace.workflow}</Link>
+      {trace.release ? t("Release {number}", { number: trace.release }) : <Badge tone="accent">{t("Test")}</Badge>}
+      <span>{moment(trace.created_at)}</span>
+    </span>
+  );
+  const actions = (
+    <>
+      {trace.can_cancel && !trace.finished_at && <Button icon={Square} isBusy={cancel.isPending} onClick={() => cancel.mutate()}>{t("Stop the run")}</Button>}
+      <Link className="button" href={`/runs?conversation=${trace.conversation_id}`}><MessagesSquare />{t("Conversation")}</Link>
+    </>
+  );
+
+  return (
+    <Page title={trace.message.slice(0, 200) || t("(no message)")} lead={lead} actions={actions}>
+      <Failure error={cancel.error} />
+      {trace.error && <Note tone="bad">{fromServer(trace.error)}</Note>}
+      <PendingCalls trace={trace} />
+      <div className="two-columns even">
+        <ul className="sheet trace-tree" aria-label={t("Steps")}>
+          <li>{row("", MessagesSquare, t("The whole run"), cost({ seconds: total, tokens }), [0, total])}</li>
+          {trace.nodes.map((each) => (
+            <li key={each.id}>
+              {row(each.id, iconOf(each.kind), each.id, cost(each), each.steps.length ? [Math.min(...each.steps.map(offset)), Math.max(...each.steps.map(end))] : null, each.port === "error" ? "bad" : "")}
+              <ul>
+                {each.steps.map((own) => <li key={own.id}>{row(own.key, ...labelOf(own), cost(own), [offset(own), end(own)], own.error ? "bad" : own.kind)}</li>)}
+              </ul>
+            </li>
+          ))}
+        </ul>
+        <section className="sheet padded stack" aria-label={t("Details")}>
+          {step ? <StepView key={`${step.id} ${step.seconds}`} run={trace.id} step={step} title={labelOf(step)[1]} /> : node ? (
+            <>
+              <h2>{node.id}</h2>
+              <p className="muted">{node.port ? t("It took the port {port}.", { port: node.port }) : t("It has not finished.")}</p>
+              {node.port && <Block label={t("Output")}>{pretty(node.output)}</Block>}
+            </>
+          ) : (
+            <>
+              <h2>{t("The whole run")}</h2>
+              <Block label={t("Message")}>{trace.message}</Block>
+              {trace.answer && <Block label={t("Answer")}>{trace.answer}</Block>}
+              {trace.output !== null && <Block label={t("Output")}>{pretty(trace.output)}</Block>}
+              {!isSame(trace.inputs, {}) && <Block label={t("Inputs")}>{pretty(trace.inputs)}</Block>}
+              <Block label={t("User")}>{pretty(trace.user)}</Block>
+            </>
+          )}
+        </section>
+      </div>
+    </Page>
+  );
+}

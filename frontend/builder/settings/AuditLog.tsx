@@ -1,0 +1,64 @@
+import { keepPreviousData } from "@tanstack/react-query";
+import { ScrollText } from "lucide-react";
+import { useState } from "react";
+import { Link } from "wouter";
+import { type Api, useGet } from "../api";
+import { moment } from "../format";
+import { textOf } from "../json";
+import { Empty, Loaded } from "../ui/Feedback";
+import { Pager, Table, useSettled } from "../ui/Page";
+import { fromServer, type Phrase, t } from "../words";
+
+const ACTIONS: Record<Api["AuditRow"]["action"], Phrase> = {
+  "workflow.created": "Created a workflow",
+  "workflow.edited": "Edited a draft",
+  "workflow.imported": "Imported a workflow",
+  "workflow.published": "Published a workflow",
+  "workflow.unpublished": "Unpublished a workflow",
+  "workflow.deleted": "Deleted a workflow",
+  "tool.saved": "Saved a tool",
+  "tool.tried": "Sent a write to try a tool",
+  "tool.deleted": "Deleted a tool",
+  "model.saved": "Saved a model",
+  "model.deleted": "Deleted a model",
+  "secret.set": "Set a secret",
+  "secret.allowed": "Allowed an address for a secret",
+  "secret.deleted": "Deleted a secret",
+  "key.created": "Created a key",
+  "key.revoked": "Revoked a key",
+  "person.invited": "Invited a person",
+  "person.uninvited": "Withdrew a link",
+  "person.joined": "Joined",
+  "person.changed": "Changed a role",
+  "person.removed": "Removed a person",
+  "password.offered": "Made a link for a new password",
+  "password.changed": "Changed a password",
+  "call.decided": "Decided on a call",
+};
+
+export function AuditLog() {
+  const [{ search, page }, setQuery] = useState({ search: "", page: 1 });
+  const entries = useGet("/audit", { search: useSettled(search), page }, { placeholderData: keepPreviousData });
+  return (
+    <>
+      <div className="filters"><input type="search" aria-label={t("Search")} placeholder={t("A person or a name")} value={search} onChange={(event) => setQuery({ search: event.target.value, page: 1 })} /></div>
+      <Loaded query={entries}>
+        {({ rows, has_more: hasMore }) => rows.length ? (
+          <>
+            <Table headings={[t("When"), t("Who"), t("What"), t("Details")]}>
+              {rows.map(({ id, at, actor, action, subject, details: { run, ...details } }) => (
+                <tr key={id}>
+                  <td><time dateTime={at}>{moment(at)}</time></td>
+                  <td>{fromServer(actor)}</td>
+                  <td>{t(ACTIONS[action])}<small className="mono">{subject}</small></td>
+                  <td>{Object.entries(details).map(([name, value]) => fromServer(`${name}: ${textOf(value)}`)).join(", ")} {Boolean(run) && <Link href={`/runs/${textOf(run)}`}>{t("Trace")}</Link>}</td>
+                </tr>
+              ))}
+            </Table>
+            <Pager page={page} hasMore={hasMore} onChange={(to) => setQuery({ search, page: to })} />
+          </>
+        ) : <Empty icon={ScrollText} title={t("Nothing matches.")}>{t("Every change and every approval is listed here, with who made it.")}</Empty>}
+      </Loaded>
+    </>
+  );
+}

@@ -1,0 +1,33 @@
+import type { ComponentType } from "react";
+import { Link } from "wouter";
+import { useRights } from "../api";
+import { Page } from "../ui/Page";
+import { t } from "../words";
+import { Account } from "./Account";
+import { AuditLog } from "./AuditLog";
+import { Keys } from "./Keys";
+import { People } from "./People";
+import { Secrets } from "./Secrets";
+
+const SECTIONS: [path: string, title: string, ComponentType][] = [
+  ["", t("Your account"), Account],
+  ["people", t("People"), People],
+  ["secrets", t("Secrets"), Secrets],
+  ["keys", t("API keys"), Keys],
+  ["audit", t("Audit log"), AuditLog],
+];
+
+export function SettingsPage({ section = "" }: { section?: string }) {
+  const sections = useRights().isAdmin ? SECTIONS : [];
+  const Section = sections.find(([path]) => path === section)?.[2] ?? Account;
+  return (
+    <Page title={t("Settings")}>
+      {sections.length > 0 && (
+        <nav className="tabs" aria-label={t("Settings")}>
+          {sections.map(([path, title]) => <Link key={path} href={`/settings/${path}`} aria-current={path === section ? "page" : undefined}>{title}</Link>)}
+        </nav>
+      )}
+      <Section />
+    </Page>
+  );
+}

@@ -1,0 +1,41 @@
+import { keepPreviousData, useQuery } from "@tanstack/react-query";
+import { CircleCheck } from "lucide-react";
+import { call, useCatalog } from "../api";
+import { inFormWords } from "../forms/findings";
+import { type Fields, parseJson, pretty } from "../json";
+import { Failure, Note } from "../ui/Feedback";
+import { Block, useSettled } from "../ui/Page";
+import { fromServer, t } from "../words";
+import type { Typed } from "./unsaved";
+
+export function Advice({ tool, secrets, isUntouched }: Pick<Typed, "tool" | "secrets"> & { isUntouched: boolean }) {
+  const schema = useCatalog().tool_kinds.find(({ kind }) => kind === tool.kind)?.schema;
+  const settled = useSettled(JSON.stringify(tool));
+  const { data: review, error } = useQuery({
+    queryKey: ["/tool/review", settled],
+    queryFn: () => call("post", "/tool/review", { body: { tool: parseJson(settled) as Fields, secrets } }),
+    placeholderData: keepPreviousData,
+    gcTime: 0,
+  });
+  const problems = review?.problems.flatMap((line) => line.split("; ")).map((line) => inFormWords(line.replace(/^config: /, ""), schema)) ?? [];
+
+  return (
+    <section className="sheet padded stack tight" aria-label={t("Advice")}>
+      <h2>{t("Advice")}</h2>
+      <Failure error={error} />
+      {isUntouched || !review ? <small>{t("Advice appears here as you type.")}</small> : (
+        <>
+          {problems.map((text) => <Note key={text} tone="bad">{text}</Note>)}
+          {review.advice.map((text) => <Note key={text} tone="warn">{fromServer(text)}</Note>)}
+          {problems.length + review.advice.length === 0 && <p className="row good"><CircleCheck />{t("Nothing to improve.")}</p>}
+          {review.tokens > 0 && (
+            <details>
+              <summary>{t("What the model sees: about {count} tokens in each request", { count: review.tokens })}</summary>
+              <Block label="JSON">{pretty(review.seen_by_model)}</Block>
+            </details>
+          )}
+        </>
+      )}
+    </section>
+  );
+}

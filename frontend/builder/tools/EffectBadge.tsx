@@ -1,0 +1,7 @@
+import type { Api } from "../api";
+import { Badge } from "../ui/Feedback";
+import { t } from "../words";
+
+export function EffectBadge({ effect }: { effect: Api["ToolSummary"]["effect"] }) {
+  return effect === "read" ? <Badge>{t("Reads")}</Badge> : <Badge tone="warn">{t("Writes")}</Badge>;
+}

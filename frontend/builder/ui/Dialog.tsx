@@ -1,0 +1,61 @@
+import { X } from "lucide-react";
+import { type ReactNode, useId, useLayoutEffect, useRef } from "react";
+import { useAction } from "../api";
+import { t } from "../words";
+import { Button, IconButton } from "./Buttons";
+import { Failure } from "./Feedback";
+
+interface Props { title: string; isWide?: boolean; onClose: () => void; children: ReactNode }
+
+/** Open for as long as it is drawn. */
+export function Dialog({ title, isWide, onClose, children }: Props) {
+  const id = useId();
+  const dialog = useRef<HTMLDialogElement>(null);
+
+  useLayoutEffect(() => {
+    const opener = document.activeElement;
+    dialog.current?.showModal();
+    dialog.current?.querySelector<HTMLElement>("input:not([readonly]), select")?.focus();
+    return () => {
+      setTimeout(() => opener instanceof HTMLElement && document.activeElement === document.body && opener.focus());
+    };
+  }, []);
+
+  return (
+    <dialog ref={dialog} className={isWide ? "wide" : ""} aria-labelledby={id} onClose={onClose}>
+      <div className="row spread"><h2 id={id}>{title}</h2><IconButton icon={X} label={t("Close")} onClick={onClose} /></div>
+      {children}
+    </dialog>
+  );
+}
+
+interface FormProps<Result> extends Props {
+  verb: string;
+  isDangerous?: boolean;
+  canSubmit?: boolean;
+  submit: (entered: (name: string) => string) => Promise<Result>;
+  /** By default the dialog closes. */
+  then?: (result: Result) => void;
+}
+
+export function FormDialog<Result>({ verb, isDangerous, canSubmit = true, submit, then, children, ...dialog }: FormProps<Result>) {
+  const action = useAction((form: FormData) => submit((name) => String(form.get(name) ?? "")), then ?? dialog.onClose);
+  return (
+    <Dialog {...dialog}>
+      <form
+        className="stack"
+        onSubmit={(event) => {
+          event.preventDefault();
+          action.mutate(new FormData(event.currentTarget));
+        }}
+      >
+        {children}
+        <Failure error={action.error} />
+        <div className="row end">
+          <Button onClick={dialog.onClose}>{t("Cancel")}</Button>
+          <Button type="submit" className={isDangerous ? "danger" : "primary"} disabled={!canSubmit} isBusy={action.isPending}>{verb}</Button>
+        </div>
+      </form>
+    </Dialog>
+  );
+}

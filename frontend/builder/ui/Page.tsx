@@ -1,0 +1,54 @@
+import { ChevronLeft, ChevronRight } from "lucide-react";
+import { type ReactNode, useEffect, useState } from "react";
+import { ago, moment } from "../format";
+import { t } from "../words";
+import { Button } from "./Buttons";
+
+interface Props { title: string; lead?: ReactNode; actions?: ReactNode; children: ReactNode }
+
+export function Page({ title, lead, actions, children }: Props) {
+  return (
+    <main className="page">
+      <title>{`${title} · Callboard`}</title>
+      <div className="page-head"><div><h1>{title}</h1>{lead && <div className="muted">{lead}</div>}</div><div className="row">{actions}</div></div>
+      {children}
+    </main>
+  );
+}
+
+/** A blank heading is for a column of buttons. */
+export function Table({ headings, children }: { headings: string[]; children: ReactNode }) {
+  return (
+    <div className="sheet">
+      <table>
+        <thead><tr>{headings.map((text) => <th key={text}>{text || <span className="unseen">{t("Actions")}</span>}</th>)}</tr></thead>
+        <tbody>{children}</tbody>
+      </table>
+    </div>
+  );
+}
+
+export function Pager({ page, hasMore, onChange }: { page: number; hasMore: boolean; onChange: (page: number) => void }) {
+  return (page > 1 || hasMore) && (
+    <div className="row end">
+      <Button icon={ChevronLeft} disabled={page <= 1} onClick={() => onChange(page - 1)}>{t("Newer")}</Button>
+      <Button disabled={!hasMore} onClick={() => onChange(page + 1)}>{t("Older")}<ChevronRight /></Button>
+    </div>
+  );
+}
+
+export const When = ({ at }: { at: string }) => <time dateTime={at} title={moment(at)}>{ago(at)}</time>;
+
+export function Block({ label, children }: { label: string; children: string }) {
+  return <figure className="block"><figcaption>{label}</figcaption><pre tabIndex={0}>{children}</pre></figure>;
+}
+
+/** The value, once it has stopped changing for a moment. */
+export function useSettled<T>(value: T, milliseconds = 300): T {
+  const [settled, setSettled] = useState(value);
+  useEffect(() => {
+    const timer = setTimeout(() => setSettled(value), milliseconds);
+    return () => clearTimeout(timer);
+  }, [value, milliseconds]);
+  return settled;
+}

@@ -1,0 +1,29 @@
+"""How a config field looks in the builder, which draws each kind's form from its JSON Schema."""
+
+from typing import Any, Literal
+
+from pydantic import Field
+
+from tools.values import Json
+
+Widget = Literal[
+    "template",  # one line, with completion of the names in reach
+    "prompt",  # the same, on many lines
+    "pairs",  # an object of templates
+    "json",  # any value, with templates in its strings
+    "python",
+    "schema",
+    "model",
+    "tool",
+    "tools",
+    "tool_choice",
+    "arguments",  # one field for each parameter of the chosen tool
+    "cases",
+    "port",  # its value names a port of the node
+]
+
+
+def shown(title: str, hint: str | None = None, *, widget: Widget | None = None, advanced: bool = False) -> Any:
+    """For use in Annotated. Without a widget, the field's type chooses one."""
+    extra: dict[str, Json] = {"x-widget": widget, "x-advanced": advanced}
+    return Field(title=title, description=hint, json_schema_extra={name: on for name, on in extra.items() if on})

@@ -1,0 +1,56 @@
+"""The audit log. An entry is written in the transaction of the change that it tells of."""
+
+from datetime import timedelta
+from typing import Literal
+
+from django.utils import timezone
+
+from tools.values import Json
+from workflows.actions.callers import Caller
+from workflows.models import AuditEntry
+
+Action = Literal[
+    "workflow.created",
+    "workflow.edited",
+    "workflow.imported",
+    "workflow.published",
+    "workflow.unpublished",
+    "workflow.deleted",
+    "tool.saved",
+    "tool.tried",
+    "tool.deleted",
+    "model.saved",
+    "model.deleted",
+    "secret.set",
+    "secret.allowed",
+    "secret.deleted",
+    "key.created",
+    "key.revoked",
+    "person.invited",
+    "person.uninvited",
+    "person.joined",
+    "person.changed",
+    "person.removed",
+    "password.offered",
+    "password.changed",
+    "call.decided",
+]
+
+ONE_SITTING = timedelta(minutes=15)
+
+
+def record(caller: Caller, action: Action, subject: str, **details: Json) -> None:
+    AuditEntry.objects.create(actor=caller.name, action=action, subject=subject, details=details)
+
+
+def record_edit(caller: Caller, slug: str) -> None:
+    """A draft is saved at every pause in typing, so a person's unbroken run of saves is one entry."""
+    recent = AuditEntry.objects.filter(
+        at__gt=timezone.now() - ONE_SITTING, action__startswith="workflow.", subject=slug
+    )
+    if recent.order_by("-id").values_list("actor", "action").first() != (caller.name, "workflow.edited"):
+        record(caller, "workflow.edited", slug)
+
+
+def has(action: Action, subject: str) -> bool:
+    return AuditEntry.objects.filter(action=action, subject=subject).exists()

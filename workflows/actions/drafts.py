@@ -1,0 +1,83 @@
+"""Creating, saving, publishing and deleting a workflow's draft."""
+
+import re
+from itertools import count
+
+from django.db import IntegrityError, transaction
+from django.utils import timezone
+from django.utils.text import slugify
+
+from tools.errors import Conflict, Refusal
+from tools.values import Json, dump
+from workflows.actions import audit, releases
+from workflows.actions.callers import Caller
+from workflows.engine.graph import Graph
+from workflows.models import FINISHED, Release, Run, Status, Step, Workflow
+
+EMPTY = Graph.model_validate({"slug": "empty", "nodes": [{"id": "start", "kind": "start"}]})
+
+
+def create(caller: Caller, name: str, like: Graph = EMPTY) -> Workflow:
+    """A new draft is never public, whatever it is a copy of."""
+    stem = re.sub("^[-_]+", "", slugify(name))[:56] or "workflow"
+    for number in count(1):
+        slug = f"{stem}-{number}" if number > 1 else stem
+        draft = _tidy(like.model_copy(update={"slug": slug, "name": name, "public": False}))
+        try:
+            with transaction.atomic():
+                audit.record(caller, "workflow.created", slug)
+                return Workflow.objects.create(slug=slug, draft=draft, edited_by=caller.name)
+        except IntegrityError:
+            continue
+    raise AssertionError
+
+
+@transaction.atomic
+def save(caller: Caller, slug: str, revision: int, graph: Graph) -> Workflow:
+    workflow = releases.locked_workflow(slug)
+    if graph.slug != slug:
+        raise Refusal("A workflow's slug cannot be changed.")
+    if dump(_tidy(graph)) != dump(workflow.draft):  # the same again may be a save whose answer was lost
+        _check_revision(workflow, revision)
+        replace(caller, workflow, _tidy(graph))
+        audit.record_edit(caller, slug)
+    return workflow
+
+
+def replace(caller: Caller, workflow: Workflow, draft: Json) -> None:
+    workflow.draft, workflow.revision = draft, workflow.revision + 1
+    workflow.edited_at, workflow.edited_by = timezone.now(), caller.name
+    workflow.save()
+
+
+@transaction.atomic
+def publish(caller: Caller, slug: str, revision: int) -> Release:
+    """Only the draft that the person was looking at."""
+    workflow = releases.locked_workflow(slug)
+    _check_revision(workflow, revision)
+    return releases.publish(caller, workflow, releases.draft_plan(workflow))
+
+
+@transaction.atomic
+def delete(caller: Caller, slug: str) -> None:
+    """With its releases and conversations, so only an admin may delete one that real users have talked to."""
+    workflow = Workflow.objects.select_for_update().get(id=releases.workflow_named(slug, "id").id)
+    runs = Run.objects.filter(release__workflow=workflow)
+    if workflow.live_id:
+        raise Conflict("Unpublish this workflow before you delete it.")
+    if not caller.is_admin and runs.filter(conversation__tester=None).exists():
+        raise Conflict("Only an admin can delete a workflow that has real conversations.")
+    in_doubt = Step.objects.filter(run__in=runs, kind=Step.UNKNOWN_OUTCOME, finished_at=None)
+    if in_doubt.exists() or runs.exclude(status__in=(*FINISHED, Status.WAITING)).exists():
+        raise Conflict("This workflow has a run that is under way or waits for an admin. End it under Runs first.")
+    workflow.delete()
+    audit.record(caller, "workflow.deleted", slug)
+
+
+def _check_revision(workflow: Workflow, revision: int) -> None:
+    if revision != workflow.revision:
+        raise Conflict(f"{workflow.edited_by} changed this draft in another window.")
+
+
+def _tidy(graph: Graph) -> Json:
+    return graph.model_dump(by_alias=True, exclude_defaults=True)

@@ -1,0 +1,118 @@
+"""Saving and deleting one tool or one model, as their editors do."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import TypeVar
+
+from django.db import transaction
+from pydantic import ValidationError
+
+from tools import credentials
+from tools.contract import Definition, ToolSpec
+from tools.errors import Conflict, NotFound, Refusal, explain
+from tools.models import Secret, ToolVersion, Versioned
+from tools.values import Json
+from workflows.actions import audit, bundles, vault
+from workflows.actions.bundle_file import Bundle, listed
+from workflows.actions.callers import Caller
+from workflows.engine import validation
+from workflows.engine.graph import Graph
+from workflows.engine.model_spec import ModelSpec
+from workflows.models import ModelVersion, Workflow
+
+Spec = TypeVar("Spec", bound=Definition)
+
+
+@dataclass(frozen=True)
+class Use:
+    slug: str
+    name: str
+    in_draft: bool
+    is_live: bool
+
+
+def checked(kind: type[Spec], written: Json) -> Spec:
+    try:
+        return kind.model_validate(written)
+    except ValidationError as error:
+        raise Refusal(listed("Something needs fixing first:", explain(error))) from None
+
+
+def secret_names() -> set[str]:
+    return set(Secret.objects.values_list("name", flat=True))
+
+
+def tool_as_typed(written: Json, new_secrets: dict[str, str]) -> tuple[ToolSpec, dict[str, str]]:
+    """The tool with no credential left in it, and the secrets that are not stored yet."""
+    tool = checked(ToolSpec, written)
+    if tool.kind != "http":
+        return tool, {}
+    config, found = credentials.take_out(tool.config, secret_names() | new_secrets.keys())
+    tool = checked(ToolSpec, tool.as_written() | {"config": config})
+    unsaved = {name: value for name, value in (new_secrets | found).items() if name in tool.secret_names}
+    if taken := Secret.objects.filter(name__in=unsaved).exclude(ciphertext="").first():
+        raise Conflict(f"There is already a secret {taken.name}. Paste the command again to get a new name.")
+    return tool, unsaved
+
+
+@transaction.atomic
+def save_tool(caller: Caller, written: Json, new_secrets: dict[str, str], version: int) -> str:
+    """`version` is the one that was edited, or 0 for a new tool."""
+    tool, unsaved = tool_as_typed(written, new_secrets)
+    _check_version(ToolVersion, tool.name, version)
+    for name, value in unsaved.items():
+        vault.store(caller, name, value)
+    bundles.import_bundle(caller, Bundle(tools=[tool]))
+    return tool.name
+
+
+def model_as_typed(written: Json, api_key: str | None) -> ModelSpec:
+    """With no `api_key` the stored one is kept, but only for the address that it was entered for."""
+    model = checked(ModelSpec, {name: value for name, value in written.items() if name != "api_key"})
+    stored = ModelVersion.latest([model.name]).get(model.name)
+    if api_key is None and stored and stored.spec.get("api_key") and not model.local:
+        if stored.spec["base_url"].rstrip("/") != model.base_url.rstrip("/"):
+            raise Refusal("The address has changed, so enter the API key again.")
+        api_key = stored.spec["api_key"]
+    return checked(ModelSpec, model.as_written() | {"api_key": api_key.strip()}) if api_key else model
+
+
+@transaction.atomic
+def save_model(caller: Caller, written: Json, api_key: str | None, version: int) -> None:
+    model = model_as_typed(written, api_key)
+    _check_version(ModelVersion, model.name, version)
+    bundles.import_bundle(caller, Bundle(models=[model]))
+    if api_key:  # a new key for the same address makes no new version
+        audit.record(caller, "secret.set", model.name)
+
+
+def _check_version(table: type[Versioned], name: str, edited: int) -> None:
+    stored = table.latest([name]).get(name)
+    if stored and not edited:
+        raise Conflict(f"The name {name} is taken. Choose another.")
+    if stored and stored.version != edited:
+        raise Conflict(f"Someone has changed {name} since you opened it. Open it in a new tab to compare.")
+
+
+@transaction.atomic
+def delete(caller: Caller, section: str, name: str) -> None:
+    """Releases keep their own copies."""
+    table = ToolVersion if section == "tools" else ModelVersion
+    if users := [use.name for use in uses(section)[name] if use.in_draft]:
+        raise Conflict(f"{name} is used by {', '.join(users)}. Take it out there first.")
+    if not table.objects.filter(name=name).delete()[0]:
+        raise NotFound(f"There is nothing called {name}.")
+    audit.record(caller, "tool.deleted" if section == "tools" else "model.deleted", name)
+
+
+def uses(section: str) -> defaultdict[str, list[Use]]:
+    """The workflows that use each of the `tools`, or each of the `models`."""
+    found = defaultdict(list)
+    for workflow in Workflow.objects.select_related("live").order_by("slug"):
+        graph = Graph.model_validate(workflow.draft)
+        nodes = validation.read_nodes(graph)[0].values()
+        drafted = {name for node in nodes for name in (node.tool_names() if section == "tools" else node.model_names())}
+        live = set(workflow.live.plan[section]) if workflow.live else set()
+        for name in drafted | live:
+            found[name].append(Use(graph.slug, graph.name or graph.slug, name in drafted, name in live))
+    return found

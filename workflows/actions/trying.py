@@ -1,0 +1,136 @@
+"""Trying a tool or a model as it stands in its editor, and asking a recorded question again."""
+
+import secrets
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from django.db import transaction
+
+from tools import arguments
+from tools.contract import ToolSpec
+from tools.errors import Failure, NotFound, Refusal
+from tools.models import ToolVersion
+from tools.values import Json
+from workflows.actions import audit, bundles, traces
+from workflows.actions.callers import Caller
+from workflows.engine.model_spec import ModelSpec
+from workflows.llm import chat_request
+from workflows.llm.prompt import CHOICES, Prompt, offered_name
+from workflows.models import ModelVersion, Run, Step
+from workflows.runtime import errands, plans, trials
+
+_TEST_TOOL = ToolSpec(
+    name="track_parcel",
+    description="Find where a parcel is. Use it whenever the user asks about a parcel.",
+    kind="code",
+    effect="read",
+    parameters={"type": "object", "properties": {"number": {"type": "string"}}, "required": ["number"]},
+    config={"code": "def main(number): return None"},
+)
+
+
+def checked_arguments(spec: ToolSpec, given: Json) -> dict[str, Json]:
+    try:
+        return arguments.check(spec.parameters, given)[0]
+    except Failure as failure:
+        raise Refusal(str(failure)) from None
+
+
+def tool(caller: Caller, spec: ToolSpec, unsaved: dict[str, str], checked: dict[str, Json], user: Json) -> Json:
+    """Really sends the call."""
+    with transaction.atomic():
+        bundles.bind_secrets([spec], [], besides=unsaved)
+        if spec.effect != "read":
+            audit.record(caller, "tool.tried", spec.name, arguments=checked)
+    order = {"tool": spec.as_written(), "secrets": unsaved, "arguments": checked, "user": user}
+    return errands.send(trials.call_tool, order, spec.timeout)
+
+
+def model_names(model: ModelSpec) -> list[str]:
+    names: list[str] = errands.send(trials.list_models, _order_for(model), trials.LIST_SECONDS)
+    return names
+
+
+def model(spec: ModelSpec) -> tuple[Literal["calls_tools", "wrong_call", "no_call"], Json]:
+    """Asks a question that only a tool can answer, with a number that the model cannot have seen."""
+    number = f"P{secrets.randbelow(9000) + 1000}"
+    question = f"Where is parcel {number}?"
+    reply = _ask(spec, Prompt("Use the tools to answer.", [], [question], {_TEST_TOOL.name: _TEST_TOOL}, temperature=0))
+    if not reply["calls"]:
+        return "no_call", reply
+    made = [(call["name"], call["arguments"]) for call in reply["calls"]]
+    return "calls_tools" if (_TEST_TOOL.name, {"number": number}) in made else "wrong_call", reply
+
+
+@dataclass(frozen=True)
+class Question:
+    """What the playground can change of a recorded model call."""
+
+    model: str
+    system: str
+    message: str  # the user's last words
+    tools: dict[str, str]  # each one's description
+    tool_choice: str
+    temperature: float | None
+
+
+def question_of(run: Run, step: Step) -> Question:
+    prompt, plan = _recorded_prompt(run, step), plans.of_release(run.release_id)
+    return Question(
+        model=next(iter(plan.nodes[traces.node_of(step)].model_names()), ""),
+        system=prompt.system,
+        message=next(each for each in reversed(prompt.current) if isinstance(each, str)),
+        tools={tool.name: tool.description for tool in prompt.tools.values()},
+        tool_choice=prompt.tool_choice if prompt.tool_choice in CHOICES else prompt.tools[prompt.tool_choice].name,
+        temperature=prompt.temperature,
+    )
+
+
+def ask_again(run: Run, step: Step, question: Question) -> Json:
+    """Tools and models are the run's own where it had them, and otherwise the latest."""
+    prompt, plan = _recorded_prompt(run, step), plans.of_release(run.release_id)
+    tools = {name: row.spec for name, row in ToolVersion.latest(question.tools).items()} | plan.as_written()["tools"]
+    models = {name: row.spec for name, row in ModelVersion.latest([question.model]).items()} | plan.as_written()[
+        "models"
+    ]
+    if missing := (question.tools.keys() - tools.keys()) | ({question.model} - models.keys()):
+        raise NotFound(f"There is nothing called {min(missing)}.")
+    if question.tool_choice not in (*CHOICES, *question.tools) or (
+        question.tool_choice == "required" and not question.tools
+    ):
+        raise Refusal("The tool choice needs a tool that is offered.")
+    last_said = max(number for number, each in enumerate(prompt.current) if isinstance(each, str))
+    prompt.current[last_said] = question.message
+    changed = replace(
+        prompt,
+        system=question.system,
+        tools={
+            offered_name(name): ToolSpec(**tools[name] | {"description": text}) for name, text in question.tools.items()
+        },
+        tool_choice=question.tool_choice if question.tool_choice in CHOICES else offered_name(question.tool_choice),
+        temperature=question.temperature,
+    )
+    return _ask(ModelSpec(**models[question.model]), changed, is_saved=True)
+
+
+def _recorded_prompt(run: Run, step: Step) -> Prompt:
+    [recorded] = traces.in_full(run, [step])
+    if "raw" not in recorded:
+        raise Refusal("This step made no request to a model.")
+    source = (step.result or {}).get("reply", {}).get("source", "")
+    return chat_request.read(recorded["request"], source, plans.of_release(run.release_id).tools.values())
+
+
+def _ask(spec: ModelSpec, prompt: Prompt, *, is_saved: bool = False) -> Json:
+    order = {"model": spec.as_written(), "secrets": {}} if is_saved else _order_for(spec)
+    written = vars(prompt) | {"tools": {name: tool.as_written() for name, tool in prompt.tools.items()}}
+    return errands.send(trials.ask_model, order | {"prompt": written}, trials.ASK_SECONDS)
+
+
+@transaction.atomic
+def _order_for(model: ModelSpec) -> dict[str, Json]:
+    """A key that was just typed travels as a secret, so that an error which echoes it is blanked."""
+    bundles.bind_secrets([], [model])
+    if not model.api_key or model.secret_names:
+        return {"model": model.as_written(), "secrets": {}}
+    return {"model": model.as_written() | {"api_key": "{{ secrets._TYPED }}"}, "secrets": {"_TYPED": model.api_key}}

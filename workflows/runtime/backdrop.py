@@ -1,0 +1,30 @@
+"""What a run begins with: its conversation so far and, for a node that is run alone, an earlier run's values."""
+
+from dataclasses import dataclass, field
+
+from tools.values import Json
+from workflows.engine.history import Entry, Turn
+from workflows.models import Run
+from workflows.runtime import database, sessions
+
+
+@dataclass(frozen=True)
+class Backdrop:
+    turns: list[Turn]
+    entries: list[Entry] = field(default_factory=list)
+    outputs: dict[str, Json] = field(default_factory=dict)
+    missing: set[str] = field(default_factory=set)  # nodes that were skipped or failed
+
+
+async def of(run: Run) -> Backdrop:
+    if not run.alone:
+        return Backdrop(await sessions.turns_before(run))
+    source = await database.run(Run.objects.select_related("conversation").get, id=run.alone["run"])
+    before = set(run.alone["before"])
+    outcomes = {node_id: outcome for node_id, outcome in (source.outcomes or {}).items() if node_id in before}
+    return Backdrop(
+        turns=await sessions.turns_before(source),
+        entries=[entry for entry in (source.turn or {}).get("entries", []) if entry["node"] in before],
+        outputs={node_id: outcome["output"] for node_id, outcome in outcomes.items()},
+        missing=before - {node_id for node_id, outcome in outcomes.items() if outcome["port"] != "error"},
+    )

@@ -1,0 +1,113 @@
+"""The errands: one call to a tool or a model, outside any run. Nothing here is journalled."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable
+from uuid import uuid4
+
+import httpx2
+from django.utils import timezone
+
+from tools import calling, egress, secrets
+from tools.contract import MAX_RESULT_FOR_MODEL, ToolSpec
+from tools.errors import Failure
+from tools.keyring import Keyring
+from tools.values import Json, NotJson, parse, shorten
+from workflows.engine.contract import AskingContext, Exchange
+from workflows.engine.history import Entry
+from workflows.engine.model_spec import ModelSpec
+from workflows.llm import refusals
+from workflows.llm.asking import ask, endpoint_of
+from workflows.llm.prompt import Prompt
+from workflows.runtime import database
+from workflows.runtime.errands import errand
+
+ASK_SECONDS = 300
+LIST_SECONDS = 20
+
+
+async def _keyring(unsaved: dict[str, str], origin: str | None) -> Keyring:
+    """With the secrets that the person has just typed."""
+    keyring = await database.run(secrets.keyring)
+    keyring.values |= unsaved
+    keyring.origins |= {name: [str(origin)] for name in unsaved}
+    keyring.unreadable -= unsaved.keys()
+    return keyring
+
+
+@errand
+async def call_tool(order: Json) -> Json:
+    tool, wire, began = ToolSpec.model_validate(order["tool"]), dict[str, str](), time.monotonic()
+    keyring = await _keyring(order["secrets"], tool.implementation.origin())
+    scope = calling.scope_for(order["arguments"], order["user"], timezone.now().isoformat(timespec="seconds"))
+    result = await calling.send(tool, scope, str(uuid4()), keyring, wire)
+    return {
+        **{name: shorten(keyring.redact(text), MAX_RESULT_FOR_MODEL) for name, text in wire.items()},
+        "error": result.error,
+        "in_doubt": result.in_doubt,
+        "for_model": result.for_model(),
+        "seconds": time.monotonic() - began,
+    }
+
+
+@errand
+async def list_models(order: Json) -> Json:
+    model = ModelSpec.model_validate(order["model"])
+    keyring = await _keyring(order["secrets"], model.origin)
+    key = endpoint_of(model, keyring).api_key
+    if not (key.isascii() and key.isprintable()):
+        raise Failure("The API key holds a character that a header cannot carry.")
+    url, headers = f"{model.base_url.rstrip('/')}/models", {"Authorization": f"Bearer {key}"} if key else {}
+    try:
+        async with asyncio.timeout(LIST_SECONDS), egress.client().stream("GET", url, headers=headers) as response:
+            text = keyring.redact(await egress.read_text(response))
+        if not response.is_success:
+            raise Failure(shorten(refusals.classify(response.status_code, text, {}, {}).record["message"], 300))
+        return sorted({str(each["id"]) for each in parse(text)["data"]})
+    except TimeoutError:
+        raise Failure(f"The server sent no list in {LIST_SECONDS} seconds.") from None
+    except httpx2.HTTPError as error:
+        raise Failure(egress.describe(error)) from None
+    except (NotJson, LookupError, TypeError):
+        raise Failure("The answer is not a list of models. Most base URLs end in /v1.") from None
+
+
+@errand
+async def ask_model(order: Json) -> Json:
+    """One reply, with the retries that a run would make. The calls in it are only reported."""
+    model, began = ModelSpec.model_validate(order["model"]), time.monotonic()
+    tools = {name: ToolSpec.model_validate(tool) for name, tool in order["prompt"]["tools"].items()}
+    context = _Unrecorded(await _keyring(order["secrets"], None if model.local else model.origin))
+    try:
+        async with asyncio.timeout(ASK_SECONDS):
+            reply = await ask(context, "", model, Prompt(**order["prompt"] | {"tools": tools}), speak=False)
+    except TimeoutError:
+        raise Failure(f"The model gave no whole reply in {ASK_SECONDS} seconds.") from None
+    return {**reply, "seconds": time.monotonic() - began}
+
+
+class _Unrecorded(AskingContext):
+    node_id = ""
+
+    def __init__(self, keyring: Keyring) -> None:
+        self._keyring = keyring
+
+    async def step(
+        self, key: str, kind: str, work: Callable[[], Awaitable[Json]], request: Json | Exchange = None
+    ) -> Json:
+        return await work()
+
+    async def keyring(self) -> Keyring:
+        return self._keyring
+
+    def stream(self, key: str, more: str) -> None:
+        pass
+
+    def say(self, key: str, text: str) -> None:
+        pass
+
+    def notify(self, text: str, progress: float | None = None) -> None:
+        pass
+
+    def remember(self, entry: Entry) -> None:
+        pass
