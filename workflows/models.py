@@ -90,7 +90,7 @@ class Run(models.Model):
 
     output = JsonText()
     error = models.TextField(default="")
-    outcomes = JsonText()  # each finished node's port and output
+    outcomes = JsonText()  # each finished node's port, output and seconds
     turn = JsonText()
     transcript = JsonText()
     last_event = models.CharField(max_length=32, default="0-0")  # how far the saved transcript goes

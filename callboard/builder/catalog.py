@@ -20,6 +20,7 @@ class Kind:
     schema: dict[str, Any]
     starter: dict[str, Any]
     ports: list[str]
+    outputs: list[str]
 
 
 @dataclass
@@ -52,7 +53,7 @@ def read_catalog(request: Request) -> Catalog:
     specs = [row.spec for row in ToolVersion.latest().values()]
     graphs = [examples.bundle_of(slug).workflows[0] for slug in examples.SLUGS]
     return Catalog(
-        node_kinds=[_described(kind, kind.fixed_ports) for kind in NodeKind.registry.values()],
+        node_kinds=[_described(kind, kind.fixed_ports, kind.outputs) for kind in NodeKind.registry.values()],
         tool_kinds=[_described(kind) for kind in ToolKind.registry.values()],
         tools=[
             ToolSummary(
@@ -69,6 +70,8 @@ def read_catalog(request: Request) -> Catalog:
     )
 
 
-def _described(kind: type[NodeKind] | type[ToolKind], ports: tuple[str, ...] = ()) -> Kind:
+def _described(
+    kind: type[NodeKind] | type[ToolKind], ports: tuple[str, ...] = (), outputs: tuple[str, ...] = ()
+) -> Kind:
     schema = kind.model_json_schema()
-    return Kind(kind.kind, kind.title, schema.get("description", ""), schema, kind.starter, list(ports))
+    return Kind(kind.kind, kind.title, schema.get("description", ""), schema, kind.starter, list(ports), list(outputs))

@@ -38,7 +38,7 @@ class NodeRow:
     kind: str
     port: str | None  # none until it has finished
     output: Any
-    seconds: float
+    seconds: float | None
     tokens: int | None
     steps: list[StepRow]
 
@@ -105,7 +105,7 @@ def _node_rows(run: Run) -> list[NodeRow]:
     for node_id, own in steps.items():
         outcome, step_rows = (run.outcomes or {}).get(node_id, {}), [_step_row(step) for step in own]
         tokens = sum(row.tokens or 0 for row in step_rows) or None
-        seconds = traces.working_seconds(own)
+        seconds = traces.working_seconds(own) if own else outcome.get("seconds")  # a replay skips the steps' time
         rows.append(
             NodeRow(
                 node_id, kinds[node_id].kind, outcome.get("port"), outcome.get("output"), seconds, tokens, step_rows

@@ -16,7 +16,14 @@ import { Empty, Failure, Loading, Toast } from "./ui/Feedback";
 import { Page } from "./ui/Page";
 import { t } from "./words";
 
-export const App = () => <Crash><Suspense fallback={<Loading />}><Pages /></Suspense><Toast /></Crash>;
+export const App = () => (
+  <Crash>
+    <Suspense fallback={<Loading />}>
+      <Pages />
+    </Suspense>
+    <Toast />
+  </Crash>
+);
 
 function Pages() {
   const [{ me }, [path]] = [useSession(), useLocation()];
@@ -25,7 +32,14 @@ function Pages() {
   return (
     <Switch>
       <Route path="/workflows/:slug">{({ slug }) => <WorkflowPage key={slug} slug={slug} />}</Route>
-      <Route><div className="shell"><Navigation /><Suspense fallback={<Loading />}><Sections /></Suspense></div></Route>
+      <Route>
+        <div className="shell">
+          <Navigation />
+          <Suspense fallback={<Loading />}>
+            <Sections />
+          </Suspense>
+        </div>
+      </Route>
     </Switch>
   );
 }
@@ -40,7 +54,11 @@ function Sections() {
       <Route path="/runs" component={Runs} />
       <Route path="/runs/:id">{({ id }) => <TracePage key={id} id={id} />}</Route>
       <Route path="/settings/:section?">{({ section }) => <SettingsPage section={section} />}</Route>
-      <Route><Page title={t("Not found")}><Empty icon={Compass} title={t("There is no page at this address.")} /></Page></Route>
+      <Route>
+        <Page title={t("Not found")}>
+          <Empty icon={Compass} title={t("There is no page at this address.")} />
+        </Page>
+      </Route>
     </Switch>
   );
 }
@@ -48,11 +66,17 @@ function Sections() {
 function Navigation() {
   const [[path], { isAdmin }, { me }] = [useLocation(), useRights(), useSession()];
   const link = (href: string, icon: ReactNode, text: string) => (
-    <Link href={href} aria-current={`/${path.split("/")[1]}` === href ? "page" : undefined}>{icon}{text}</Link>
+    <Link href={href} aria-current={`/${path.split("/")[1]}` === href ? "page" : undefined}>
+      {icon}
+      {text}
+    </Link>
   );
   return (
     <nav className="navigation" aria-label="Callboard">
-      <strong><img src="/static/icon.svg" alt="" width="22" height="22" />Callboard</strong>
+      <strong>
+        <img src="/static/icon.svg" alt="" width="22" height="22" />
+        Callboard
+      </strong>
       {link("/", <Workflow />, t("Workflows"))}
       {link("/tools", <Wrench />, t("Tools"))}
       {isAdmin && link("/models", <Cpu />, t("Models"))}
@@ -70,6 +94,11 @@ class Crash extends Component<{ children: ReactNode }, { error?: Error }> {
 
   override render() {
     if (!this.state.error) return this.props.children;
-    return <main className="doorway stack"><Failure error={this.state.error} /><Button onClick={() => location.reload()}>{t("Try again")}</Button></main>;
+    return (
+      <main className="doorway stack">
+        <Failure error={this.state.error} />
+        <Button onClick={() => location.reload()}>{t("Try again")}</Button>
+      </main>
+    );
   }
 }

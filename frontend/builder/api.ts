@@ -11,13 +11,18 @@ type Method = "get" | "post" | "put" | "delete";
 type Path<M extends Method> = { [P in keyof paths]: paths[P][M] extends object ? P : never }[keyof paths];
 type Part<T> = [NonNullable<T>] extends [never] ? unknown : NonNullable<T>;
 type Input<O> = O extends { parameters: { path?: infer InPath; query?: infer InQuery } }
-  ? Part<InPath> & Part<InQuery> & (O extends { requestBody: { content: { "application/json": infer B } } } ? { body: B } : { body?: Blob })
+  ? Part<InPath> &
+      Part<InQuery> &
+      (O extends { requestBody: { content: { "application/json": infer B } } } ? { body: B } : { body?: Blob })
   : never;
 type Output<O> = O extends { responses: { 200: { content: { "application/json": infer R } } } } ? R : null;
 
 export class Refusal extends Error {
   /** The status is 0 when the server did not answer. */
-  constructor(readonly status: number, message: string) {
+  constructor(
+    readonly status: number,
+    message: string,
+  ) {
     super(message);
   }
 
@@ -53,17 +58,27 @@ export async function call<M extends Method, P extends Path<M>>(
   if (status === 401) void queries.invalidateQueries({ queryKey: ["/session"] });
   const { error } = fieldsOf(typed(text));
   if (typeof error === "string") throw new Refusal(status, fromServer(error));
-  throw new Refusal(status, status ? t("The server answered {status}. Its log has the cause.", { status }) : t("The server cannot be reached."));
+  throw new Refusal(
+    status,
+    status ? t("The server answered {status}. Its log has the cause.", { status }) : t("The server cannot be reached."),
+  );
 }
 
 type Options<R> = Omit<UseQueryOptions<R>, "queryKey" | "queryFn">;
 
-export function useGet<P extends Path<"get">>(path: P, input: Input<paths[P]["get"]>, options?: Options<Output<paths[P]["get"]>>) {
+export function useGet<P extends Path<"get">>(
+  path: P,
+  input: Input<paths[P]["get"]>,
+  options?: Options<Output<paths[P]["get"]>>,
+) {
   return useQuery({ queryKey: [path, input], queryFn: () => call("get", path, input), ...options });
 }
 
 /** A change on the server, after which all that is shown is read again. */
-export function useAction<Result, Given = void>(act: (given: Given) => Promise<Result>, then?: (result: Result) => void) {
+export function useAction<Result, Given = void>(
+  act: (given: Given) => Promise<Result>,
+  then?: (result: Result) => void,
+) {
   return useMutation({
     mutationFn: act,
     onSuccess: async (result) => {

@@ -1,7 +1,11 @@
 import { language } from "../shared/language";
 import { t } from "./words";
 
-const UNITS = [["day", 86_400], ["hour", 3600], ["minute", 60]] as const;
+const UNITS = [
+  ["day", 86_400],
+  ["hour", 3600],
+  ["minute", 60],
+] as const;
 const relative = new Intl.RelativeTimeFormat(language, { numeric: "auto" });
 const absolute = new Intl.DateTimeFormat(language, { dateStyle: "medium", timeStyle: "medium" });
 

@@ -1,6 +1,9 @@
 export type Fields = Record<string, unknown>;
 
-interface ExactJson { rawJSON?: (text: string) => unknown; isRawJSON?: (value: unknown) => boolean }
+interface ExactJson {
+  rawJSON?: (text: string) => unknown;
+  isRawJSON?: (value: unknown) => boolean;
+}
 const exact = JSON as ExactJson;
 
 /** A whole number too large for JavaScript, such as a long id, keeps its digits when it is written out again. */
@@ -23,7 +26,8 @@ export const pretty = (value: unknown): string => JSON.stringify(value, null, 2)
 export const textOf = (value: unknown): string =>
   typeof value === "string" ? value : value === null ? "" : (JSON.stringify(value) ?? "");
 
-export const isSame = (one: unknown, other: unknown): boolean => one === other || JSON.stringify(one) === JSON.stringify(other);
+export const isSame = (one: unknown, other: unknown): boolean =>
+  one === other || JSON.stringify(one) === JSON.stringify(other);
 
 /** A copy with these fields changed. An undefined one is taken out. */
 export const changed = (fields: Fields, changes: Fields): Fields =>

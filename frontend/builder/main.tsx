@@ -15,4 +15,9 @@ const root = document.getElementById("builder");
 
 document.documentElement.lang = language;
 showTheme();
-if (root) createRoot(root).render(<QueryClientProvider client={queries}><App /></QueryClientProvider>);
+if (root)
+  createRoot(root).render(
+    <QueryClientProvider client={queries}>
+      <App />
+    </QueryClientProvider>,
+  );

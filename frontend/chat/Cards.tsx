@@ -63,10 +63,25 @@ export function ApprovalCard({ approval, isConnected, onDecide }: ApprovalProps)
 
   return (
     <div class={`card approval ${approval.state}`} role="group" aria-label={approval.title}>
-      <p class="state"><Icon name={ICONS[approval.state]} />{words[approval.state]}</p>
+      <p class="state">
+        <Icon name={ICONS[approval.state]} />
+        {words[approval.state]}
+      </p>
       <h2>{approval.title}</h2>
-      <dl>{approval.fields.map(({ label, value }) => <><dt>{label}</dt><dd>{value}</dd></>)}</dl>
-      {approval.state === "open" && <div class="choices">{button("approve")}{button("reject")}</div>}
+      <dl>
+        {approval.fields.map(({ label, value }) => (
+          <>
+            <dt>{label}</dt>
+            <dd>{value}</dd>
+          </>
+        ))}
+      </dl>
+      {approval.state === "open" && (
+        <div class="choices">
+          {button("approve")}
+          {button("reject")}
+        </div>
+      )}
     </div>
   );
 }

@@ -4,7 +4,10 @@ import { Conversation, type Opening, useChatState } from "./Conversation";
 import { Icon } from "./Icon";
 import { words } from "./words";
 
-export interface Settings extends Opening { slug: string; name: string }
+export interface Settings extends Opening {
+  slug: string;
+  name: string;
+}
 
 export function Chat({ settings, client }: { settings: Settings; client: ChatClient }) {
   const { connection, runs } = useChatState(client);
@@ -13,9 +16,14 @@ export function Chat({ settings, client }: { settings: Settings; client: ChatCli
       <header>
         <h1>{settings.name}</h1>
         <p role="status">{connection === "lost" ? words.reconnecting : connection === "gone" ? words.gone : ""}</p>
-        <button disabled={!runs.length} onClick={() => client.startOver()}><Icon name="plus" />{words.newChat}</button>
+        <button disabled={!runs.length} onClick={() => client.startOver()}>
+          <Icon name="plus" />
+          {words.newChat}
+        </button>
       </header>
-      <main class="chat"><Conversation opening={settings} client={client} /></main>
+      <main class="chat">
+        <Conversation opening={settings} client={client} />
+      </main>
     </>
   );
 }

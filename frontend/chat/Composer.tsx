@@ -46,7 +46,11 @@ export function Composer({ isBusy, refusal, onSend, onStop }: Props) {
 
   return (
     <form class="composer" onSubmit={submit}>
-      {problem && <p class="problem" role="alert">{problem}</p>}
+      {problem && (
+        <p class="problem" role="alert">
+          {problem}
+        </p>
+      )}
       <div class="field">
         <textarea
           ref={field}
@@ -58,9 +62,15 @@ export function Composer({ isBusy, refusal, onSend, onStop }: Props) {
           onInput={(event) => setDraft(event.currentTarget.value)}
           onKeyDown={onKeyDown}
         />
-        {onStop
-          ? <button key="stop" type="button" aria-label={words.stop} onClick={onStop}><Icon name="stop" /></button>
-          : <button key="send" class="primary" aria-label={words.send} disabled={!canSend}><Icon name="send" /></button>}
+        {onStop ? (
+          <button key="stop" type="button" aria-label={words.stop} onClick={onStop}>
+            <Icon name="stop" />
+          </button>
+        ) : (
+          <button key="send" class="primary" aria-label={words.send} disabled={!canSend}>
+            <Icon name="send" />
+          </button>
+        )}
       </div>
     </form>
   );

@@ -7,7 +7,10 @@ import { isMoving, type Run } from "./transcript";
 import { Turn } from "./Turn";
 import { words } from "./words";
 
-export interface Opening { greeting: string; suggestions: string[] }
+export interface Opening {
+  greeting: string;
+  suggestions: string[];
+}
 
 const NEAR_THE_END = 80;
 
@@ -47,7 +50,11 @@ export function Conversation({ opening, client }: { opening: Opening; client: Ch
           {opening.greeting && <Markdown text={opening.greeting} />}
           {isConnected && !turns.length && (
             <div class="suggestions">
-              {opening.suggestions.map((text) => <button key={text} onClick={() => send(text)}>{text}</button>)}
+              {opening.suggestions.map((text) => (
+                <button key={text} onClick={() => send(text)}>
+                  {text}
+                </button>
+              ))}
             </div>
           )}
           {turns.map((run) => (

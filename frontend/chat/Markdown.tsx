@@ -29,7 +29,11 @@ function draw(token: MarkedToken): ComponentChildren {
     case "codespan":
       return <code>{token.text}</code>;
     case "code":
-      return <pre tabIndex={0}><code>{token.text}</code></pre>;
+      return (
+        <pre tabIndex={0}>
+          <code>{token.text}</code>
+        </pre>
+      );
     case "list": {
       const items = token.items.map((item) => <li>{drawAll(item.tokens)}</li>);
       return token.ordered ? <ol start={Number(token.start)}>{items}</ol> : <ul>{items}</ul>;
@@ -39,9 +43,13 @@ function draw(token: MarkedToken): ComponentChildren {
     case "table":
       return <Table table={token} />;
     case "link":
-      return /^(https?:\/\/|mailto:)/i.test(token.href)
-        ? <a href={decoded(token.href)} target="_blank" rel="noopener noreferrer">{drawAll(token.tokens)}</a>
-        : drawAll(token.tokens);
+      return /^(https?:\/\/|mailto:)/i.test(token.href) ? (
+        <a href={decoded(token.href)} target="_blank" rel="noopener noreferrer">
+          {drawAll(token.tokens)}
+        </a>
+      ) : (
+        drawAll(token.tokens)
+      );
     case "text":
       return token.tokens ? drawAll(token.tokens) : decoded(token.text);
     case "image":
@@ -61,7 +69,10 @@ function Table({ table }: { table: Tokens.Table }) {
   );
   return (
     <div class="table" tabIndex={0}>
-      <table><thead>{row(table.header)}</thead><tbody>{table.rows.map(row)}</tbody></table>
+      <table>
+        <thead>{row(table.header)}</thead>
+        <tbody>{table.rows.map(row)}</tbody>
+      </table>
     </div>
   );
 }

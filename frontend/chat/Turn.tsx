@@ -22,7 +22,12 @@ export function Turn({ run, isConnected, onDecide }: Props) {
         return <NoticeCard key={item.id} notice={item} />;
       case "approval":
         return (
-          <ApprovalCard key={item.id} approval={item} isConnected={isConnected} onDecide={(d) => onDecide(item.id, d)} />
+          <ApprovalCard
+            key={item.id}
+            approval={item}
+            isConnected={isConnected}
+            onDecide={(d) => onDecide(item.id, d)}
+          />
         );
     }
   }
@@ -32,7 +37,14 @@ export function Turn({ run, isConnected, onDecide }: Props) {
     <article class="turn" data-status={run.status} aria-busy={isMoving(run)}>
       <p class="asked">{run.message}</p>
       {run.items.map(draw)}
-      {isThinking(run) && <p class="thinking"><i /><i /><i /><span class="unseen">{words.thinking}</span></p>}
+      {isThinking(run) && (
+        <p class="thinking">
+          <i />
+          <i />
+          <i />
+          <span class="unseen">{words.thinking}</span>
+        </p>
+      )}
       {run.status === "cancelled" && !run.items.some(wasDropped) && <p class="ending">{words.stopped}</p>}
       {run.status === "failed" && <p class="ending failed">{words.runFailed}</p>}
     </article>
@@ -41,4 +53,5 @@ export function Turn({ run, isConnected, onDecide }: Props) {
 
 const wasDropped = (item: Item) => item.kind === "approval" && item.state === "dropped";
 const showsProgress = (item: Item) => item.kind === "notice" || (item.kind === "tool" && item.state === "running");
-const isThinking = (run: Run) => isMoving(run) && run.items.at(-1)?.kind !== "message" && !run.items.some(showsProgress);
+const isThinking = (run: Run) =>
+  isMoving(run) && run.items.at(-1)?.kind !== "message" && !run.items.some(showsProgress);

@@ -3,7 +3,10 @@
 import { read, write } from "../shared/storage";
 import { apply, type Decision, type Run, type RunEvent } from "./transcript";
 
-interface Unsent { id: string; message: string }
+interface Unsent {
+  id: string;
+  message: string;
+}
 
 export interface ChatState {
   connection: "connecting" | "open" | "lost" | "gone";
@@ -19,7 +22,10 @@ export type Incoming =
   | { type: "event"; run_id: string; event: RunEvent }
   | { type: "refused"; status: number; error: string };
 
-interface Kept { token?: string; conversation_id?: string | null }
+interface Kept {
+  token?: string;
+  conversation_id?: string | null;
+}
 
 const CLOSED_FOR_GOOD = 4404;
 const LONGEST_RETRY_MS = 5000;

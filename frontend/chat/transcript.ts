@@ -3,8 +3,17 @@
 export type Status = "queued" | "running" | "waiting" | "succeeded" | "failed" | "cancelled";
 export type Decision = "approve" | "reject";
 
-export interface Message { kind: "message"; id: string; text: string }
-export interface Notice { kind: "notice"; id: string; text: string; progress: number | null }
+export interface Message {
+  kind: "message";
+  id: string;
+  text: string;
+}
+export interface Notice {
+  kind: "notice";
+  id: string;
+  text: string;
+  progress: number | null;
+}
 export interface ToolCard {
   kind: "tool";
   id: string;
@@ -20,7 +29,12 @@ export interface Approval {
 }
 export type Item = Message | Notice | ToolCard | Approval;
 
-export interface Run { id: string; message: string; status: Status; items: Item[] }
+export interface Run {
+  id: string;
+  message: string;
+  status: Status;
+  items: Item[];
+}
 
 export type RunEvent =
   | { type: "run.started" }

@@ -10,7 +10,7 @@ from tests.support.bundles import model
 from tests.support.client import Client
 from tests.support.members import PASSWORD
 from tests.support.processes import Server, environment
-from tests.support.screens import button, card, choose, drag, field, port, say
+from tests.support.screens import button, card, choose, drag, field, in_palette, port, retype, say
 
 MOST_ACTIONS = 25
 
@@ -42,19 +42,19 @@ def add_tool(page, actions, command, name, description):
 
 def wire_the_graph(page, actions):
     with actions.one():
-        page.get_by_role("option", name="Branch").click()
+        in_palette(page, "Branch").click()
     with actions.one():
         field(page, "Port").fill("human")
         choose(page, "Comparison", "contains")
         field(page, "Value to compare with").fill("human")
     with actions.one():
-        page.get_by_role("option", name="Reply").click()
+        in_palette(page, "Reply").click()
     with actions.one():
-        field(page, "Text").fill("A colleague will write to you.")
+        retype(field(page, "Text"), "A colleague will write to you.")
     with actions.one():
         drag(page, port(page, "branch", "else"), by=(60, 120))
     with actions.one():
-        page.get_by_role("dialog").get_by_role("option", name="LLM").click()
+        in_palette(page.get_by_role("dialog"), "LLM").click()
     with actions.one():
         page.get_by_role("checkbox", name="get_order").check()
         page.get_by_role("checkbox", name="refund_order").check()

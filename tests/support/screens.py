@@ -1,5 +1,6 @@
 """Steps that the browser tests share."""
 
+import re
 from pathlib import Path
 
 from playwright.sync_api import expect
@@ -19,6 +20,17 @@ def button(page, name):
 
 def field(page, name):
     return page.get_by_role("textbox", name=name, exact=True)
+
+
+def retype(editor, text):
+    """In a code editor, `fill` can race with the editor putting its own cursor back."""
+    editor.click()
+    editor.press("Control+a")
+    editor.page.keyboard.insert_text(text)
+
+
+def in_palette(page, title):
+    return page.get_by_role("option", name=re.compile(f"^{title} "))
 
 
 def choose(page, name, option):

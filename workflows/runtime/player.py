@@ -1,6 +1,7 @@
 """Plays a run from the top, until it ends or has to wait. Recorded steps give their results at once."""
 
 import logging
+import time
 from collections.abc import Awaitable, Callable
 
 from redis import RedisError
@@ -66,10 +67,12 @@ class Player:
         self.succeeded: set[str] = set()
         self.abandoned: Exception | None = None
         self._failure = ""
+        self._began: dict[str, float] = {}
 
     async def run_node(self, node_id: str) -> str | None:
         """Never raises: that would cancel the other branches, and one of them may be in the middle of a write."""
         self.events.emit({"type": "node.started", "node": node_id})
+        self._began[node_id] = time.perf_counter()
         try:
             outcome = await self.plan.nodes[node_id].run(NodeContext(self, node_id))
         except Halt:
@@ -96,7 +99,11 @@ class Player:
 
     def _node_finished(self, node_id: str, outcome: Outcome, **details: str) -> str:
         self.scope[node_id] = outcome.output
-        self.outcomes[node_id] = {"port": outcome.port, "output": outcome.output}
+        self.outcomes[node_id] = {
+            "port": outcome.port,
+            "output": outcome.output,
+            "seconds": time.perf_counter() - self._began[node_id],
+        }
         self.events.emit({"type": "node.finished", "node": node_id, "port": outcome.port, **details})
         return outcome.port
 

@@ -1,14 +1,23 @@
-import { Background, ControlButton, Controls, MiniMap, type NodeChangeset, type OnConnectEnd, ReactFlow, SelectionMode, useReactFlow } from "@xyflow/react";
+import {
+  Background,
+  ControlButton,
+  Controls,
+  MiniMap,
+  type NodeChangeset,
+  type OnConnectEnd,
+  ReactFlow,
+  SelectionMode,
+} from "@xyflow/react";
 import { LayoutGrid } from "lucide-react";
-import { type DragEvent, useEffect, useMemo } from "react";
+import { type DragEvent, useMemo } from "react";
 import { parseJson } from "../json";
 import { t } from "../words";
 import { type Blueprint, DRAGGED, useAddNode } from "./adding";
 import { canConnect, type Card, connected, type Wire } from "./drawing";
-import { type Editor, type Light, onlySelected, useEditor, useEditorState } from "./editor";
-import { WIDTH } from "./layout";
+import { type Editor, type Light, useEditor, useEditorState } from "./editor";
 import { NodeCard } from "./NodeCard";
-import { FIT, useShortcuts, useTidyUp } from "./shortcuts";
+import { useShortcuts, useTidyUp } from "./shortcuts";
+import { FIT, useSelectedInView, useWholeGraphWhenTesting } from "./viewport";
 
 const NODE_TYPES = { card: NodeCard };
 const ADDS_TO_SELECTION = ["Shift", "Meta", "Control"];
@@ -25,18 +34,21 @@ const LABELS = {
 
 function lit(wire: Wire, lights: Map<string, Light>): Wire {
   const [from, to] = [lights.get(wire.source), lights.get(wire.target)];
-  const wasSkipped = from?.state === "skipped" || to?.state === "skipped" || (from?.port && from.port !== wire.data.port);
+  const wasSkipped =
+    from?.state === "skipped" || to?.state === "skipped" || (from?.port && from.port !== wire.data.port);
   return { ...wire, className: wasSkipped ? "skipped" : from && to ? "taken" : "" };
 }
 
 function handlersFor(editor: Editor) {
   const onConnectEnd: OnConnectEnd = (event, { isValid, fromNode, fromHandle }) => {
     if (isValid || !fromNode || fromHandle?.type !== "source") return;
-    const { clientX: x, clientY: y } = "changedTouches" in event ? (event.changedTouches[0] ?? new MouseEvent("")) : event;
+    const { clientX: x, clientY: y } =
+      "changedTouches" in event ? (event.changedTouches[0] ?? new MouseEvent("")) : event;
     const from = { node: fromNode.id, port: decodeURIComponent(fromHandle.id ?? "") };
     const under = document.elementFromPoint(x, y);
     const target = under?.closest<HTMLElement>(".react-flow__node")?.dataset.id;
-    if (target && canConnect(editor.state.drawing, from.node, target)) editor.edit((drawing) => connected(drawing, from, target));
+    if (target && canConnect(editor.state.drawing, from.node, target))
+      editor.edit((drawing) => connected(drawing, from, target));
     else if (!target && under?.closest(".canvas")) editor.set({ palette: { at: { x, y }, from } });
   };
   return {
@@ -48,25 +60,11 @@ function handlersFor(editor: Editor) {
     },
     onEdgesChange: (changes) => editor.show((drawing) => ({ ...drawing, wires: changes.applyTo(drawing.wires) })),
     onConnect: ({ source, sourceHandle, target }) =>
-      editor.edit((drawing) => connected(drawing, { node: source, port: decodeURIComponent(sourceHandle ?? "") }, target)),
+      editor.edit((drawing) =>
+        connected(drawing, { node: source, port: decodeURIComponent(sourceHandle ?? "") }, target),
+      ),
     isValidConnection: ({ source, target }) => canConnect(editor.state.drawing, source, target),
   } satisfies Parameters<typeof ReactFlow<Card, Wire>>[0];
-}
-
-/** Pans just far enough to show a node that has become the selected one. */
-function useSelectedInView(): void {
-  const [editor, flow] = [useEditor(), useReactFlow()];
-  const id = useEditorState((state) => onlySelected(state)?.id);
-  useEffect(() => {
-    const card = onlySelected(editor.state);
-    const area = document.querySelector(".canvas")?.getBoundingClientRect();
-    if (!card || card.dragging || !area) return;
-    const { x, y, zoom } = flow.getViewport();
-    const corner = flow.flowToScreenPosition(card.position);
-    const shift = (start: number, size: number, low: number, high: number) => Math.max(low + 16 - start, 0) + Math.min(high - 16 - start - size * zoom, 0);
-    const [across, down] = [shift(corner.x, WIDTH, area.left, area.right), shift(corner.y, 100, area.top, area.bottom)];
-    if (across || down) void flow.setViewport({ x: x + across, y: y + down, zoom });
-  }, [id, editor, flow]);
 }
 
 export function Canvas() {
@@ -78,6 +76,7 @@ export function Canvas() {
   const handlers = useMemo(() => handlersFor(editor), [editor]);
   useShortcuts();
   useSelectedInView();
+  useWholeGraphWhenTesting();
 
   function onDrop(event: DragEvent) {
     const dragged = event.dataTransfer.getData(DRAGGED);
@@ -108,11 +107,17 @@ export function Canvas() {
       >
         <Background gap={20} />
         <Controls showInteractive={false} fitViewOptions={FIT} orientation="horizontal">
-          {!editor.isReadOnly && <ControlButton title={t("Tidy up")} aria-label={t("Tidy up")} onClick={tidyUp}><LayoutGrid /></ControlButton>}
+          {!editor.isReadOnly && (
+            <ControlButton title={t("Tidy up")} aria-label={t("Tidy up")} onClick={tidyUp}>
+              <LayoutGrid />
+            </ControlButton>
+          )}
         </Controls>
         <MiniMap pannable zoomable style={{ width: 140, height: 88 }} />
       </ReactFlow>
-      {cards.length === 1 && !editor.isReadOnly && <p className="canvas-hint">{t("Click a node on the left, or drag from the dot on start to an empty place.")}</p>}
+      {cards.length === 1 && !editor.isReadOnly && (
+        <p className="canvas-hint">{t("Click a node on the left, or drag from the dot on start to an empty place.")}</p>
+      )}
     </div>
   );
 }

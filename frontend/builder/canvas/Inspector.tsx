@@ -10,19 +10,35 @@ import { IconButton } from "../ui/Buttons";
 import { Note } from "../ui/Feedback";
 import { NameInput, Select } from "../ui/Field";
 import { fromServer, t } from "../words";
-import { type Card, configured, connected, earlierThan, type Port, portsOf, renamed, RESERVED, RUN_NAMES, selecting, without } from "./drawing";
+import {
+  type Card,
+  configured,
+  connected,
+  earlierThan,
+  type Port,
+  portsOf,
+  renamed,
+  RESERVED,
+  selecting,
+  without,
+} from "./drawing";
 import { useEditor, useEditorState } from "./editor";
 import { iconOf } from "./kinds";
 import { RunAlone } from "./RunAlone";
 
+/** The server knows the most about a node's output. Until it has seen the node, the node's kind has to do. */
 function useVariablesInReach(id: string): string[] {
+  const editor = useEditor();
   const wires = useEditorState(({ drawing }) => drawing.wires);
   const outputs = useEditorState(({ review }) => review.outputs);
   return useMemo(() => {
-    const paths = (name: string) => (Object.hasOwn(outputs, name) ? (outputs[name] ?? []) : []).map((path) => `${name}.${path}`);
-    const [message = "", ...others] = RUN_NAMES;
-    return [message, ...earlierThan(wires, id).flatMap(paths), ...paths("inputs"), ...others];
-  }, [id, wires, outputs]);
+    const known = new Map(
+      editor.state.drawing.cards.map((card) => [card.id, editor.kinds.get(card.data.kind)?.outputs]),
+    );
+    for (const [name, fields] of Object.entries(outputs)) known.set(name, fields);
+    const paths = (name: string) => (known.get(name) ?? []).map((path) => `${name}.${path}`);
+    return ["message", ...earlierThan(wires, id).flatMap(paths), ...paths("inputs"), "user.id", "now"];
+  }, [editor, id, wires, outputs]);
 }
 
 export function Inspector({ id, data }: Pick<Card, "id" | "data">) {
@@ -31,11 +47,15 @@ export function Inspector({ id, data }: Pick<Card, "id" | "data">) {
   const kind = kinds.get(data.kind);
   const findings = useEditorState(useShallow(({ review }) => review.findings.filter(({ node }) => node === id)));
   const variables = useVariablesInReach(id);
-  const configure = (config: Fields, field = "") => editor.edit((drawing) => configured(drawing, id, config, kinds), `${id}.${field}`);
+  const configure = (config: Fields, field = "") =>
+    editor.edit((drawing) => configured(drawing, id, config, kinds), `${id}.${field}`);
 
   function faultIn(name: string) {
     if (!/^[\p{L}_][\p{L}\p{N}_]*$/u.test(name)) return t("Use letters, digits and _, as in order_help.");
-    return (RESERVED.includes(name) || editor.state.drawing.cards.some((card) => card.id === name)) && t("This name is taken.");
+    return (
+      (RESERVED.includes(name) || editor.state.drawing.cards.some((card) => card.id === name)) &&
+      t("This name is taken.")
+    );
   }
 
   return (
@@ -43,8 +63,19 @@ export function Inspector({ id, data }: Pick<Card, "id" | "data">) {
       <div className="panel-head">
         <span className="glyph">{createElement(iconOf(data.kind))}</span>
         <fieldset disabled={isReadOnly} className="row grow">
-          <NameInput label={t("Node name")} value={id} faultIn={faultIn} onChange={(to) => editor.edit((drawing) => renamed(drawing, new Map([[id, to]])))} />
-          {data.kind !== "start" && <IconButton icon={Trash2} label={t("Remove this node")} onClick={() => editor.edit((drawing) => without(drawing, [id]))} />}
+          <NameInput
+            label={t("Node name")}
+            value={id}
+            faultIn={faultIn}
+            onChange={(to) => editor.edit((drawing) => renamed(drawing, new Map([[id, to]])))}
+          />
+          {data.kind !== "start" && (
+            <IconButton
+              icon={Trash2}
+              label={t("Remove this node")}
+              onClick={() => editor.edit((drawing) => without(drawing, [id]))}
+            />
+          )}
         </fieldset>
         <IconButton icon={X} label={t("Close")} onClick={() => editor.show((drawing) => selecting(drawing, []))} />
       </div>
@@ -52,19 +83,36 @@ export function Inspector({ id, data }: Pick<Card, "id" | "data">) {
         <fieldset disabled={isReadOnly} className="stack">
           {kind && <p className="muted">{fromServer(kind.description)}</p>}
           <SurroundingsContext value={{ variables, config: data.config, isReadOnly }}>
-            {kind
-              ? <SchemaForm isOurs schema={kind.schema} value={data.config} onChange={configure} />
-              : <JsonValue label={t("Node settings")} value={data.config} onChange={(config) => configure(fieldsOf(config))} />}
+            {kind ? (
+              <SchemaForm isOurs schema={kind.schema} value={data.config} onChange={configure} />
+            ) : (
+              <JsonValue
+                label={t("Node settings")}
+                value={data.config}
+                onChange={(config) => configure(fieldsOf(config))}
+              />
+            )}
           </SurroundingsContext>
           {portsOf(data, kinds).length > 0 && (
-            <details><summary>{t("What comes next")}</summary><div className="stack tight">{portsOf(data, kinds).map((port) => <Next key={port} node={id} port={port} />)}</div></details>
+            <details>
+              <summary>{t("What comes next")}</summary>
+              <div className="stack tight">
+                {portsOf(data, kinds).map((port) => (
+                  <Next key={port} node={id} port={port} />
+                ))}
+              </div>
+            </details>
           )}
           {!isReadOnly && data.kind !== "start" && <RunAlone node={id} />}
         </fieldset>
       </div>
       {findings.length > 0 && (
         <div className="panel-foot" tabIndex={0}>
-          {findings.map(({ text, blocks }) => <Note key={text} tone={blocks ? "bad" : "warn"}>{inFormWords(text, kind?.schema)}</Note>)}
+          {findings.map(({ text, blocks }) => (
+            <Note key={text} tone={blocks ? "bad" : "warn"}>
+              {inFormWords(text, kind?.schema)}
+            </Note>
+          ))}
         </div>
       )}
     </aside>
@@ -77,15 +125,33 @@ function Next(from: Port) {
   const wires = useEditorState(({ drawing }) => drawing.wires);
   const own = wires.filter(({ source, data }) => source === from.node && data.port === from.port);
   const barred = new Set([from.node, ...earlierThan(wires, from.node), ...own.map(({ target }) => target)]);
-  const targets = useEditorState(useShallow(({ drawing }) => drawing.cards.filter(({ id, data }) => !barred.has(id) && data.kind !== "start").map(({ id }) => id)));
-  const connect = (target: string) => (target === "+" ? editor.set({ palette: { from } }) : editor.edit((drawing) => connected(drawing, from, target)));
+  const targets = useEditorState(
+    useShallow(({ drawing }) =>
+      drawing.cards.filter(({ id, data }) => !barred.has(id) && data.kind !== "start").map(({ id }) => id),
+    ),
+  );
+  const connect = (target: string) =>
+    target === "+" ? editor.set({ palette: { from } }) : editor.edit((drawing) => connected(drawing, from, target));
   return (
     <div className="row wrap">
       <span className="mono grow">{from.port}</span>
       {own.map(({ id, target }) => (
-        <span key={id} className="badge">{target}<IconButton icon={X} label={t("Disconnect {node}", { node: target })} onClick={() => editor.edit((drawing) => without(drawing, [id]))} /></span>
+        <span key={id} className="badge">
+          {target}
+          <IconButton
+            icon={X}
+            label={t("Disconnect {node}", { node: target })}
+            onClick={() => editor.edit((drawing) => without(drawing, [id]))}
+          />
+        </span>
       ))}
-      <Select className="narrow" label={t("Connect {port} to", { port: from.port })} value="" options={[["", t("Connect to…")], ["+", t("A new node…")], ...targets]} onChange={connect} />
+      <Select
+        className="narrow"
+        label={t("Connect {port} to", { port: from.port })}
+        value=""
+        options={[["", t("Connect to…")], ["+", t("A new node…")], ...targets]}
+        onChange={connect}
+      />
     </div>
   );
 }

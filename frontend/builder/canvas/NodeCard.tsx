@@ -29,7 +29,13 @@ function Body({ id, data }: Pick<Card, "id" | "data">) {
   const exit = (port: string) => <Handle type="source" position={Position.Right} id={handleOf(port)} />;
   return (
     <div className={`node ${light?.state ?? ""}`}>
-      {light && <p className="node-light">{LIGHTS[light.state][0]}<span className={light.cost && "unseen"}>{t(LIGHTS[light.state][1])}</span>{light.cost}</p>}
+      {light && (
+        <p className="node-light">
+          {LIGHTS[light.state][0]}
+          <span className={light.cost && "unseen"}>{t(LIGHTS[light.state][1])}</span>
+          {light.cost}
+        </p>
+      )}
       <div className="node-head">
         {data.kind !== "start" && <Handle type="target" position={Position.Left} isConnectableStart={false} />}
         <span className="glyph">{createElement(iconOf(data.kind))}</span>
@@ -37,7 +43,14 @@ function Body({ id, data }: Pick<Card, "id" | "data">) {
         {ports.includes("out") && exit("out")}
       </div>
       <p className="node-summary">{summaryOf(data, kind)}</p>
-      {ports.filter((port) => port !== "out").map((port) => <div key={port} className="port"><span>{port}</span>{exit(port)}</div>)}
+      {ports
+        .filter((port) => port !== "out")
+        .map((port) => (
+          <div key={port} className="port">
+            <span>{port}</span>
+            {exit(port)}
+          </div>
+        ))}
       {finding && (
         <p className={`node-finding ${finding.blocks ? "bad" : "warn"}`}>
           {finding.blocks ? <CircleAlert /> : <TriangleAlert />}

@@ -20,8 +20,15 @@ export function Findings({ onPick }: { onPick?: () => void }) {
 
   return findings.slice(0, 50).map(({ node, text, blocks }) => (
     <Note key={`${node} ${text}`} tone={blocks ? "bad" : "warn"}>
-      {node && <button type="button" className="link mono" onClick={() => pick(node)}>{node}</button>}
-      {inFormWords(text, editor.kinds.get(editor.state.drawing.cards.find(({ id }) => id === node)?.data.kind ?? "")?.schema)}
+      {node && (
+        <button type="button" className="link mono" onClick={() => pick(node)}>
+          {node}
+        </button>
+      )}
+      {inFormWords(
+        text,
+        editor.kinds.get(editor.state.drawing.cards.find(({ id }) => id === node)?.data.kind ?? "")?.schema,
+      )}
     </Note>
   ));
 }
@@ -30,21 +37,38 @@ export function Findings({ onPick }: { onPick?: () => void }) {
 export function Overview() {
   const editor = useEditor();
   const settings = useEditorState(({ drawing }) => drawing.settings);
-  const set = (fields: Partial<Drawing["settings"]>) => editor.edit((drawing) => ({ ...drawing, settings: { ...drawing.settings, ...fields } }), Object.keys(fields).join());
+  const set = (fields: Partial<Drawing["settings"]>) =>
+    editor.edit(
+      (drawing) => ({ ...drawing, settings: { ...drawing.settings, ...fields } }),
+      Object.keys(fields).join(),
+    );
   return (
     <aside className="side-panel" aria-label={t("Workflow settings")}>
-      <div className="panel-head"><h2>{t("Workflow settings")}</h2></div>
+      <div className="panel-head">
+        <h2>{t("Workflow settings")}</h2>
+      </div>
       <div className="panel-body stack" tabIndex={editor.isReadOnly ? 0 : undefined}>
         <fieldset disabled={editor.isReadOnly} className="stack">
-          <Input label={t("Name")} maxLength={200} value={settings.name} onChange={(event) => set({ name: event.target.value })} />
+          <Input
+            label={t("Name")}
+            maxLength={200}
+            value={settings.name}
+            onChange={(event) => set({ name: event.target.value })}
+          />
           <Field label={t("Greeting")} hint={t("The chat opens with this.")}>
             <textarea rows={3} value={settings.greeting} onChange={(event) => set({ greeting: event.target.value })} />
           </Field>
           <Group label={t("Suggested questions")} hint={t("The first ten are kept.")}>
-            <Lines label={t("Suggested questions")} value={settings.suggestions.length ? settings.suggestions : undefined} onChange={(lines) => set({ suggestions: listOf(lines).slice(0, MOST_SUGGESTIONS).map(String) })} />
+            <Lines
+              label={t("Suggested questions")}
+              value={settings.suggestions.length ? settings.suggestions : undefined}
+              onChange={(lines) => set({ suggestions: listOf(lines).slice(0, MOST_SUGGESTIONS).map(String) })}
+            />
           </Group>
         </fieldset>
-        <div className="stack tight"><Findings /></div>
+        <div className="stack tight">
+          <Findings />
+        </div>
       </div>
     </aside>
   );

@@ -6,7 +6,10 @@ import { type Blueprint, DRAGGED, useAddNode } from "./adding";
 import { type PaletteCall, useEditor, useEditorState } from "./editor";
 import { iconOf, rankOf } from "./kinds";
 
-interface Entry extends Blueprint { title: string; description: string }
+interface Entry extends Blueprint {
+  title: string;
+  description: string;
+}
 
 const MOST_SHOWN = 60;
 
@@ -17,9 +20,19 @@ function useEntries(search: string): Entry[] {
     ...kinds
       .filter(({ kind }) => kind !== "start" || !hasStart)
       .toSorted((one, other) => rankOf(one.kind) - rankOf(other.kind))
-      .map(({ kind, title, description, starter }) => ({ id: kind, kind, config: starter, title: fromServer(title), description: fromServer(description) })),
+      .map(({ kind, title, description, starter }) => ({
+        id: kind,
+        kind,
+        config: starter,
+        title: fromServer(title),
+        description: fromServer(description),
+      })),
     ...tools.map(({ name, description }) => {
-      const id = name.replace(/\W+/g, "_").replace(/^[\d_]+/, "").slice(0, 58) || "tool";
+      const id =
+        name
+          .replace(/\W+/g, "_")
+          .replace(/^[\d_]+/, "")
+          .slice(0, 58) || "tool";
       return { id, kind: "tool", config: { tool: name }, title: name, description };
     }),
   ];
@@ -57,7 +70,10 @@ export function Palette({ call }: { call?: PaletteCall }) {
           placeholder={t("Add a node…")}
           autoFocus={Boolean(call)}
           value={search}
-          onChange={(event) => { setSearch(event.target.value); setActive(0); }}
+          onChange={(event) => {
+            setSearch(event.target.value);
+            setActive(0);
+          }}
           onKeyDown={onKeyDown}
         />
         {!call && <kbd>/</kbd>}
@@ -68,7 +84,6 @@ export function Palette({ call }: { call?: PaletteCall }) {
             key={`${entry.title} ${"tool" in entry.config}`}
             id={`${id}-${index}`}
             role="option"
-            aria-label={entry.title}
             aria-selected={index === active}
             title={entry.description}
             draggable={!call}
@@ -76,7 +91,10 @@ export function Palette({ call }: { call?: PaletteCall }) {
             onClick={() => add(entry, call)}
           >
             <span className="glyph">{createElement(iconOf(entry.kind))}</span>
-            <div><strong>{entry.title}</strong><small>{entry.description}</small></div>
+            <div>
+              <strong>{entry.title}</strong>
+              <small>{entry.description}</small>
+            </div>
           </div>
         ))}
       </div>

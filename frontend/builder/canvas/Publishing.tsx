@@ -18,29 +18,63 @@ export function Publishing({ onClose }: { onClose: () => void }) {
 
   async function publish(entered: (name: string) => string) {
     const wanted = Boolean(entered("public"));
-    if (wanted !== isPublic) editor.edit((drawing) => ({ ...drawing, settings: { ...drawing.settings, public: wanted } }));
+    if (wanted !== isPublic)
+      editor.edit((drawing) => ({ ...drawing, settings: { ...drawing.settings, public: wanted } }));
     if (!(await autosave.flush())) throw new Error(t("The draft is not saved yet."));
-    editor.set({ review: await call("post", "/workflows/{slug}/release", { slug, body: { revision: autosave.revision } }) });
+    editor.set({
+      review: await call("post", "/workflows/{slug}/release", { slug, body: { revision: autosave.revision } }),
+    });
   }
 
   if (isDone) {
     return (
       <Dialog title={t("Release {number} is live", { number: standing.release ?? "" })} onClose={onClose}>
         <div className="stack">
-          {standing.is_public && <Group label={t("Chat page")}><CopyField label={t("Chat page")} text={`${location.origin}/chat/${slug}`} /></Group>}
+          {standing.is_public && (
+            <Group label={t("Chat page")}>
+              <CopyField label={t("Chat page")} text={`${location.origin}/chat/${slug}`} />
+            </Group>
+          )}
           <Group label={t("For programs")} hint={t("POST a message here with an API key.")}>
             <CopyField label={t("For programs")} text={`${location.origin}/api/workflows/${slug}/runs`} />
           </Group>
-          {standing.is_public && <div className="row end"><a className="button primary" href={`/chat/${slug}`} target="_blank"><ExternalLink />{t("Open the chat")}</a></div>}
+          {standing.is_public && (
+            <div className="row end">
+              <a className="button primary" href={`/chat/${slug}`} target="_blank">
+                <ExternalLink />
+                {t("Open the chat")}
+              </a>
+            </div>
+          )}
         </div>
       </Dialog>
     );
   }
   return (
-    <FormDialog title={t("Publish")} verb={t("Publish")} canSubmit={!isBlocked} submit={publish} then={() => setDone(true)} onClose={onClose}>
-      <p className="muted">{isBlocked ? t("Fix these first.") : t("This freezes the draft together with its tools and models. New conversations will use it.")}</p>
-      {findings.length > 0 && <div className="stack tight"><Findings onPick={onClose} /></div>}
-      <Checkbox name="public" defaultChecked={isPublic} label={t("Anyone with the link can chat")} hint={t("Visitors need no account, and use this workflow's model and tools.")} />
+    <FormDialog
+      title={t("Publish")}
+      verb={t("Publish")}
+      canSubmit={!isBlocked}
+      submit={publish}
+      then={() => setDone(true)}
+      onClose={onClose}
+    >
+      <p className="muted">
+        {isBlocked
+          ? t("Fix these first.")
+          : t("This freezes the draft together with its tools and models. New conversations will use it.")}
+      </p>
+      {findings.length > 0 && (
+        <div className="stack tight">
+          <Findings onPick={onClose} />
+        </div>
+      )}
+      <Checkbox
+        name="public"
+        defaultChecked={isPublic}
+        label={t("Anyone with the link can chat")}
+        hint={t("Visitors need no account, and use this workflow's model and tools.")}
+      />
     </FormDialog>
   );
 }

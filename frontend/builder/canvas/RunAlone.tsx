@@ -16,7 +16,12 @@ import { useEditor } from "./editor";
 
 export function RunAlone({ node }: { node: string }) {
   const [isOpen, setOpen] = useState(false);
-  return <details onToggle={(event) => setOpen(event.currentTarget.open)}><summary>{t("Run this node alone")}</summary>{isOpen && <Chooser node={node} />}</details>;
+  return (
+    <details onToggle={(event) => setOpen(event.currentTarget.open)}>
+      <summary>{t("Run this node alone")}</summary>
+      {isOpen && <Chooser node={node} />}
+    </details>
+  );
 }
 
 function Chooser({ node }: { node: string }) {
@@ -34,14 +39,27 @@ function Chooser({ node }: { node: string }) {
 
   return (
     <Loaded query={runs}>
-      {() => source ? (
-        <div className="stack">
-          <LabelledSelect label={t("With the values of this run")} value={source} options={earlier.map(({ id, excerpt }) => [id, excerpt.slice(0, 60) || id])} onChange={setChosen} />
-          <div className="row"><Button icon={Play} isBusy={start.isPending} onClick={() => start.mutate(source)}>{t("Run")}</Button></div>
-          <Failure error={start.error} />
-          {start.data && <Outcome id={start.data} />}
-        </div>
-      ) : <small>{t("Send a message in the test chat first. The node then runs again on that run's values.")}</small>}
+      {() =>
+        source ? (
+          <div className="stack">
+            <LabelledSelect
+              label={t("With the values of this run")}
+              value={source}
+              options={earlier.map(({ id, excerpt }) => [id, excerpt.slice(0, 60) || id])}
+              onChange={setChosen}
+            />
+            <div className="row">
+              <Button icon={Play} isBusy={start.isPending} onClick={() => start.mutate(source)}>
+                {t("Run")}
+              </Button>
+            </div>
+            <Failure error={start.error} />
+            {start.data && <Outcome id={start.data} />}
+          </div>
+        ) : (
+          <small>{t("Send a message in the test chat first. The node then runs again on that run's values.")}</small>
+        )
+      }
     </Loaded>
   );
 }
@@ -51,7 +69,11 @@ function Outcome({ id }: { id: string }) {
     <Loaded query={useTrace(id)}>
       {(trace) => (
         <>
-          <div className="row"><StatusBadge status={trace.status} /><small className="grow">{trace.nodes[0] && cost(trace.nodes[0])}</small><Link href={`/runs/${id}`}>{t("Trace")}</Link></div>
+          <div className="row">
+            <StatusBadge status={trace.status} />
+            <small className="grow">{trace.nodes[0] && cost(trace.nodes[0])}</small>
+            <Link href={`/runs/${id}`}>{t("Trace")}</Link>
+          </div>
           <PendingCalls trace={trace} />
           {trace.error && <Note tone="bad">{fromServer(trace.error)}</Note>}
           {trace.answer && <Block label={t("Answer")}>{trace.answer}</Block>}

@@ -15,6 +15,7 @@ import { Note } from "../ui/Feedback";
 import { Group } from "../ui/Field";
 import { useSettled } from "../ui/Page";
 import { fromServer, t } from "../words";
+import { bypassed } from "./drawing";
 import { type Light, useEditor, useEditorState } from "./editor";
 import { TestClient } from "./testClient";
 
@@ -29,20 +30,27 @@ export function TestPanel() {
       editor.set({ lights: null });
     };
   }, [editor]);
-  return <aside className="side-panel test-panel" aria-label={t("Test chat")}>{client && <TestChat client={client} />}</aside>;
+  return (
+    <aside className="side-panel test-panel" aria-label={t("Test chat")}>
+      {client && <TestChat client={client} />}
+    </aside>
+  );
 }
 
 function TestChat({ client }: { client: TestClient }) {
   const editor = useEditor();
   const holder = useRef<HTMLDivElement>(null);
   const settings = useEditorState(({ drawing }) => drawing.settings);
-  const inputs = useEditorState(({ drawing }) => drawing.cards.find(({ data }) => data.kind === "start")?.data.config.inputs);
+  const inputs = useEditorState(
+    ({ drawing }) => drawing.cards.find(({ data }) => data.kind === "start")?.data.config.inputs,
+  );
   const [showsExtras, setShowsExtras] = useState(Boolean(inputs));
   const { connection } = useSyncExternalStore(client.subscribe, () => client.state);
   const trace = useLights(client);
 
   useEffect(() => {
-    const greeting = settings.greeting || t("This chat runs your draft. Nothing is changed anywhere unless you approve the call.");
+    const greeting =
+      settings.greeting || t("This chat runs your draft. Nothing is changed anywhere unless you approve the call.");
     return holder.current ? drawConversation(holder.current, { ...settings, greeting }, client) : undefined;
   }, [settings, client]);
   useEffect(() => holder.current?.querySelector("textarea")?.focus(), []);
@@ -53,13 +61,28 @@ function TestChat({ client }: { client: TestClient }) {
         <h2>{t("Test chat")}</h2>
         {connection === "lost" && <small role="status">{t("Reconnecting…")}</small>}
         {trace && <Link href={`/runs/${trace.id}`}>{t("Trace")}</Link>}
-        <IconButton icon={SlidersHorizontal} label={t("Inputs and user")} aria-expanded={showsExtras} onClick={() => setShowsExtras(!showsExtras)} />
+        <IconButton
+          icon={SlidersHorizontal}
+          label={t("Inputs and user")}
+          aria-expanded={showsExtras}
+          onClick={() => setShowsExtras(!showsExtras)}
+        />
         <IconButton icon={RotateCcw} label={t("New chat")} onClick={() => client.startOver()} />
         <IconButton icon={X} label={t("Close")} onClick={() => editor.set({ isTesting: false })} />
       </div>
-      <div className="panel-foot stack" hidden={!showsExtras}><Extras client={client} inputs={inputs} /></div>
-      {trace?.error && <div className="panel-foot" tabIndex={0}><Note tone="bad">{fromServer(trace.error)}</Note></div>}
-      {trace?.pending.some(({ kind }) => kind === "unknown_outcome") && <div className="panel-foot"><PendingCalls trace={trace} /></div>}
+      <div className="panel-foot stack" hidden={!showsExtras}>
+        <Extras client={client} inputs={inputs} />
+      </div>
+      {trace?.error && (
+        <div className="panel-foot" tabIndex={0}>
+          <Note tone="bad">{fromServer(trace.error)}</Note>
+        </div>
+      )}
+      {trace?.pending.some(({ kind }) => kind === "unknown_outcome") && (
+        <div className="panel-foot">
+          <PendingCalls trace={trace} />
+        </div>
+      )}
       <div ref={holder} className="chat" />
     </>
   );
@@ -82,8 +105,14 @@ function Extras({ client, inputs }: { client: TestClient; inputs: unknown }) {
 
   return (
     <>
-      <SchemaForm schema={fieldsOf(inputs)} value={extras.inputs ?? {}} onChange={(values) => setExtras({ ...extras, inputs: values })} />
-      <Group label={t("User")} hint={t('Who the tools see, such as {"id": "customer-7"}.')}><JsonValue label={t("User")} value={extras.user ?? {}} onChange={setUser} /></Group>
+      <SchemaForm
+        schema={fieldsOf(inputs)}
+        value={extras.inputs ?? {}}
+        onChange={(values) => setExtras({ ...extras, inputs: values })}
+      />
+      <Group label={t("User")} hint={t('Who the tools see, such as {"id": "customer-7"}.')}>
+        <JsonValue label={t("User")} value={extras.user ?? {}} onChange={setUser} />
+      </Group>
     </>
   );
 }
@@ -97,15 +126,22 @@ function useLights(client: TestClient): Api["Trace"] | undefined {
   const { data: trace } = useGet("/runs/{run_id}", { run_id: id }, { enabled: Boolean(id) });
   const progress = useSettled(`${status} ${Object.values(nodes).join()}`, 100);
 
-  useEffect(() => void queries.cancelQueries({ queryKey: ["/runs/{run_id}"] }).then(() => {
-    for (const path of ["/runs/{run_id}", "/runs"]) void queries.invalidateQueries({ queryKey: [path] });
-  }), [progress]);
+  useEffect(
+    () =>
+      void queries.cancelQueries({ queryKey: ["/runs/{run_id}"] }).then(() => {
+        for (const path of ["/runs/{run_id}", "/runs"]) void queries.invalidateQueries({ queryKey: [path] });
+      }),
+    [progress],
+  );
 
   useEffect(() => {
     if (!status) return editor.set({ lights: null });
     const lights = new Map<string, Light>();
     const isOver = !isMoving({ status }) && status !== "waiting";
-    for (const { id: node } of isOver ? editor.state.drawing.cards : []) lights.set(node, { state: "skipped", cost: "" });
+    const { cards, wires } = editor.state.drawing;
+    const taken = new Map(trace?.nodes.map((row) => [row.id, row.port]));
+    for (const node of isOver ? cards.map((card) => card.id) : bypassed(wires, taken))
+      lights.set(node, { state: "skipped", cost: "" });
     for (const [node, state] of Object.entries(nodes)) {
       const row = trace?.nodes.find((each) => each.id === node);
       const shown = state !== "running" || isMoving({ status }) ? state : isOver ? "stopped" : "waiting";

@@ -1,4 +1,19 @@
-import { ArrowLeft, CircleAlert, Copy, Download, Ellipsis, ExternalLink, Keyboard, ListTree, Play, Plus, PowerOff, Redo2, Trash2, Undo2 } from "lucide-react";
+import {
+  ArrowLeft,
+  CircleAlert,
+  Copy,
+  Download,
+  Ellipsis,
+  ExternalLink,
+  Keyboard,
+  ListTree,
+  Play,
+  Plus,
+  PowerOff,
+  Redo2,
+  Trash2,
+  Undo2,
+} from "lucide-react";
 import { useState } from "react";
 import { Link, useLocation } from "wouter";
 import { call } from "../api";
@@ -16,7 +31,12 @@ import { SHORTCUTS } from "./shortcuts";
 
 type Opened = "publish" | "duplicate" | "unpublish" | "delete" | "shortcuts";
 
-const SAVING: Record<Saving["state"], Phrase> = { saved: "Saved", saving: "Saving…", failed: "Not saved", conflict: "Not saved" };
+const SAVING: Record<Saving["state"], Phrase> = {
+  saved: "Saved",
+  saving: "Saving…",
+  failed: "Not saved",
+  conflict: "Not saved",
+};
 
 async function download({ slug, autosave }: Editor) {
   if (!(await autosave.flush())) throw new Error(t("The draft is not saved yet."));
@@ -33,38 +53,79 @@ export function Toolbar() {
   const { standing, findings } = useEditorState(({ review }) => review);
   const saving = useEditorState((state) => state.saving.state);
   const isTesting = useEditorState((state) => state.isTesting);
-  const [canUndo, canRedo] = [useEditorState(({ past }) => past.length > 0), useEditorState(({ future }) => future.length > 0)];
+  const [canUndo, canRedo] = [
+    useEditorState(({ past }) => past.length > 0),
+    useEditorState(({ future }) => future.length > 0),
+  ];
   const problems = findings.filter(({ blocks }) => blocks).length;
 
   return (
     <div className="toolbar">
       <title>{`${name} · Callboard`}</title>
-      <Link href="/" className="button quiet square" aria-label={t("Workflows")} title={t("Workflows")}><ArrowLeft /></Link>
+      <Link href="/" className="button quiet square" aria-label={t("Workflows")} title={t("Workflows")}>
+        <ArrowLeft />
+      </Link>
       <h1>{name}</h1>
       <StandingBadge standing={standing} />
-      <small className="grow" role="status">{isReadOnly ? t("View only") : t(SAVING[saving])}</small>
+      <small className="grow" role="status">
+        {isReadOnly ? t("View only") : t(SAVING[saving])}
+      </small>
       {!isReadOnly && (
         <>
-          {problems > 0 && <Button className="quiet bad" icon={CircleAlert} onClick={() => open("publish")}>{t("{count} to fix", { count: problems })}</Button>}
+          {problems > 0 && (
+            <Button className="quiet bad" icon={CircleAlert} onClick={() => open("publish")}>
+              {t("{count} to fix", { count: problems })}
+            </Button>
+          )}
           <IconButton icon={Plus} label={t("Add a node…")} onClick={() => editor.set({ palette: {} })} />
           <IconButton icon={Undo2} label={t("Undo")} disabled={!canUndo} onClick={() => editor.undo()} />
           <IconButton icon={Redo2} label={t("Redo")} disabled={!canRedo} onClick={() => editor.redo()} />
         </>
       )}
       <Menu icon={Ellipsis} label={t("More")}>
-        <Link className="button" href={`/runs?workflow=${slug}`}><ListTree />{t("Runs")}</Link>
-        {standing.is_public && <a className="button" href={`/chat/${slug}`} target="_blank"><ExternalLink />{t("Open the chat")}</a>}
+        <Link className="button" href={`/runs?workflow=${slug}`}>
+          <ListTree />
+          {t("Runs")}
+        </Link>
+        {standing.is_public && (
+          <a className="button" href={`/chat/${slug}`} target="_blank">
+            <ExternalLink />
+            {t("Open the chat")}
+          </a>
+        )}
         {!isReadOnly && (
           <>
-            <Button icon={Download} onClick={() => download(editor).catch((error: Error) => toast(error.message))}>{t("Export")}</Button>
-            <Button icon={Copy} onClick={() => open("duplicate")}>{t("Duplicate")}</Button>
-            <Button icon={Keyboard} onClick={() => open("shortcuts")}>{t("Shortcuts")}</Button>
-            {standing.release ? <Button icon={PowerOff} onClick={() => open("unpublish")}>{t("Unpublish")}</Button> : <Button icon={Trash2} onClick={() => open("delete")}>{t("Delete")}</Button>}
+            <Button icon={Download} onClick={() => download(editor).catch((error: Error) => toast(error.message))}>
+              {t("Export")}
+            </Button>
+            <Button icon={Copy} onClick={() => open("duplicate")}>
+              {t("Duplicate")}
+            </Button>
+            <Button icon={Keyboard} onClick={() => open("shortcuts")}>
+              {t("Shortcuts")}
+            </Button>
+            {standing.release ? (
+              <Button icon={PowerOff} onClick={() => open("unpublish")}>
+                {t("Unpublish")}
+              </Button>
+            ) : (
+              <Button icon={Trash2} onClick={() => open("delete")}>
+                {t("Delete")}
+              </Button>
+            )}
           </>
         )}
       </Menu>
-      {!isReadOnly && <Button icon={Play} aria-pressed={isTesting} onClick={() => editor.set({ isTesting: !isTesting })}>{t("Test")}</Button>}
-      {!isReadOnly && <Button className="primary" onClick={() => open("publish")}>{t("Publish")}</Button>}
+      {!isReadOnly && (
+        <Button icon={Play} aria-pressed={isTesting} onClick={() => editor.set({ isTesting: !isTesting })}>
+          {t("Test")}
+        </Button>
+      )}
+      {!isReadOnly && (
+        <Button className="primary" onClick={() => open("publish")}>
+          {t("Publish")}
+        </Button>
+      )}
       {opened && <Dialogs opened={opened} name={name} onClose={() => open(undefined)} />}
     </div>
   );
@@ -77,9 +138,16 @@ function Dialogs({ opened, name, onClose }: { opened: Opened; name: string; onCl
     case "publish":
       return <Publishing onClose={onClose} />;
     case "duplicate": {
-      const submit = (entered: (name: string) => string) => call("post", "/workflows", { body: { name: entered("name"), like: graphOf(editor.state.drawing) } });
+      const submit = (entered: (name: string) => string) =>
+        call("post", "/workflows", { body: { name: entered("name"), like: graphOf(editor.state.drawing) } });
       return (
-        <FormDialog title={t("Duplicate")} verb={t("Create")} submit={submit} then={(copy) => navigate(`/workflows/${copy}`)} onClose={onClose}>
+        <FormDialog
+          title={t("Duplicate")}
+          verb={t("Create")}
+          submit={submit}
+          then={(copy) => navigate(`/workflows/${copy}`)}
+          onClose={onClose}
+        >
           <Input label={t("Name")} name="name" required defaultValue={t("{name} (copy)", { name })} />
         </FormDialog>
       );
@@ -87,15 +155,31 @@ function Dialogs({ opened, name, onClose }: { opened: Opened; name: string; onCl
     case "unpublish": {
       const submit = async () => editor.set({ review: await call("delete", "/workflows/{slug}/release", { slug }) });
       return (
-        <FormDialog isDangerous title={t("Unpublish {name}?", { name })} verb={t("Unpublish")} submit={submit} onClose={onClose}>
+        <FormDialog
+          isDangerous
+          title={t("Unpublish {name}?", { name })}
+          verb={t("Unpublish")}
+          submit={submit}
+          onClose={onClose}
+        >
           <p>{t("Its chat page closes, and programs can start no new conversation. The draft stays.")}</p>
         </FormDialog>
       );
     }
     case "delete": {
-      const submit = () => call("delete", "/workflows/{slug}", { slug }).then(() => { editor.autosave.giveUp(); navigate("/"); });
+      const submit = () =>
+        call("delete", "/workflows/{slug}", { slug }).then(() => {
+          editor.autosave.giveUp();
+          navigate("/");
+        });
       return (
-        <FormDialog isDangerous title={t("Delete {name}?", { name })} verb={t("Delete")} submit={submit} onClose={onClose}>
+        <FormDialog
+          isDangerous
+          title={t("Delete {name}?", { name })}
+          verb={t("Delete")}
+          submit={submit}
+          onClose={onClose}
+        >
           <p>{t("Its releases, conversations and traces are deleted too. This cannot be undone.")}</p>
         </FormDialog>
       );
@@ -103,7 +187,16 @@ function Dialogs({ opened, name, onClose }: { opened: Opened; name: string; onCl
     case "shortcuts":
       return (
         <Dialog title={t("Shortcuts")} onClose={onClose}>
-          <dl className="facts">{SHORTCUTS.map(([keys, phrase]) => <div key={keys}><dt><kbd>{keys}</kbd></dt><dd>{t(phrase)}</dd></div>)}</dl>
+          <dl className="facts">
+            {SHORTCUTS.map(([keys, phrase]) => (
+              <div key={keys}>
+                <dt>
+                  <kbd>{keys}</kbd>
+                </dt>
+                <dd>{t(phrase)}</dd>
+              </div>
+            ))}
+          </dl>
         </Dialog>
       );
   }

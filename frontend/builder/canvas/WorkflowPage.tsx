@@ -19,7 +19,11 @@ import { Toolbar } from "./Toolbar";
 export function WorkflowPage({ slug }: { slug: string }) {
   // Read once for each opening. From then on the editor holds the draft.
   const draft = useGet("/workflows/{slug}", { slug }, { gcTime: 0, staleTime: "static" });
-  return <main className="workbench"><Loaded query={draft}>{(loaded) => <Workbench draft={loaded} />}</Loaded></main>;
+  return (
+    <main className="workbench">
+      <Loaded query={draft}>{(loaded) => <Workbench draft={loaded} />}</Loaded>
+    </main>
+  );
 }
 
 function Workbench({ draft }: { draft: Api["Draft"] }) {
@@ -28,7 +32,11 @@ function Workbench({ draft }: { draft: Api["Draft"] }) {
   useEffect(() => editor.autosave.open(), [editor]);
   return (
     <EditorContext value={editor}>
-      <ReactFlowProvider><Toolbar /><NotSaved /><Panels /></ReactFlowProvider>
+      <ReactFlowProvider>
+        <Toolbar />
+        <NotSaved />
+        <Panels />
+      </ReactFlowProvider>
     </EditorContext>
   );
 }
@@ -36,7 +44,9 @@ function Workbench({ draft }: { draft: Api["Draft"] }) {
 function Panels() {
   const { isReadOnly } = useEditor();
   const [isTesting, palette] = [useEditorState((state) => state.isTesting), useEditorState((state) => state.palette)];
-  const [id, data] = useEditorState(useShallow((state) => [onlySelected(state)?.id, onlySelected(state)?.data] as const));
+  const [id, data] = useEditorState(
+    useShallow((state) => [onlySelected(state)?.id, onlySelected(state)?.data] as const),
+  );
   return (
     <div className="panels">
       {!isReadOnly && !isTesting && <Palette />}
@@ -56,7 +66,9 @@ function NotSaved() {
 
   async function keepAsACopy() {
     const graph = graphOf(editor.state.drawing);
-    const copy = await call("post", "/workflows", { body: { name: t("{name} (copy)", { name: (graph.name || graph.slug).slice(0, 150) }), like: graph } });
+    const copy = await call("post", "/workflows", {
+      body: { name: t("{name} (copy)", { name: (graph.name || graph.slug).slice(0, 150) }), like: graph },
+    });
     editor.autosave.giveUp();
     navigate(`/workflows/${copy}`);
   }
@@ -68,12 +80,16 @@ function NotSaved() {
 
   return (
     <div className="banner" role="alert">
-      <Note tone="bad">{saving.reason} {t("Your work is kept in this tab.")}</Note>
+      <Note tone="bad">
+        {saving.reason} {t("Your work is kept in this tab.")}
+      </Note>
       <Failure error={act.error} />
       <Button onClick={() => act.mutate(keepAsACopy)}>{t("Save mine as a copy")}</Button>
-      {saving.state === "conflict"
-        ? <Button onClick={() => act.mutate(takeTheirs)}>{t("Load the other version")}</Button>
-        : <Button onClick={() => void editor.autosave.flush()}>{t("Try again")}</Button>}
+      {saving.state === "conflict" ? (
+        <Button onClick={() => act.mutate(takeTheirs)}>{t("Load the other version")}</Button>
+      ) : (
+        <Button onClick={() => void editor.autosave.flush()}>{t("Try again")}</Button>
+      )}
     </div>
   );
 }

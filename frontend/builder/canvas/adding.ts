@@ -4,8 +4,13 @@ import { type Fields, fieldsOf } from "../json";
 import { type Card, connected, type Drawing, freeId, type Kinds, type Port, portsOf, selecting } from "./drawing";
 import { onlySelected, type PaletteCall, useEditor } from "./editor";
 import { clearPlace, GAP, WIDTH } from "./layout";
+import { canvasArea } from "./viewport";
 
-export interface Blueprint { id: string; kind: string; config: Fields }
+export interface Blueprint {
+  id: string;
+  kind: string;
+  config: Fields;
+}
 
 export const DRAGGED = "application/x-callboard-node";
 
@@ -18,7 +23,7 @@ function freePort(drawing: Drawing, card: Card | undefined, kinds: Kinds): Port 
 export function useCanvasCentre(): () => XYPosition {
   const flow = useReactFlow();
   return () => {
-    const { x, y, width, height } = document.querySelector(".canvas")?.getBoundingClientRect() ?? new DOMRect();
+    const { x, y, width, height } = canvasArea();
     return flow.screenToFlowPosition({ x: x + width / 2, y: y + height / 2 });
   };
 }
@@ -38,9 +43,19 @@ export function useAddNode(): (blueprint: Blueprint, call?: PaletteCall) => void
     const position = pointer ? { x: pointer.x, y: pointer.y - 22 } : clearPlace(drawing, usual, editor.kinds);
 
     const fields = Object.entries(fieldsOf(editor.kinds.get(kind)?.schema.properties));
-    const models = fields.filter(([, field]) => firstModel && fieldsOf(field)["x-widget"] === "model").map(([name]) => [name, firstModel]);
-    const id = freeId(wanted, drawing.cards.map((card) => card.id));
-    const card: Card = { id, type: "card", position, data: { kind, config: { ...Object.fromEntries(models), ...config } } };
+    const models = fields
+      .filter(([, field]) => firstModel && fieldsOf(field)["x-widget"] === "model")
+      .map(([name]) => [name, firstModel]);
+    const id = freeId(
+      wanted,
+      drawing.cards.map((card) => card.id),
+    );
+    const card: Card = {
+      id,
+      type: "card",
+      position,
+      data: { kind, config: { ...Object.fromEntries(models), ...config } },
+    };
     const added = selecting({ ...drawing, cards: [...drawing.cards, card] }, [id]);
     editor.edit(() => (from ? connected(added, from, id) : added));
     editor.set({ palette: null });

@@ -9,7 +9,10 @@ const PAUSE_MS = 400;
 const RETRY_MS = 3000;
 
 export type Saving = { state: "saved" | "saving" } | { state: "failed" | "conflict"; reason: string };
-interface Unsaved { revision: number; graph: Graph }
+interface Unsaved {
+  revision: number;
+  graph: Graph;
+}
 
 export class Autosave {
   private edits = 0;
@@ -19,7 +22,10 @@ export class Autosave {
   private isOpen = true;
   private key: string;
 
-  constructor(private editor: Editor, public revision: number) {
+  constructor(
+    private editor: Editor,
+    public revision: number,
+  ) {
     this.key = `unsaved/${editor.slug}`;
   }
 
@@ -88,7 +94,9 @@ export class Autosave {
   }
 
   private keepCopy(): boolean {
-    const unsaved: Unsaved | null = this.isBehind ? { revision: this.revision, graph: graphOf(this.editor.state.drawing) } : null;
+    const unsaved: Unsaved | null = this.isBehind
+      ? { revision: this.revision, graph: graphOf(this.editor.state.drawing) }
+      : null;
     write("sessionStorage", this.key, unsaved);
     return this.isBehind;
   }
@@ -97,7 +105,10 @@ export class Autosave {
     const { editor, edits, revision } = this;
     if (!this.isBehind || (this.keepCopy() && editor.state.saving.state === "conflict")) return;
     try {
-      const review = await call("put", "/workflows/{slug}", { slug: editor.slug, body: { revision, graph: graphOf(editor.state.drawing) } });
+      const review = await call("put", "/workflows/{slug}", {
+        slug: editor.slug,
+        body: { revision, graph: graphOf(editor.state.drawing) },
+      });
       [this.saved, this.revision] = [edits, review.revision];
       editor.set({ review, saving: { state: this.keepCopy() ? "saving" : "saved" } });
     } catch (error) {

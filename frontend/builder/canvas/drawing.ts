@@ -10,17 +10,28 @@ export type Graph = Api["Graph"];
 export type Kinds = Map<string, Api["Kind"]>;
 export type Card = Node<{ kind: string; config: Fields }, "card">;
 export type Wire = Edge<{ port: string }> & { data: { port: string } };
-export interface Port { node: string; port: string }
-export interface Drawing { settings: Omit<Graph, "nodes" | "edges">; cards: Card[]; wires: Wire[] }
+export interface Port {
+  node: string;
+  port: string;
+}
+export interface Drawing {
+  settings: Omit<Graph, "nodes" | "edges">;
+  cards: Card[];
+  wires: Wire[];
+}
 
-export const RUN_NAMES = ["message", "user.id", "now"];
 export const RESERVED = ["message", "inputs", "user", "now", "vars", "args", "secrets"];
 
 // React Flow puts a handle's id into a CSS selector.
 export const handleOf = encodeURIComponent;
 
-export const wire = (source: string, port: string, target: string): Wire =>
-  ({ id: [source, handleOf(port), target].join(":"), source, target, sourceHandle: handleOf(port), data: { port } });
+export const wire = (source: string, port: string, target: string): Wire => ({
+  id: [source, handleOf(port), target].join(":"),
+  source,
+  target,
+  sourceHandle: handleOf(port),
+  data: { port },
+});
 
 export function freeId(wanted: string, taken: Iterable<string>): string {
   const used = new Set([...taken, ...RESERVED]);
@@ -38,13 +49,19 @@ export function drawingOf({ nodes, edges, ...settings }: Graph): Drawing {
     ids.add(id);
     return { id, type: "card", position: position ?? { x: NaN, y: NaN }, data: { kind, config } };
   });
-  const wires = edges.filter(({ from, to }) => ids.has(from) && ids.has(to)).map(({ from, port, to }) => wire(from, port, to));
+  const wires = edges
+    .filter(({ from, to }) => ids.has(from) && ids.has(to))
+    .map(({ from, port, to }) => wire(from, port, to));
   return { settings, cards, wires: [...new Map(wires.map((each) => [each.id, each])).values()] };
 }
 
 export const graphOf = ({ settings, cards, wires }: Drawing): Graph => ({
   ...settings,
-  nodes: cards.map(({ id, data, position }) => ({ id, ...data, position: { x: Math.round(position.x), y: Math.round(position.y) } })),
+  nodes: cards.map(({ id, data, position }) => ({
+    id,
+    ...data,
+    position: { x: Math.round(position.x), y: Math.round(position.y) },
+  })),
   edges: wires.map(({ source, target, data }) => ({ from: source, port: data.port, to: target })),
 });
 
@@ -59,6 +76,18 @@ export function earlierThan(wires: Wire[], id: string): string[] {
   for (const { source, target } of wires) sources.set(target, [...(sources.get(target) ?? []), source]);
   const found = new Set(sources.get(id));
   for (const each of found) sources.get(each)?.forEach((source) => found.add(source));
+  return [...found];
+}
+
+/** The nodes that a run can no longer reach, given the ports that it has taken so far. */
+export function bypassed(wires: Wire[], taken: Map<string, string | null>): string[] {
+  const found = new Set<string>();
+  const isSkipped = ({ source, data }: Wire) => found.has(source) || (taken.get(source) ?? data.port) !== data.port;
+  for (let size = -1; size < found.size;) {
+    size = found.size;
+    const open = new Set(wires.filter((each) => !isSkipped(each)).map(({ target }) => target));
+    for (const { target } of wires) if (!open.has(target)) found.add(target);
+  }
   return [...found];
 }
 
@@ -83,7 +112,9 @@ export function without(drawing: Drawing, ids: string[]): Drawing {
   const gone = new Set(ids.filter((id) => id !== start?.id));
   const cards = drawing.cards.filter(({ id }) => !gone.has(id));
   const wires = drawing.wires.filter(({ id, source, target }) => ![id, source, target].some((each) => gone.has(each)));
-  return cards.length + wires.length === drawing.cards.length + drawing.wires.length ? drawing : { ...drawing, cards, wires };
+  return cards.length + wires.length === drawing.cards.length + drawing.wires.length
+    ? drawing
+    : { ...drawing, cards, wires };
 }
 
 /** A wire follows its port when that is renamed, and goes when the port does. */
@@ -122,7 +153,15 @@ export function pasted(drawing: Drawing, piece: Drawing, at: XYPosition): Drawin
   const names = new Map<string, string>();
   for (const { id } of piece.cards) names.set(id, freeId(id, [...taken, ...names.values()]));
   const { cards, wires } = renamed(piece, names);
-  const [left, top] = [Math.min(...cards.map((card) => card.position.x)), Math.min(...cards.map((card) => card.position.y))];
-  const moved = cards.map((card) => ({ ...card, position: { x: card.position.x - left + at.x, y: card.position.y - top + at.y } }));
-  return selecting({ ...drawing, cards: [...drawing.cards, ...moved], wires: [...drawing.wires, ...wires] }, [...names.values()]);
+  const [left, top] = [
+    Math.min(...cards.map((card) => card.position.x)),
+    Math.min(...cards.map((card) => card.position.y)),
+  ];
+  const moved = cards.map((card) => ({
+    ...card,
+    position: { x: card.position.x - left + at.x, y: card.position.y - top + at.y },
+  }));
+  return selecting({ ...drawing, cards: [...drawing.cards, ...moved], wires: [...drawing.wires, ...wires] }, [
+    ...names.values(),
+  ]);
 }

@@ -11,8 +11,15 @@ import { withEveryCardPlaced } from "./layout";
 const MAX_UNDO = 200;
 const ONE_BURST_MS = 1000;
 
-export interface Light { state: "running" | "waiting" | "done" | "failed" | "stopped" | "skipped"; cost: string; port?: string | null }
-export interface PaletteCall { at?: XYPosition; from?: Port } // `at` is on the screen
+export interface Light {
+  state: "running" | "waiting" | "done" | "failed" | "stopped" | "skipped";
+  cost: string;
+  port?: string | null;
+}
+export interface PaletteCall {
+  at?: XYPosition;
+  from?: Port;
+} // `at` is on the screen
 
 export interface State {
   drawing: Drawing;
@@ -31,7 +38,11 @@ export class Editor {
   readonly autosave: Autosave;
   private burst = { name: "", at: 0 };
 
-  constructor(draft: Api["Draft"], readonly kinds: Kinds, readonly isReadOnly: boolean) {
+  constructor(
+    draft: Api["Draft"],
+    readonly kinds: Kinds,
+    readonly isReadOnly: boolean,
+  ) {
     this.slug = draft.graph.slug;
     this.store = createStore<State>(() => ({
       drawing: this.drawn(draft.graph),

@@ -1,12 +1,21 @@
 import { Box, Code, Flag, type LucideIcon, MessageSquare, Play, Sparkles, Split, Wrench } from "lucide-react";
 import type { Api } from "../api";
+import { firstCondition } from "../forms/Cases";
 import { fieldsOf, listOf, textOf } from "../json";
 import { fromServer, t } from "../words";
 import type { Card } from "./drawing";
 
 // In the palette's order. A kind that is not listed comes last, with a box.
 const ICONS = new Map<string, LucideIcon>(
-  Object.entries({ start: Play, llm: Sparkles, tool: Wrench, branch: Split, reply: MessageSquare, code: Code, end: Flag }),
+  Object.entries({
+    start: Play,
+    llm: Sparkles,
+    tool: Wrench,
+    branch: Split,
+    reply: MessageSquare,
+    code: Code,
+    end: Flag,
+  }),
 );
 
 export const iconOf = (kind: string): LucideIcon => ICONS.get(kind) ?? Box;
@@ -15,11 +24,15 @@ export const rankOf = (kind: string): number => (ICONS.has(kind) ? [...ICONS.key
 
 export function summaryOf({ kind: name, config }: Card["data"], kind: Api["Kind"] | undefined): string {
   const fields = Object.entries(fieldsOf(kind?.schema.properties));
-  const shownAs = (widget: string) => config[fields.find(([, field]) => fieldsOf(field)["x-widget"] === widget)?.[0] ?? ""];
+  const shownAs = (widget: string) =>
+    config[fields.find(([, field]) => fieldsOf(field)["x-widget"] === widget)?.[0] ?? ""];
   const tools = listOf(shownAs("tools"));
   if (shownAs("model")) {
-    return [shownAs("model"), tools.length > 1 ? t("{count} tools", { count: tools.length }) : tools[0]].filter(Boolean).join(" · ");
+    return [shownAs("model"), tools.length > 1 ? t("{count} tools", { count: tools.length }) : tools[0]]
+      .filter(Boolean)
+      .join(" · ");
   }
+  if (listOf(shownAs("cases")).length) return firstCondition(shownAs("cases"));
   const text = fields.map(([field]) => config[field]).find((value) => typeof value === "string");
   return textOf(text).trim().split("\n")[0]?.slice(0, 80) || fromServer(kind?.description ?? name);
 }

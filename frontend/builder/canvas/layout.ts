@@ -3,7 +3,7 @@ import type { XYPosition } from "@xyflow/react";
 import { type Card, type Drawing, type Kinds, portsOf } from "./drawing";
 
 export const WIDTH = 208;
-export const GAP = { x: 56, y: 36 };
+export const GAP = { x: 56, y: 64 }; // with room below a card for a problem
 
 const heightOf = (card: Card, kinds: Kinds): number =>
   card.measured?.height ?? 68 + 24 * portsOf(card.data, kinds).filter((port) => port !== "out").length;
@@ -15,7 +15,8 @@ export function laidOut(drawing: Drawing, kinds: Kinds): Drawing {
   const rank = ({ source, data }: Drawing["wires"][number]) => ports.get(source)?.indexOf(data.port) ?? 0;
   // dagre keeps nodes in a plain object, where an id such as `constructor` would be taken.
   for (const card of drawing.cards) graph.setNode(`:${card.id}`, { width: WIDTH, height: heightOf(card, kinds) });
-  for (const each of drawing.wires.toSorted((one, other) => rank(one) - rank(other))) graph.setEdge(`:${each.source}`, `:${each.target}`, {});
+  for (const each of drawing.wires.toSorted((one, other) => rank(one) - rank(other)))
+    graph.setEdge(`:${each.source}`, `:${each.target}`, {});
   dagre.layout(graph, { disableOptimalOrderHeuristic: true });
   const cards = drawing.cards.map((card) => {
     const { x, y, height } = graph.node(`:${card.id}`);
@@ -27,7 +28,9 @@ export function laidOut(drawing: Drawing, kinds: Kinds): Drawing {
 /** The first place at or below this one where a new card covers no other. */
 export function clearPlace({ cards }: Drawing, wanted: XYPosition, kinds: Kinds): XYPosition {
   let { y } = wanted;
-  const column = cards.filter(({ position }) => Math.abs(position.x - wanted.x) < WIDTH).toSorted((a, b) => a.position.y - b.position.y);
+  const column = cards
+    .filter(({ position }) => Math.abs(position.x - wanted.x) < WIDTH)
+    .toSorted((a, b) => a.position.y - b.position.y);
   for (const card of column) {
     const bottom = card.position.y + heightOf(card, kinds) + GAP.y;
     if (y < bottom && y + 100 > card.position.y) y = bottom;
@@ -43,7 +46,8 @@ export function withEveryCardPlaced(drawing: Drawing, kinds: Kinds): Drawing {
   if (!drawing.cards.some(isPlaced)) return ideal;
   const cards = [...drawing.cards];
   ideal.cards.forEach((card, index) => {
-    if (!isPlaced(cards[index] ?? card)) cards[index] = { ...card, position: clearPlace({ ...drawing, cards }, card.position, kinds) };
+    if (!isPlaced(cards[index] ?? card))
+      cards[index] = { ...card, position: clearPlace({ ...drawing, cards }, card.position, kinds) };
   });
   return { ...drawing, cards };
 }

@@ -6,8 +6,7 @@ import { useCanvasCentre } from "./adding";
 import { type Drawing, type Graph, graphOf, pasted, selecting, selection, without } from "./drawing";
 import { useEditor } from "./editor";
 import { clearPlace, laidOut, WIDTH } from "./layout";
-
-export const FIT = { maxZoom: 1, padding: 32 };
+import { FIT } from "./viewport";
 
 export const SHORTCUTS: [keys: string, Phrase][] = [
   ["/", "Add a node…"],
@@ -23,10 +22,12 @@ export const SHORTCUTS: [keys: string, Phrase][] = [
   ["Delete", "Remove"],
 ];
 
-const selectedIds = ({ cards, wires }: Drawing) => [...cards, ...wires].filter(({ selected }) => selected).map(({ id }) => id);
+const selectedIds = ({ cards, wires }: Drawing) =>
+  [...cards, ...wires].filter(({ selected }) => selected).map(({ id }) => id);
 
 const isForAField = ({ target }: Event) =>
-  target instanceof Element && Boolean(target.closest("input:not([type=checkbox]), textarea, select, .cm-editor, dialog, .test-panel"));
+  target instanceof Element &&
+  Boolean(target.closest("input:not([type=checkbox]), textarea, select, .cm-editor, dialog, .test-panel"));
 
 export function useTidyUp(): () => void {
   const [editor, flow] = [useEditor(), useReactFlow()];
@@ -51,19 +52,27 @@ export function useShortcuts(): void {
       f: () => void flow.fitView({ ...FIT, duration: 200 }),
       escape: () => editor.show((drawing) => selecting(drawing, [])),
     };
-    const actions: Record<string, () => void> = editor.isReadOnly ? forViewers : {
-      ...forViewers,
-      "/": () => editor.set({ palette: {} }),
-      t: () => editor.set({ isTesting: !editor.state.isTesting }),
-      l: tidyUp,
-      delete: remove,
-      backspace: remove,
-      "^a": () => editor.show((drawing) => selecting(drawing, drawing.cards.map(({ id }) => id))),
-      "^d": () => paste(selection(editor.state.drawing)),
-      "^s": () => void editor.autosave.flush(),
-      "^y": () => editor.redo(),
-      "^z": () => (event.shiftKey ? editor.redo() : editor.undo()),
-    };
+    const actions: Record<string, () => void> = editor.isReadOnly
+      ? forViewers
+      : {
+          ...forViewers,
+          "/": () => editor.set({ palette: {} }),
+          t: () => editor.set({ isTesting: !editor.state.isTesting }),
+          l: tidyUp,
+          delete: remove,
+          backspace: remove,
+          "^a": () =>
+            editor.show((drawing) =>
+              selecting(
+                drawing,
+                drawing.cards.map(({ id }) => id),
+              ),
+            ),
+          "^d": () => paste(selection(editor.state.drawing)),
+          "^s": () => void editor.autosave.flush(),
+          "^y": () => editor.redo(),
+          "^z": () => (event.shiftKey ? editor.redo() : editor.undo()),
+        };
     const action = actions[(withControl ? "^" : "") + event.key?.toLowerCase()];
     if (!action || event.altKey || isForAField(event) || document.querySelector(":popover-open")) return;
     event.preventDefault();

@@ -5,7 +5,12 @@ import type { Editor } from "./editor";
 
 type NodeStates = Record<string, "running" | "done" | "failed">;
 /** What the builder's socket adds to a visitor's runs and events. */
-interface Unfiltered { type?: string; nodes?: NodeStates; node?: string; error?: string | null }
+interface Unfiltered {
+  type?: string;
+  nodes?: NodeStates;
+  node?: string;
+  error?: string | null;
+}
 
 /** The chat's client, on the draft. It also follows the latest run's nodes. */
 export class TestClient extends ChatClient {
@@ -26,11 +31,14 @@ export class TestClient extends ChatClient {
   protected override receive(incoming: Incoming): void {
     if (incoming.type === "refused") return super.receive({ ...incoming, error: fromServer(incoming.error) });
     if (incoming.type !== "event") {
-      this.nodes = ((incoming.type === "welcome" ? incoming.runs.at(-1) : incoming.run) as Unfiltered | undefined)?.nodes ?? {};
+      this.nodes =
+        ((incoming.type === "welcome" ? incoming.runs.at(-1) : incoming.run) as Unfiltered | undefined)?.nodes ?? {};
     } else {
       const { type, nodes, node = "", error } = incoming.event as Unfiltered;
       if (incoming.run_id === this.state.runs.at(-1)?.id) {
-        this.nodes = node ? { ...this.nodes, [node]: type === "node.started" ? "running" : error ? "failed" : "done" } : (nodes ?? this.nodes);
+        this.nodes = node
+          ? { ...this.nodes, [node]: type === "node.started" ? "running" : error ? "failed" : "done" }
+          : (nodes ?? this.nodes);
       }
       if (node) return this.update({});
     }

@@ -8,13 +8,38 @@ import { SurroundingsContext, type WidgetProps } from "./surroundings";
 import { TextEditor } from "./TextEditor";
 
 const TESTS: [string, Phrase][] = [
-  ["contains", "contains"], ["not_contains", "does not contain"], ["==", "is"], ["!=", "is not"],
-  ["starts_with", "starts with"], ["ends_with", "ends with"], [">", "is more than"], [">=", "is at least"],
-  ["<", "is less than"], ["<=", "is at most"], ["empty", "is empty"], ["not_empty", "is not empty"],
+  ["contains", "contains"],
+  ["not_contains", "does not contain"],
+  ["==", "is"],
+  ["!=", "is not"],
+  ["starts_with", "starts with"],
+  ["ends_with", "ends with"],
+  [">", "is more than"],
+  [">=", "is at least"],
+  ["<", "is less than"],
+  ["<=", "is at most"],
+  ["empty", "is empty"],
+  ["not_empty", "is not empty"],
 ];
 const NEW_CONDITION = { left: "{{ message }}", op: "contains" };
 
-interface Part { value: Fields; onChange: (value: Fields) => void }
+interface Part {
+  value: Fields;
+  onChange: (value: Fields) => void;
+}
+
+/** In words, as in "message contains human". */
+export function firstCondition(cases: unknown): string {
+  const [first, ...others] = listOf(cases)
+    .map(fieldsOf)
+    .flatMap(({ all, any }) => [...listOf(all), ...listOf(any)]);
+  const { left, op, right } = fieldsOf(first);
+  const test = TESTS.find(([each]) => each === op)?.[1];
+  return [textOf(left), test && t(test), textOf(right), others.length ? "…" : ""]
+    .join(" ")
+    .replace(/\{\{|\}\}/g, "")
+    .trim();
+}
 
 export function Cases({ value, onChange }: WidgetProps) {
   const cases = listOf(value).map(fieldsOf);
@@ -32,14 +57,33 @@ export function Cases({ value, onChange }: WidgetProps) {
       {cases.map((each, index) => (
         <div key={index} className="property" role="group" aria-label={t("Case {number}", { number: index + 1 })}>
           <div className="row">
-            <NameInput label={t("Port")} value={textOf(each.port)} faultIn={faultIn} onChange={(port) => onChange(cases.with(index, { ...each, port }))} />
-            {index > 0 && <IconButton icon={ArrowUp} label={t("Move up")} onClick={() => onChange(cases.toSpliced(index, 1).toSpliced(index - 1, 0, each))} />}
-            <IconButton icon={Trash2} label={t("Remove this case")} onClick={() => onChange(cases.toSpliced(index, 1))} />
+            <NameInput
+              label={t("Port")}
+              value={textOf(each.port)}
+              faultIn={faultIn}
+              onChange={(port) => onChange(cases.with(index, { ...each, port }))}
+            />
+            {index > 0 && (
+              <IconButton
+                icon={ArrowUp}
+                label={t("Move up")}
+                onClick={() => onChange(cases.toSpliced(index, 1).toSpliced(index - 1, 0, each))}
+              />
+            )}
+            <IconButton
+              icon={Trash2}
+              label={t("Remove this case")}
+              onClick={() => onChange(cases.toSpliced(index, 1))}
+            />
           </div>
           <Conditions value={each} onChange={(next) => onChange(cases.with(index, next))} />
         </div>
       ))}
-      <div className="row"><Button className="quiet small" icon={Plus} onClick={addCase}>{t("Add a case")}</Button></div>
+      <div className="row">
+        <Button className="quiet small" icon={Plus} onClick={addCase}>
+          {t("Add a case")}
+        </Button>
+      </div>
       <small>{t("When no case holds, the run takes the port else.")}</small>
     </div>
   );
@@ -48,19 +92,34 @@ export function Cases({ value, onChange }: WidgetProps) {
 function Conditions({ value, onChange }: Part) {
   const joiner = listOf(value.any).length ? "any" : "all";
   const conditions = listOf(value[joiner]).map(fieldsOf);
-  const set = (list: Fields[], under: string = joiner) => onChange(changed(value, { all: undefined, any: undefined, [under]: list }));
+  const set = (list: Fields[], under: string = joiner) =>
+    onChange(changed(value, { all: undefined, any: undefined, [under]: list }));
   return (
     <>
       {conditions.length > 1 && (
-        <Select label={t("Match")} value={joiner} options={[["all", t("All of these hold")], ["any", t("Any of these holds")]]} onChange={(to) => set(conditions, to)} />
+        <Select
+          label={t("Match")}
+          value={joiner}
+          options={[
+            ["all", t("All of these hold")],
+            ["any", t("Any of these holds")],
+          ]}
+          onChange={(to) => set(conditions, to)}
+        />
       )}
       {conditions.map((condition, index) => (
         <div key={index} className="row top">
           <Condition value={condition} onChange={(next) => set(conditions.with(index, next))} />
-          {conditions.length > 1 && <IconButton icon={X} label={t("Remove")} onClick={() => set(conditions.toSpliced(index, 1))} />}
+          {conditions.length > 1 && (
+            <IconButton icon={X} label={t("Remove")} onClick={() => set(conditions.toSpliced(index, 1))} />
+          )}
         </div>
       ))}
-      <div className="row"><Button className="quiet small" icon={Plus} onClick={() => set([...conditions, NEW_CONDITION])}>{t("Add a condition")}</Button></div>
+      <div className="row">
+        <Button className="quiet small" icon={Plus} onClick={() => set([...conditions, NEW_CONDITION])}>
+          {t("Add a condition")}
+        </Button>
+      </div>
     </>
   );
 }
@@ -78,11 +137,37 @@ function Condition({ value, onChange }: Part) {
 
   return (
     <div className="condition">
-      <Select label={t("Variable")} value={isPicked ? left : ""} options={[...variables, ["", t("Something else…")]]} onChange={pick} />
-      <Select label={t("Comparison")} value={textOf(value.op)} options={TESTS.map(([op, name]) => [op, t(name)])} onChange={(op) => onChange({ ...value, op })} />
-      {!isPicked && <TextEditor label={t("Value to test")} mode="line" value={left} onChange={(text) => { setTyping(true); onChange({ ...value, left: text }); }} />}
+      <Select
+        label={t("Variable")}
+        value={isPicked ? left : ""}
+        options={[...variables, ["", t("Something else…")]]}
+        onChange={pick}
+      />
+      <Select
+        label={t("Comparison")}
+        value={textOf(value.op)}
+        options={TESTS.map(([op, name]) => [op, t(name)])}
+        onChange={(op) => onChange({ ...value, op })}
+      />
+      {!isPicked && (
+        <TextEditor
+          label={t("Value to test")}
+          mode="line"
+          value={left}
+          onChange={(text) => {
+            setTyping(true);
+            onChange({ ...value, left: text });
+          }}
+        />
+      )}
       {!textOf(value.op).endsWith("empty") && (
-        <TextEditor label={t("Value to compare with")} placeholder={t("Value to compare with")} mode="line" value={textOf(value.right)} onChange={(text) => onChange(changed(value, { right: text || undefined }))} />
+        <TextEditor
+          label={t("Value to compare with")}
+          placeholder={t("Value to compare with")}
+          mode="line"
+          value={textOf(value.right)}
+          onChange={(text) => onChange(changed(value, { right: text || undefined }))}
+        />
       )}
     </div>
   );

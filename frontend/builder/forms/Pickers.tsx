@@ -16,11 +16,22 @@ const SEARCH_FROM = 8;
 
 function NoneYet({ of }: { of: "tools" | "models" }) {
   const text = of === "tools" ? t("There are no tools yet.") : t("There are no models yet.");
-  return <small>{text} {useRights().isAdmin ? <Link href={`/${of}`}>{t("Add one")}</Link> : t("An admin can add one.")}</small>;
+  return (
+    <small>
+      {text} {useRights().isAdmin ? <Link href={`/${of}`}>{t("Add one")}</Link> : t("An admin can add one.")}
+    </small>
+  );
 }
 
 function NamePicker({ label, value, onChange, names }: WidgetProps & { names: string[] }) {
-  return <Select label={label} value={textOf(value)} options={value ? names : [["", t("Choose…")], ...names]} onChange={onChange} />;
+  return (
+    <Select
+      label={label}
+      value={textOf(value)}
+      options={value ? names : [["", t("Choose…")], ...names]}
+      onChange={onChange}
+    />
+  );
 }
 
 export function ModelPicker(props: WidgetProps) {
@@ -42,23 +53,46 @@ export function ToolsPicker({ label, value, onChange }: WidgetProps) {
   if (!rows.length) return <NoneYet of="tools" />;
   return (
     <div className="picker" role="group" aria-label={label}>
-      {rows.length > SEARCH_FROM && <input type="search" aria-label={t("Search tools")} placeholder={t("Search tools")} value={search} onChange={(event) => setSearch(event.target.value)} />}
+      {rows.length > SEARCH_FROM && (
+        <input
+          type="search"
+          aria-label={t("Search tools")}
+          placeholder={t("Search tools")}
+          value={search}
+          onChange={(event) => setSearch(event.target.value)}
+        />
+      )}
       <div>
-        {rows.filter(({ name, description }) => `${name} ${description}`.toLowerCase().includes(search.toLowerCase())).map(({ name, description, effect }) => (
-          <label key={name} title={description}>
-            <input type="checkbox" checked={chosen.includes(name)} onChange={({ target }) => onChange(target.checked ? [...chosen, name] : chosen.filter((each) => each !== name))} />
-            <span className="mono">{name}</span>
-            {effect && <EffectBadge effect={effect} />}
-          </label>
-        ))}
+        {rows
+          .filter(({ name, description }) => `${name} ${description}`.toLowerCase().includes(search.toLowerCase()))
+          .map(({ name, description, effect }) => (
+            <label key={name} title={description}>
+              <input
+                type="checkbox"
+                checked={chosen.includes(name)}
+                onChange={({ target }) =>
+                  onChange(target.checked ? [...chosen, name] : chosen.filter((each) => each !== name))
+                }
+              />
+              <span className="mono">{name}</span>
+              {effect && <EffectBadge effect={effect} />}
+            </label>
+          ))}
       </div>
     </div>
   );
 }
 
 export function ToolChoice({ label, value, onChange }: WidgetProps) {
-  const own = listOf(use(SurroundingsContext).config.tools).map((name): [string, string] => [String(name), t("Must call {name} first", { name: String(name) })]);
-  const usual: [string, string][] = [["auto", t("The model decides")], ["required", t("Must call a tool first")], ["none", t("May call no tool")]];
+  const own = listOf(use(SurroundingsContext).config.tools).map((name): [string, string] => [
+    String(name),
+    t("Must call {name} first", { name: String(name) }),
+  ]);
+  const usual: [string, string][] = [
+    ["auto", t("The model decides")],
+    ["required", t("Must call a tool first")],
+    ["none", t("May call no tool")],
+  ];
   return <Select label={label} value={textOf(value ?? "auto")} options={[...usual, ...own]} onChange={onChange} />;
 }
 
@@ -68,14 +102,24 @@ export function Arguments({ label, value, onChange }: WidgetProps) {
   const given = fieldsOf(value);
   if (!schema) return <small>{t("Choose a tool first.")}</small>;
   const names = [...new Set([...Object.keys(fieldsOf(schema.properties)), ...Object.keys(given)])];
-  if ((value !== undefined && !isFields(value)) || !names.length) return <JsonValue label={label} value={value} onChange={onChange} />;
+  if ((value !== undefined && !isFields(value)) || !names.length)
+    return <JsonValue label={label} value={value} onChange={onChange} />;
   return (
     <div className="property">
       {names.map((name) => {
         const { type, description } = fieldsOf(fieldsOf(schema.properties)[name]);
         return (
-          <Group key={name} label={isRequired(schema, name) ? name : t("{name} (optional)", { name })} hint={textOf(description)}>
-            <Argument label={name} isText={[type].flat().includes("string")} value={given[name]} onChange={(next) => onChange(changed(given, { [name]: next }))} />
+          <Group
+            key={name}
+            label={isRequired(schema, name) ? name : t("{name} (optional)", { name })}
+            hint={textOf(description)}
+          >
+            <Argument
+              label={name}
+              isText={[type].flat().includes("string")}
+              value={given[name]}
+              onChange={(next) => onChange(changed(given, { [name]: next }))}
+            />
           </Group>
         );
       })}

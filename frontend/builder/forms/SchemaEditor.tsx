@@ -9,11 +9,26 @@ import type { WidgetProps } from "./surroundings";
 import { JsonValue, Lines, NumberValue } from "./Values";
 
 const TYPE_NAMES: Record<edit.Type, Phrase> = {
-  string: "Text", number: "Number", integer: "Whole number", boolean: "Yes or no", array: "List", object: "Object",
+  string: "Text",
+  number: "Number",
+  integer: "Whole number",
+  boolean: "Yes or no",
+  array: "List",
+  object: "Object",
 };
-const FORMATS: [string, Phrase][] = [["", "Any"], ["date", "Date"], ["date-time", "Date and time"], ["email", "Email address"], ["uri", "URL"], ["uuid", "UUID"]];
+const FORMATS: [string, Phrase][] = [
+  ["", "Any"],
+  ["date", "Date"],
+  ["date-time", "Date and time"],
+  ["email", "Email address"],
+  ["uri", "URL"],
+  ["uuid", "UUID"],
+];
 
-interface Props { schema: Fields; onChange: (schema: Fields) => void }
+interface Props {
+  schema: Fields;
+  onChange: (schema: Fields) => void;
+}
 type OnRename = (schema: Fields, from: string, to: string) => void;
 
 /** The form and the JSON are two views of one value. */
@@ -21,27 +36,59 @@ export function SchemaEditor({ label, value, onChange, onRename }: WidgetProps &
   const [view, setView] = useState<"form" | "json">("form");
   return (
     <div className="stack tight" role="group" aria-label={label}>
-      <Segments label={t("View")} value={view} options={[["form", t("Form")], ["json", "JSON Schema"]]} onChange={setView} />
-      {view === "json"
-        ? <JsonValue label="JSON Schema" value={value} onChange={onChange} />
-        : <><Properties schema={fieldsOf(value)} onChange={onChange} onRename={onRename} /><Hidden schema={{ type: "object", ...fieldsOf(value) }} /></>}
+      <Segments
+        label={t("View")}
+        value={view}
+        options={[
+          ["form", t("Form")],
+          ["json", "JSON Schema"],
+        ]}
+        onChange={setView}
+      />
+      {view === "json" ? (
+        <JsonValue label="JSON Schema" value={value} onChange={onChange} />
+      ) : (
+        <>
+          <Properties schema={fieldsOf(value)} onChange={onChange} onRename={onRename} />
+          <Hidden schema={{ type: "object", ...fieldsOf(value) }} />
+        </>
+      )}
     </div>
   );
 }
 
 function Properties({ schema, onChange, onRename = onChange }: Props & { onRename?: OnRename }) {
   const properties = fieldsOf(schema.properties);
-  const faultIn = (name: string) => (!name ? t("Type a name.") : Object.hasOwn(properties, name) && t("This name is taken."));
+  const faultIn = (name: string) =>
+    !name ? t("Type a name.") : Object.hasOwn(properties, name) && t("This name is taken.");
   return (
     <>
       {Object.entries(properties).map(([name, property], index) => (
-        <Property key={index} name={name} schema={fieldsOf(property)} onChange={(next) => onChange(edit.withProperty(schema, name, next))}>
-          <NameInput label={t("Name")} value={name} faultIn={faultIn} onChange={(to) => onRename(edit.renamed(schema, name, to), name, to)} />
-          <Checkbox label={t("Required")} checked={edit.isRequired(schema, name)} onChange={(event) => onChange(edit.withRequired(schema, name, event.target.checked))} />
+        <Property
+          key={index}
+          name={name}
+          schema={fieldsOf(property)}
+          onChange={(next) => onChange(edit.withProperty(schema, name, next))}
+        >
+          <NameInput
+            label={t("Name")}
+            value={name}
+            faultIn={faultIn}
+            onChange={(to) => onRename(edit.renamed(schema, name, to), name, to)}
+          />
+          <Checkbox
+            label={t("Required")}
+            checked={edit.isRequired(schema, name)}
+            onChange={(event) => onChange(edit.withRequired(schema, name, event.target.checked))}
+          />
           <IconButton icon={Trash2} label={t("Remove")} onClick={() => onChange(edit.without(schema, name))} />
         </Property>
       ))}
-      <div className="row"><Button className="quiet small" icon={Plus} onClick={() => onChange(edit.withNewProperty(schema))}>{t("Add a field")}</Button></div>
+      <div className="row">
+        <Button className="quiet small" icon={Plus} onClick={() => onChange(edit.withNewProperty(schema))}>
+          {t("Add a field")}
+        </Button>
+      </div>
     </>
   );
 }
@@ -49,24 +96,49 @@ function Properties({ schema, onChange, onRename = onChange }: Props & { onRenam
 function Property({ name, schema, onChange, children }: Props & { name: string; children: React.ReactNode[] }) {
   const [heading, ...controls] = children;
   const type = edit.typeOf(schema);
-  const [showsRules, setShowsRules] = useState(() => ["enum", "format", ...((type && edit.RANGES[type]) ?? [])].some((rule) => rule in schema));
+  const [showsRules, setShowsRules] = useState(() =>
+    ["enum", "format", ...((type && edit.RANGES[type]) ?? [])].some((rule) => rule in schema),
+  );
   const types = edit.TYPES.map((each): [string, string] => [each, t(TYPE_NAMES[each])]);
   return (
     <div className="property" role="group" aria-label={name}>
       <div className="property-head">
         {heading}
-        <Select label={t("Type")} value={type ?? ""} options={type ? types : [["", t("Other")], ...types]} onChange={(to) => to && onChange(edit.withType(schema, to as edit.Type))} />
+        <Select
+          label={t("Type")}
+          value={type ?? ""}
+          options={type ? types : [["", t("Other")], ...types]}
+          onChange={(to) => to && onChange(edit.withType(schema, to as edit.Type))}
+        />
         {controls[0]}
-        <IconButton icon={SlidersHorizontal} label={t("Rules")} aria-expanded={showsRules} onClick={() => setShowsRules(!showsRules)} />
+        <IconButton
+          icon={SlidersHorizontal}
+          label={t("Rules")}
+          aria-expanded={showsRules}
+          onClick={() => setShowsRules(!showsRules)}
+        />
         {controls[1]}
       </div>
-      <input aria-label={t("Description")} placeholder={t("What it is, with an example")} value={textOf(schema.description)} onChange={(event) => onChange(changed(schema, { description: event.target.value || undefined }))} />
+      <input
+        aria-label={t("Description")}
+        placeholder={t("What it is, with an example")}
+        value={textOf(schema.description)}
+        onChange={(event) => onChange(changed(schema, { description: event.target.value || undefined }))}
+      />
       {showsRules && <Rules schema={schema} onChange={onChange} />}
       <Hidden schema={schema} />
       {type === "object" && <Properties schema={schema} onChange={onChange} />}
       {type === "array" && (schema.items === undefined || isFields(schema.items)) && (
-        <Property name={t("Each item")} schema={fieldsOf(schema.items)} onChange={(items) => onChange({ ...schema, items })}>
-          {[<span key="heading" className="muted">{t("Each item")}</span>]}
+        <Property
+          name={t("Each item")}
+          schema={fieldsOf(schema.items)}
+          onChange={(items) => onChange({ ...schema, items })}
+        >
+          {[
+            <span key="heading" className="muted">
+              {t("Each item")}
+            </span>,
+          ]}
         </Property>
       )}
     </div>
@@ -75,17 +147,43 @@ function Property({ name, schema, onChange, children }: Props & { name: string; 
 
 function Rules({ schema, onChange }: Props) {
   const type = edit.typeOf(schema);
-  const set = (keyword: string) => (value: unknown) => onChange(changed(schema, { [keyword]: value === "" ? undefined : value }));
-  const bounds = type === "string" ? [t("Shortest"), t("Longest")] : type === "array" ? [t("Fewest items"), t("Most items")] : [t("Minimum"), t("Maximum")];
+  const set = (keyword: string) => (value: unknown) =>
+    onChange(changed(schema, { [keyword]: value === "" ? undefined : value }));
+  const bounds =
+    type === "string"
+      ? [t("Shortest"), t("Longest")]
+      : type === "array"
+        ? [t("Fewest items"), t("Most items")]
+        : [t("Minimum"), t("Maximum")];
   return (
     <div className="columns">
       {((type && edit.RANGES[type]) ?? []).map((keyword, index) => (
-        <Group key={keyword} label={bounds[index] ?? ""}><NumberValue label={bounds[index] ?? ""} value={schema[keyword]} onChange={set(keyword)} /></Group>
+        <Group key={keyword} label={bounds[index] ?? ""}>
+          <NumberValue label={bounds[index] ?? ""} value={schema[keyword]} onChange={set(keyword)} />
+        </Group>
       ))}
-      {type === "string" && <LabelledSelect label={t("Format")} value={textOf(schema.format)} options={FORMATS.map(([value, name]) => [value, t(name)])} onChange={set("format")} />}
-      <Input label={t("Label for people")} value={textOf(schema.title)} onChange={(event) => set("title")(event.target.value)} />
+      {type === "string" && (
+        <LabelledSelect
+          label={t("Format")}
+          value={textOf(schema.format)}
+          options={FORMATS.map(([value, name]) => [value, t(name)])}
+          onChange={set("format")}
+        />
+      )}
+      <Input
+        label={t("Label for people")}
+        value={textOf(schema.title)}
+        onChange={(event) => set("title")(event.target.value)}
+      />
       {(type === "string" || type === "number" || type === "integer") && (
-        <Group label={t("Allowed values")}><Lines label={t("Allowed values")} value={schema.enum} asItem={type === "string" ? String : typed} onChange={set("enum")} /></Group>
+        <Group label={t("Allowed values")}>
+          <Lines
+            label={t("Allowed values")}
+            value={schema.enum}
+            asItem={type === "string" ? String : typed}
+            onChange={set("enum")}
+          />
+        </Group>
       )}
     </div>
   );
@@ -93,5 +191,7 @@ function Rules({ schema, onChange }: Props) {
 
 function Hidden({ schema }: { schema: Fields }) {
   const keywords = edit.hiddenKeywords(schema);
-  return keywords.length > 0 && <small>{t("Also in its JSON Schema: {keywords}", { keywords: keywords.join(", ") })}</small>;
+  return (
+    keywords.length > 0 && <small>{t("Also in its JSON Schema: {keywords}", { keywords: keywords.join(", ") })}</small>
+  );
 }

@@ -16,7 +16,15 @@ type Props = WidgetProps & { field: Fields };
 
 const textIn = (mode: "line" | "text" | "python") =>
   function Text({ label, value, field, onChange }: Props) {
-    return <TextEditor label={label} mode={mode} value={textOf(value)} placeholder={textOf(field.default)} onChange={(text) => onChange(text || undefined)} />;
+    return (
+      <TextEditor
+        label={label}
+        mode={mode}
+        value={textOf(value)}
+        placeholder={textOf(field.default)}
+        onChange={(text) => onChange(text || undefined)}
+      />
+    );
   };
 
 /** With no fields left, there is no schema: an empty one would still ask a model for JSON. */
@@ -28,9 +36,19 @@ function OptionalSchema({ onChange, ...rest }: Props) {
 function Choice({ label, value, field, onChange }: Props) {
   const isYesOrNo = field.type === "boolean";
   const values = isYesOrNo ? [true, false] : listOf(field.enum);
-  const options = values.map((each): [string, string] => [textOf(each), isYesOrNo ? t(each ? "Yes" : "No") : textOf(each)]);
+  const options = values.map((each): [string, string] => [
+    textOf(each),
+    isYesOrNo ? t(each ? "Yes" : "No") : textOf(each),
+  ]);
   if (field.default == null) options.unshift(["", t("Not set")]);
-  return <Select label={label} value={textOf(value ?? field.default)} options={options} onChange={(text) => onChange(values.find((each) => textOf(each) === text))} />;
+  return (
+    <Select
+      label={label}
+      value={textOf(value ?? field.default)}
+      options={options}
+      onChange={(text) => onChange(values.find((each) => textOf(each) === text))}
+    />
+  );
 }
 
 const WIDGETS: Record<string, ComponentType<Props>> = {
@@ -54,10 +72,19 @@ function Control(props: Props) {
   const Widget = Object.hasOwn(WIDGETS, named) ? WIDGETS[named] : undefined;
   if (Widget) return <Widget {...props} />;
   if (field.enum || field.type === "boolean") return <Choice {...props} />;
-  if (field.type === "number" || field.type === "integer") return <NumberValue {...props} placeholder={textOf(field.default)} />;
+  if (field.type === "number" || field.type === "integer")
+    return <NumberValue {...props} placeholder={textOf(field.default)} />;
   if (field.type === "array" && fieldsOf(field.items).type === "string") return <Lines {...props} />;
   if (field.type !== "string") return <JsonValue {...props} />;
-  return <TextEditor label={props.label} mode="line" value={textOf(props.value)} placeholder={textOf(field.default)} onChange={(text) => props.onChange(text || undefined)} />;
+  return (
+    <TextEditor
+      label={props.label}
+      mode="line"
+      value={textOf(props.value)}
+      placeholder={textOf(field.default)}
+      onChange={(text) => props.onChange(text || undefined)}
+    />
+  );
 }
 
 interface FormProps {
@@ -70,15 +97,29 @@ interface FormProps {
 
 export function SchemaForm({ schema, value, isOurs, onChange }: FormProps) {
   const say = isOurs ? fromServer : String;
-  const fields = Object.entries(fieldsOf(schema.properties)).map(([name, field]) => [name, resolved(schema, field)] as const);
+  const fields = Object.entries(fieldsOf(schema.properties)).map(
+    ([name, field]) => [name, resolved(schema, field)] as const,
+  );
 
   function draw([name, field]: readonly [string, Fields]) {
     const [label, hint] = [say(textOf(field.title) || name), say(textOf(field.description))];
     const set = (next: unknown) => onChange(changed(value, { [name]: next }), name);
     if (field.type === "boolean" && typeof field.default === "boolean") {
-      return <Checkbox key={name} label={label} hint={hint} checked={Boolean(value[name] ?? field.default)} onChange={(event) => set(event.target.checked)} />;
+      return (
+        <Checkbox
+          key={name}
+          label={label}
+          hint={hint}
+          checked={Boolean(value[name] ?? field.default)}
+          onChange={(event) => set(event.target.checked)}
+        />
+      );
     }
-    return <Group key={name} label={label} hint={hint}><Control label={label} field={field} value={value[name] ?? undefined} onChange={set} /></Group>;
+    return (
+      <Group key={name} label={label} hint={hint}>
+        <Control label={label} field={field} value={value[name] ?? undefined} onChange={set} />
+      </Group>
+    );
   }
 
   const advanced = fields.filter(([, field]) => field["x-advanced"]);

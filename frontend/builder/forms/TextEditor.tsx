@@ -8,7 +8,13 @@ import { t } from "../words";
 import { extensionsFor, type Mode } from "./extensions";
 import { SurroundingsContext } from "./surroundings";
 
-interface Props { label: string; mode: Mode; value: string; placeholder?: string; onChange: (text: string) => void }
+interface Props {
+  label: string;
+  mode: Mode;
+  value: string;
+  placeholder?: string;
+  onChange: (text: string) => void;
+}
 
 const fromOutside = Annotation.define<boolean>();
 
@@ -28,7 +34,8 @@ export function TextEditor({ label, mode, value, placeholder = "", onChange }: P
         EditorState.readOnly.of(isReadOnly),
         EditorView.contentAttributes.of({ "aria-label": label, tabindex: "0" }),
         EditorView.updateListener.of(({ docChanged, transactions, state }) => {
-          if (docChanged && !transactions.some((each) => each.annotation(fromOutside))) latest().onChange(state.doc.toString());
+          if (docChanged && !transactions.some((each) => each.annotation(fromOutside)))
+            latest().onChange(state.doc.toString());
         }),
       ],
     });
@@ -56,7 +63,13 @@ export function TextEditor({ label, mode, value, placeholder = "", onChange }: P
     <div className={`text-editor ${mode}`}>
       <div ref={holder} />
       {(mode === "line" || mode === "text") && variables.length > 0 && !isReadOnly && (
-        <IconButton icon={Braces} label={t("Insert a variable")} tabIndex={-1} onMouseDown={(event) => event.preventDefault()} onClick={offerVariables} />
+        <IconButton
+          icon={Braces}
+          label={t("Insert a variable")}
+          tabIndex={-1}
+          onMouseDown={(event) => event.preventDefault()}
+          onClick={offerVariables}
+        />
       )}
     </div>
   );

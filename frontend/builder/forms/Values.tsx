@@ -27,7 +27,12 @@ export function JsonValue({ label, value, onChange }: WidgetProps) {
     if ("value" in result) onChange(result.value);
   }
 
-  return <><TextEditor label={label} mode="json" value={text} onChange={onType} />{"fault" in reading && <Invalid>{reading.fault}</Invalid>}</>;
+  return (
+    <>
+      <TextEditor label={label} mode="json" value={text} onChange={onType} />
+      {"fault" in reading && <Invalid>{reading.fault}</Invalid>}
+    </>
+  );
 }
 
 export function NumberValue({ label, value, onChange, placeholder }: WidgetProps & { placeholder?: string }) {
@@ -43,23 +48,50 @@ export function NumberValue({ label, value, onChange, placeholder }: WidgetProps
 
   return (
     <>
-      <input inputMode="decimal" aria-label={label} placeholder={placeholder} value={text} onChange={(event) => onType(event.target.value)} />
+      <input
+        inputMode="decimal"
+        aria-label={label}
+        placeholder={placeholder}
+        value={text}
+        onChange={(event) => onType(event.target.value)}
+      />
       {!isNumber(text) && <Invalid>{t("Write a number, such as 12 or 0.5.")}</Invalid>}
     </>
   );
 }
 
 /** A list, with an item on each line. */
-export function Lines({ label, value, onChange, asItem = String }: WidgetProps & { asItem?: (line: string) => unknown }) {
-  const [text, setText] = useTyping(value, (list) => listOf(list).map((item) => (item === null ? "null" : textOf(item))).join("\n"));
+export function Lines({
+  label,
+  value,
+  onChange,
+  asItem = String,
+}: WidgetProps & { asItem?: (line: string) => unknown }) {
+  const [text, setText] = useTyping(value, (list) =>
+    listOf(list)
+      .map((item) => (item === null ? "null" : textOf(item)))
+      .join("\n"),
+  );
 
   function onType(next: string) {
-    const items = next.split("\n").map((line) => line.trim()).filter(Boolean).map(asItem);
+    const items = next
+      .split("\n")
+      .map((line) => line.trim())
+      .filter(Boolean)
+      .map(asItem);
     setText(next, items.length ? items : undefined);
     onChange(items.length ? items : undefined);
   }
 
-  return <textarea rows={3} aria-label={label} placeholder={t("One on each line")} value={text} onChange={(event) => onType(event.target.value)} />;
+  return (
+    <textarea
+      rows={3}
+      aria-label={label}
+      placeholder={t("One on each line")}
+      value={text}
+      onChange={(event) => onType(event.target.value)}
+    />
+  );
 }
 
 type Pair = [name: string, template: string];
@@ -81,8 +113,21 @@ export function Pairs({ label, value, onChange }: WidgetProps) {
   if (wantsJson || !isFlat) {
     return (
       <>
-        <JsonValue label={label} value={value} onChange={(next) => { setWantsJson(true); onChange(next); }} />
-        {isFlat && <div className="row"><Button className="quiet small" onClick={() => setWantsJson(false)}>{t("Edit as rows")}</Button></div>}
+        <JsonValue
+          label={label}
+          value={value}
+          onChange={(next) => {
+            setWantsJson(true);
+            onChange(next);
+          }}
+        />
+        {isFlat && (
+          <div className="row">
+            <Button className="quiet small" onClick={() => setWantsJson(false)}>
+              {t("Edit as rows")}
+            </Button>
+          </div>
+        )}
       </>
     );
   }
@@ -90,15 +135,30 @@ export function Pairs({ label, value, onChange }: WidgetProps) {
     <div className="stack tight" role="group" aria-label={label}>
       {rows.map(([name, template], index) => (
         <div key={index} className="pair">
-          <input className="mono" aria-label={t("Name")} placeholder={t("Name")} value={name} onChange={(event) => change(rows.with(index, [event.target.value, template]))} />
-          <TextEditor label={t("Value")} mode="line" value={template} onChange={(text) => change(rows.with(index, [name, text]))} />
+          <input
+            className="mono"
+            aria-label={t("Name")}
+            placeholder={t("Name")}
+            value={name}
+            onChange={(event) => change(rows.with(index, [event.target.value, template]))}
+          />
+          <TextEditor
+            label={t("Value")}
+            mode="line"
+            value={template}
+            onChange={(text) => change(rows.with(index, [name, text]))}
+          />
           <IconButton icon={X} label={t("Remove")} onClick={() => change(rows.toSpliced(index, 1))} />
         </div>
       ))}
       {new Set(names).size < names.length && <Invalid>{t("Two rows have the same name.")}</Invalid>}
       <div className="row">
-        <Button className="quiet small" icon={Plus} onClick={() => setRows([...rows, ["", ""]], value)}>{t("Add")}</Button>
-        <Button className="quiet small" onClick={() => setWantsJson(true)}>{t("Edit as JSON")}</Button>
+        <Button className="quiet small" icon={Plus} onClick={() => setRows([...rows, ["", ""]], value)}>
+          {t("Add")}
+        </Button>
+        <Button className="quiet small" onClick={() => setWantsJson(true)}>
+          {t("Edit as JSON")}
+        </Button>
       </div>
     </div>
   );

@@ -1,12 +1,27 @@
 // What the text editors are made of.
 
-import { autocompletion, closeBrackets, type Completion, type CompletionContext, insertCompletionText } from "@codemirror/autocomplete";
+import {
+  autocompletion,
+  closeBrackets,
+  type Completion,
+  type CompletionContext,
+  insertCompletionText,
+} from "@codemirror/autocomplete";
 import { defaultKeymap, history, historyKeymap, indentWithTab } from "@codemirror/commands";
 import { json } from "@codemirror/lang-json";
 import { python } from "@codemirror/lang-python";
 import { bracketMatching, indentOnInput, indentUnit, syntaxHighlighting } from "@codemirror/language";
 import { EditorState, type Extension } from "@codemirror/state";
-import { Decoration, EditorView, keymap, lineNumbers, MatchDecorator, tooltips, ViewPlugin, type ViewUpdate } from "@codemirror/view";
+import {
+  Decoration,
+  EditorView,
+  keymap,
+  lineNumbers,
+  MatchDecorator,
+  tooltips,
+  ViewPlugin,
+  type ViewUpdate,
+} from "@codemirror/view";
 import { classHighlighter } from "@lezer/highlight";
 
 export type Mode = "line" | "text" | "json" | "python";
@@ -53,7 +68,21 @@ export function extensionsFor(mode: Mode, variables: () => string[]): Extension 
     line: () => [oneLine, EditorView.lineWrapping, completeVariables(variables)],
     text: () => [EditorView.lineWrapping, completeVariables(variables)],
     json: () => [json(), code, EditorView.lineWrapping, completeVariables(variables)],
-    python: () => [python(), code, lineNumbers(), closeBrackets(), autocompletion(), indentUnit.of("    "), keymap.of([indentWithTab])],
+    python: () => [
+      python(),
+      code,
+      lineNumbers(),
+      closeBrackets(),
+      autocompletion(),
+      indentUnit.of("    "),
+      keymap.of([indentWithTab]),
+    ],
   };
-  return [own[mode](), history(), keymap.of([...defaultKeymap, ...historyKeymap]), tooltips({ position: "fixed" }), EditorView.cspNonce.of(nonce)];
+  return [
+    own[mode](),
+    history(),
+    keymap.of([...defaultKeymap, ...historyKeymap]),
+    tooltips({ position: "fixed" }),
+    EditorView.cspNonce.of(nonce),
+  ];
 }

@@ -15,7 +15,14 @@ export const RANGES: Partial<Record<Type, [string, string]>> = {
 export const typeOf = (schema: Fields): Type | undefined => TYPES.find((type) => type === schema.type);
 
 function keywordsOf(type: Type | undefined): string[] {
-  const own = { string: ["enum", "format"], number: ["enum"], integer: ["enum"], boolean: [], array: ["items"], object: ["properties", "required"] };
+  const own = {
+    string: ["enum", "format"],
+    number: ["enum"],
+    integer: ["enum"],
+    boolean: [],
+    array: ["items"],
+    object: ["properties", "required"],
+  };
   return type ? [...own[type], ...(RANGES[type] ?? [])] : [];
 }
 
@@ -29,7 +36,9 @@ export function hiddenKeywords(schema: Fields): string[] {
 export function withType(schema: Fields, type: Type): Fields {
   const old = typeOf(schema);
   const keepsValues = old === type || (old !== "string" && type !== "string");
-  const outdated = keywordsOf(old).filter((keyword) => !keywordsOf(type).includes(keyword) || (keyword === "enum" && !keepsValues));
+  const outdated = keywordsOf(old).filter(
+    (keyword) => !keywordsOf(type).includes(keyword) || (keyword === "enum" && !keepsValues),
+  );
   const items = type === "array" ? { items: schema.items ?? { type: "string" } } : {};
   return changed(schema, { ...Object.fromEntries(outdated.map((keyword) => [keyword, undefined])), type, ...items });
 }
@@ -44,16 +53,26 @@ export function withRequired(schema: Fields, name: string, is: boolean): Fields 
 export const withProperty = (schema: Fields, name: string, property: unknown): Fields =>
   changed(schema, { properties: changed(fieldsOf(schema.properties), { [name]: property }) });
 
-export const without = (schema: Fields, name: string): Fields => withRequired(withProperty(schema, name, undefined), name, false);
+export const without = (schema: Fields, name: string): Fields =>
+  withRequired(withProperty(schema, name, undefined), name, false);
 
 export function withNewProperty(schema: Fields): Fields {
   let number = Object.keys(fieldsOf(schema.properties)).length + 1;
   while (`field_${number}` in fieldsOf(schema.properties)) number++;
-  return withRequired(withProperty({ type: "object", ...schema }, `field_${number}`, { type: "string" }), `field_${number}`, true);
+  return withRequired(
+    withProperty({ type: "object", ...schema }, `field_${number}`, { type: "string" }),
+    `field_${number}`,
+    true,
+  );
 }
 
 export function renamed(schema: Fields, from: string, to: string): Fields {
   const rename = (name: unknown) => (name === from ? to : name);
-  const properties = Object.fromEntries(Object.entries(fieldsOf(schema.properties)).map(([name, each]) => [rename(name), each]));
-  return changed(schema, { properties, required: Array.isArray(schema.required) ? schema.required.map(rename) : schema.required });
+  const properties = Object.fromEntries(
+    Object.entries(fieldsOf(schema.properties)).map(([name, each]) => [rename(name), each]),
+  );
+  return changed(schema, {
+    properties,
+    required: Array.isArray(schema.required) ? schema.required.map(rename) : schema.required,
+  });
 }

@@ -11,4 +11,8 @@ export interface Surroundings {
 
 export const SurroundingsContext = createContext<Surroundings>({ variables: [], config: {} });
 
-export interface WidgetProps { label: string; value: unknown; onChange: (value: unknown) => void }
+export interface WidgetProps {
+  label: string;
+  value: unknown;
+  onChange: (value: unknown) => void;
+}

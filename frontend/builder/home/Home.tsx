@@ -12,41 +12,81 @@ import { Importing } from "./Importing";
 import { StandingBadge } from "./StandingBadge";
 
 export function Home() {
-  const [workflows, { templates }, { canBuild }, [, navigate]] = [useGet("/workflows", {}), useCatalog(), useRights(), useLocation()];
+  const [workflows, { templates }, { canBuild }, [, navigate]] = [
+    useGet("/workflows", {}),
+    useCatalog(),
+    useRights(),
+    useLocation(),
+  ];
   const [creating, setCreating] = useState<{ name: string; template?: string }>();
   const [isImporting, setImporting] = useState(false);
 
   const actions = canBuild && (
     <>
-      <Button icon={Upload} onClick={() => setImporting(true)}>{t("Import")}</Button>
-      <Button className="primary" icon={Plus} onClick={() => setCreating({ name: "" })}>{t("New workflow")}</Button>
+      <Button icon={Upload} onClick={() => setImporting(true)}>
+        {t("Import")}
+      </Button>
+      <Button className="primary" icon={Plus} onClick={() => setCreating({ name: "" })}>
+        {t("New workflow")}
+      </Button>
     </>
   );
 
   return (
     <Page title={t("Workflows")} actions={actions}>
       <Loaded query={workflows}>
-        {(rows) => rows.length ? (
-          <Table headings={[t("Name"), t("Status"), t("Edited"), ""]}>
-            {rows.map(({ slug, name, standing, edited_at: at, edited_by: by }) => (
-              <tr key={slug}>
-                <td><Link className="whole-row" href={`/workflows/${slug}`}>{name}</Link><small className="mono">{slug}</small></td>
-                <td><StandingBadge standing={standing} /></td>
-                <td><When at={at} /><small>{fromServer(by)}</small></td>
-                <td className="end">{standing.is_public && <a href={`/chat/${slug}`} target="_blank">{t("Open the chat")}</a>}</td>
-              </tr>
-            ))}
-          </Table>
-        ) : <Empty icon={Workflow} title={t("No workflows yet")}>{t("A workflow is an assistant: a model, the tools that it may call, and the paths between them.")}</Empty>}
+        {(rows) =>
+          rows.length ? (
+            <Table headings={[t("Name"), t("Status"), t("Edited"), ""]}>
+              {rows.map(({ slug, name, standing, edited_at: at, edited_by: by }) => (
+                <tr key={slug}>
+                  <td>
+                    <Link className="whole-row" href={`/workflows/${slug}`}>
+                      {name}
+                    </Link>
+                    <small className="mono">{slug}</small>
+                  </td>
+                  <td>
+                    <StandingBadge standing={standing} />
+                  </td>
+                  <td>
+                    <When at={at} />
+                    <small>{fromServer(by)}</small>
+                  </td>
+                  <td className="end">
+                    {standing.is_public && (
+                      <a href={`/chat/${slug}`} target="_blank">
+                        {t("Open the chat")}
+                      </a>
+                    )}
+                  </td>
+                </tr>
+              ))}
+            </Table>
+          ) : (
+            <Empty icon={Workflow} title={t("No workflows yet")}>
+              {t("A workflow is an assistant: a model, the tools that it may call, and the paths between them.")}
+            </Empty>
+          )
+        }
       </Loaded>
       {canBuild && (
         <section className="stack tight">
           <h2>{t("Start from a template")}</h2>
           <div className="tiles">
             {templates.map(({ slug, name, greeting }) => (
-              <button key={slug} className="tile" onClick={() => setCreating({ name: fromServer(name), template: slug })}>
-                <span className="glyph"><LayoutTemplate /></span>
-                <span><strong>{fromServer(name)}</strong><small>{fromServer(greeting)}</small></span>
+              <button
+                key={slug}
+                className="tile"
+                onClick={() => setCreating({ name: fromServer(name), template: slug })}
+              >
+                <span className="glyph">
+                  <LayoutTemplate />
+                </span>
+                <span>
+                  <strong>{fromServer(name)}</strong>
+                  <small>{fromServer(greeting)}</small>
+                </span>
               </button>
             ))}
           </div>

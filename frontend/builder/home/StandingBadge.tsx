@@ -4,5 +4,10 @@ import { t } from "../words";
 
 export function StandingBadge({ standing: { release, has_changes: hasChanges } }: { standing: Api["Standing"] }) {
   if (!release) return <Badge>{t("Draft")}</Badge>;
-  return <><Badge tone="good">{t("Live: release {number}", { number: release })}</Badge> {hasChanges && <Badge tone="warn">{t("Unpublished changes")}</Badge>}</>;
+  return (
+    <>
+      <Badge tone="good">{t("Live: release {number}", { number: release })}</Badge>{" "}
+      {hasChanges && <Badge tone="warn">{t("Unpublished changes")}</Badge>}
+    </>
+  );
 }

@@ -17,7 +17,11 @@ export function ModelDialog({ stored, onClose }: { stored: Api["ModelRow"]; onCl
   const [form, setForm] = useState({ ...stored, timeout: String(stored.timeout), key: "", dropsKey: false });
   const { name, base_url: url, local, key, dropsKey } = form;
   const address = { base_url: url.trim().replace(/\/chat\/completions\/?$/, ""), model: form.model.trim() };
-  const model = { name: name.trim() || address.model, ...(local ? { local } : address), ...(form.timeout === "120" ? {} : { timeout: Number(form.timeout) }) };
+  const model = {
+    name: name.trim() || address.model,
+    ...(local ? { local } : address),
+    ...(form.timeout === "120" ? {} : { timeout: Number(form.timeout) }),
+  };
   const keepsKey = stored.has_key && !key && !dropsKey;
   const body = { model, api_key: keepsKey ? null : local ? "" : key };
   const hasMoved = url.trim() !== stored.base_url;
@@ -33,42 +37,118 @@ export function ModelDialog({ stored, onClose }: { stored: Api["ModelRow"]; onCl
 
   const provider = local ? LOCAL : (Object.keys(PRESETS).find((each) => PRESETS[each] === url) ?? "");
   return (
-    <FormDialog isWide title={stored.name || t("New model")} verb={t("Save")} submit={() => call("put", "/model", { body: { ...body, version: stored.version } })} onClose={onClose}>
+    <FormDialog
+      isWide
+      title={stored.name || t("New model")}
+      verb={t("Save")}
+      submit={() => call("put", "/model", { body: { ...body, version: stored.version } })}
+      onClose={onClose}
+    >
       <LabelledSelect
         label={t("Provider")}
         value={provider}
-        options={[["", t("Any OpenAI-compatible server")], ...Object.keys(PRESETS), [LOCAL, t("The small model on this machine")]]}
+        options={[
+          ["", t("Any OpenAI-compatible server")],
+          ...Object.keys(PRESETS),
+          [LOCAL, t("The small model on this machine")],
+        ]}
         onChange={(to) => set({ local: to === LOCAL, base_url: PRESETS[to] ?? "", key: "", model: "" })}
       />
       {!local && (
         <>
-          <Input label={t("Base URL")} type="url" required placeholder="https://…/v1" value={url} onChange={(event) => set({ base_url: event.target.value })} />
+          <Input
+            label={t("Base URL")}
+            type="url"
+            required
+            placeholder="https://…/v1"
+            value={url}
+            onChange={(event) => set({ base_url: event.target.value })}
+          />
           <Input
             label={t("API key")}
-            hint={keepsKey && hasMoved ? t("The address has changed, so enter the key again.") : t("Stored encrypted, and never shown again.")}
+            hint={
+              keepsKey && hasMoved
+                ? t("The address has changed, so enter the key again.")
+                : t("Stored encrypted, and never shown again.")
+            }
             type="password"
             autoComplete="new-password"
             placeholder={keepsKey && !hasMoved ? t("Leave it empty to keep the stored key") : ""}
             value={key}
             onChange={(event) => set({ key: event.target.value })}
           />
-          {stored.has_key && !key && <Checkbox label={t("Use no key")} checked={dropsKey} onChange={(event) => set({ dropsKey: event.target.checked })} />}
+          {stored.has_key && !key && (
+            <Checkbox
+              label={t("Use no key")}
+              checked={dropsKey}
+              onChange={(event) => set({ dropsKey: event.target.checked })}
+            />
+          )}
           <div className="row bottom">
-            <Input label={t("Model")} required list={listId} autoComplete="off" placeholder={names.data && t("Choose among {count}", { count: names.data.length })} value={form.model} onChange={(event) => set({ model: event.target.value })} />
-            <Button icon={List} disabled={!url} isBusy={names.isPending} onClick={() => names.mutate()}>{t("List models")}</Button>
+            <Input
+              label={t("Model")}
+              required
+              list={listId}
+              autoComplete="off"
+              placeholder={names.data && t("Choose among {count}", { count: names.data.length })}
+              value={form.model}
+              onChange={(event) => set({ model: event.target.value })}
+            />
+            <Button icon={List} disabled={!url} isBusy={names.isPending} onClick={() => names.mutate()}>
+              {t("List models")}
+            </Button>
           </div>
-          <datalist id={listId}>{names.data?.map((each) => <option key={each} value={each} />)}</datalist>
-          {names.data && <div className="row wrap">{names.data.filter((each) => each.includes(address.model)).slice(0, 8).map((each) => <Button key={each} className="small" onClick={() => set({ model: each })}>{each}</Button>)}</div>}
+          <datalist id={listId}>
+            {names.data?.map((each) => (
+              <option key={each} value={each} />
+            ))}
+          </datalist>
+          {names.data && (
+            <div className="row wrap">
+              {names.data
+                .filter((each) => each.includes(address.model))
+                .slice(0, 8)
+                .map((each) => (
+                  <Button key={each} className="small" onClick={() => set({ model: each })}>
+                    {each}
+                  </Button>
+                ))}
+            </div>
+          )}
           {url.includes(".azure.com") && <small>{t("On Azure, the model is the name of your deployment.")}</small>}
           <Failure error={names.error} />
         </>
       )}
       <div className="columns">
-        {!stored.name && <Input label={t("Name in workflows")} required={local} placeholder={address.model} value={name} onChange={(event) => set({ name: event.target.value })} />}
-        <Input label={t("Longest silence, in seconds")} type="number" min={1} max={600} step="any" required value={form.timeout} onChange={(event) => set({ timeout: event.target.value })} />
+        {!stored.name && (
+          <Input
+            label={t("Name in workflows")}
+            required={local}
+            placeholder={address.model}
+            value={name}
+            onChange={(event) => set({ name: event.target.value })}
+          />
+        )}
+        <Input
+          label={t("Longest silence, in seconds")}
+          type="number"
+          min={1}
+          max={600}
+          step="any"
+          required
+          value={form.timeout}
+          onChange={(event) => set({ timeout: event.target.value })}
+        />
       </div>
       <div className="row">
-        <Button icon={FlaskConical} disabled={!local && !(url && address.model)} isBusy={test.isPending} onClick={() => test.mutate()}>{t("Test tool calling")}</Button>
+        <Button
+          icon={FlaskConical}
+          disabled={!local && !(url && address.model)}
+          isBusy={test.isPending}
+          onClick={() => test.mutate()}
+        >
+          {t("Test tool calling")}
+        </Button>
         {local && test.isPending && <small>{t("The first use downloads 705 MB.")}</small>}
       </div>
       <Failure error={test.error} />
@@ -80,9 +160,20 @@ export function ModelDialog({ stored, onClose }: { stored: Api["ModelRow"]; onCl
 function Verdict({ test: { verdict, reply } }: { test: Api["ModelTest"] }) {
   return (
     <div className="stack tight" role="status">
-      {verdict === "calls_tools" && <p className="row good"><CircleCheck />{t("It calls tools.")}</p>}
-      {verdict === "wrong_call" && <Note tone="warn">{t("It made a call, but not the one that the question needed. It may be too weak for tools.")}</Note>}
-      {verdict === "no_call" && <Note tone="bad">{t("It answered without calling the tool. This model, or its server, ignores tools.")}</Note>}
+      {verdict === "calls_tools" && (
+        <p className="row good">
+          <CircleCheck />
+          {t("It calls tools.")}
+        </p>
+      )}
+      {verdict === "wrong_call" && (
+        <Note tone="warn">
+          {t("It made a call, but not the one that the question needed. It may be too weak for tools.")}
+        </Note>
+      )}
+      {verdict === "no_call" && (
+        <Note tone="bad">{t("It answered without calling the tool. This model, or its server, ignores tools.")}</Note>
+      )}
       <ReplyView reply={reply} />
     </div>
   );

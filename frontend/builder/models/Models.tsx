@@ -9,30 +9,79 @@ import { Page, Table } from "../ui/Page";
 import { t } from "../words";
 import { ModelDialog } from "./ModelDialog";
 
-const NEW_MODEL: Api["ModelRow"] = { name: "", base_url: "", model: "", local: false, timeout: 120, has_key: false, version: 0, uses: [] };
+const NEW_MODEL: Api["ModelRow"] = {
+  name: "",
+  base_url: "",
+  model: "",
+  local: false,
+  timeout: 120,
+  has_key: false,
+  version: 0,
+  uses: [],
+};
 
 export function Models() {
   const [editing, setEditing] = useState<Api["ModelRow"]>();
   const [deleting, setDeleting] = useState("");
   return (
-    <Page title={t("Models")} actions={<Button className="primary" icon={Plus} onClick={() => setEditing(NEW_MODEL)}>{t("New model")}</Button>}>
+    <Page
+      title={t("Models")}
+      actions={
+        <Button className="primary" icon={Plus} onClick={() => setEditing(NEW_MODEL)}>
+          {t("New model")}
+        </Button>
+      }
+    >
       <Loaded query={useGet("/models", {})}>
-        {(rows) => rows.length ? (
-          <Table headings={[t("Name"), t("Model"), t("Used by"), ""]}>
-            {rows.map((row) => (
-              <tr key={row.name}>
-                <td><button className="link whole-row" onClick={() => setEditing(row)}>{row.name}</button></td>
-                <td>{row.local ? t("The small model on this machine") : <>{row.model}<small>{row.base_url}</small></>}</td>
-                <td><Uses uses={row.uses} /></td>
-                <td className="end"><IconButton icon={Trash2} label={t("Delete {name}?", { name: row.name })} onClick={() => setDeleting(row.name)} /></td>
-              </tr>
-            ))}
-          </Table>
-        ) : <Empty icon={Cpu} title={t("There are no models yet.")}>{t("Add a hosted provider with its key, or a server of your own such as Ollama.")}</Empty>}
+        {(rows) =>
+          rows.length ? (
+            <Table headings={[t("Name"), t("Model"), t("Used by"), ""]}>
+              {rows.map((row) => (
+                <tr key={row.name}>
+                  <td>
+                    <button className="link whole-row" onClick={() => setEditing(row)}>
+                      {row.name}
+                    </button>
+                  </td>
+                  <td>
+                    {row.local ? (
+                      t("The small model on this machine")
+                    ) : (
+                      <>
+                        {row.model}
+                        <small>{row.base_url}</small>
+                      </>
+                    )}
+                  </td>
+                  <td>
+                    <Uses uses={row.uses} />
+                  </td>
+                  <td className="end">
+                    <IconButton
+                      icon={Trash2}
+                      label={t("Delete {name}?", { name: row.name })}
+                      onClick={() => setDeleting(row.name)}
+                    />
+                  </td>
+                </tr>
+              ))}
+            </Table>
+          ) : (
+            <Empty icon={Cpu} title={t("There are no models yet.")}>
+              {t("Add a hosted provider with its key, or a server of your own such as Ollama.")}
+            </Empty>
+          )
+        }
       </Loaded>
       {editing && <ModelDialog stored={editing} onClose={() => setEditing(undefined)} />}
       {deleting && (
-        <FormDialog isDangerous title={t("Delete {name}?", { name: deleting })} verb={t("Delete")} submit={() => call("delete", "/model", { name: deleting })} onClose={() => setDeleting("")}>
+        <FormDialog
+          isDangerous
+          title={t("Delete {name}?", { name: deleting })}
+          verb={t("Delete")}
+          submit={() => call("delete", "/model", { name: deleting })}
+          onClose={() => setDeleting("")}
+        >
           <p>{t("Releases that are already published keep their own copy.")}</p>
         </FormDialog>
       )}

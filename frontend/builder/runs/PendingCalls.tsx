@@ -5,18 +5,50 @@ import { Failure } from "../ui/Feedback";
 import { fromServer, type Phrase, t } from "../words";
 
 const CHOICES: Record<Api["Pending"]["kind"], [string, Phrase][]> = {
-  approval: [["approve", "Approve"], ["reject", "Decline"]],
-  unknown_outcome: [["done", "It took effect"], ["failed", "It did not"], ["retry", "Send it again"]],
+  approval: [
+    ["approve", "Approve"],
+    ["reject", "Decline"],
+  ],
+  unknown_outcome: [
+    ["done", "It took effect"],
+    ["failed", "It did not"],
+    ["retry", "Send it again"],
+  ],
 };
 
 export function PendingCalls({ trace }: { trace: Api["Trace"] }) {
-  const decide = useAction((body: Api["Decision"]) => call("post", "/runs/{run_id}/decisions", { run_id: trace.id, body }));
+  const decide = useAction((body: Api["Decision"]) =>
+    call("post", "/runs/{run_id}/decisions", { run_id: trace.id, body }),
+  );
   return trace.pending.map(({ id, kind, tool, arguments: given, reason, can_decide: canDecide }) => (
     <div key={id} className="sheet padded stack tight attention" role="group" aria-label={tool}>
-      <strong>{kind === "approval" ? t("{tool} waits for approval", { tool }) : t("Nobody knows whether {tool} took effect", { tool })}</strong>
-      {reason && <small>{fromServer(reason)} {t("An admin checks the other system, and then decides.")}</small>}
-      <dl className="facts">{Object.entries(given).map(([name, value]) => <div key={name}><dt>{name}</dt><dd>{textOf(value)}</dd></div>)}</dl>
-      {canDecide && <div className="row wrap">{CHOICES[kind].map(([decision, phrase]) => <Button key={decision} disabled={decide.isPending} onClick={() => decide.mutate({ id, decision })}>{t(phrase)}</Button>)}</div>}
+      <strong>
+        {kind === "approval"
+          ? t("{tool} waits for approval", { tool })
+          : t("Nobody knows whether {tool} took effect", { tool })}
+      </strong>
+      {reason && (
+        <small>
+          {fromServer(reason)} {t("An admin checks the other system, and then decides.")}
+        </small>
+      )}
+      <dl className="facts">
+        {Object.entries(given).map(([name, value]) => (
+          <div key={name}>
+            <dt>{name}</dt>
+            <dd>{textOf(value)}</dd>
+          </div>
+        ))}
+      </dl>
+      {canDecide && (
+        <div className="row wrap">
+          {CHOICES[kind].map(([decision, phrase]) => (
+            <Button key={decision} disabled={decide.isPending} onClick={() => decide.mutate({ id, decision })}>
+              {t(phrase)}
+            </Button>
+          ))}
+        </div>
+      )}
       {decide.variables?.id === id && <Failure error={decide.error} />}
     </div>
   ));

@@ -9,7 +9,11 @@ export function ReplyView({ reply }: { reply: Api["ModelReply"] }) {
     <div className="stack tight">
       {reply.reasoning && <Block label={t("Reasoning")}>{reply.reasoning}</Block>}
       {reply.text && <Block label={t("Text")}>{reply.text}</Block>}
-      {reply.calls.map(({ name, arguments: given, unreadable }, index) => <Block key={index} label={t("Calls {name}", { name })}>{unreadable ?? pretty(given)}</Block>)}
+      {reply.calls.map(({ name, arguments: given, unreadable }, index) => (
+        <Block key={index} label={t("Calls {name}", { name })}>
+          {unreadable ?? pretty(given)}
+        </Block>
+      ))}
       <small>{cost(reply)}</small>
     </div>
   );

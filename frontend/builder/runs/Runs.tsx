@@ -12,15 +12,40 @@ import { Page, Pager, Table, useSettled, When } from "../ui/Page";
 import { t } from "../words";
 import { StatusBadge, STATUSES } from "./status";
 
-const PERIODS: [string, string][] = [["", t("Any time")], ["1", t("The last hour")], ["24", t("The last day")], ["168", t("The last week")]];
+const PERIODS: [string, string][] = [
+  ["", t("Any time")],
+  ["1", t("The last hour")],
+  ["24", t("The last day")],
+  ["168", t("The last week")],
+];
 const LIVE_LIST = { placeholderData: keepPreviousData, refetchInterval: 5000 };
 
 export function Runs() {
   const [address, setAddress] = useSearchParams();
-  const { view = "runs", workflow = "", status = "", source = "", hours = "", search = "", conversation = "", page = "1" } = Object.fromEntries(address);
+  const {
+    view = "runs",
+    workflow = "",
+    status = "",
+    source = "",
+    hours = "",
+    search = "",
+    conversation = "",
+    page = "1",
+  } = Object.fromEntries(address);
   const { data: workflows = [] } = useGet("/workflows", {});
-  const since = useMemo(() => (Number(hours) ? new Date(Date.now() - Number(hours) * 3_600_000).toISOString() : null), [hours]);
-  const filters = { workflow, status, source, since, conversation, search: useSettled(search), page: Number(page) } as Api["Filters"];
+  const since = useMemo(
+    () => (Number(hours) ? new Date(Date.now() - Number(hours) * 3_600_000).toISOString() : null),
+    [hours],
+  );
+  const filters = {
+    workflow,
+    status,
+    source,
+    since,
+    conversation,
+    search: useSettled(search),
+    page: Number(page),
+  } as Api["Filters"];
 
   function set(name: string, value: string) {
     const next = Object.entries({ ...Object.fromEntries(address), page: "", [name]: value }).filter(([, each]) => each);
@@ -29,26 +54,86 @@ export function Runs() {
 
   const List = view === "runs" ? RunList : ConversationList;
   return (
-    <Page title={t("Runs")} actions={<Segments label={t("View")} value={view} options={[["runs", t("Runs")], ["conversations", t("Conversations")]]} onChange={(to) => set("view", to)} />}>
+    <Page
+      title={t("Runs")}
+      actions={
+        <Segments
+          label={t("View")}
+          value={view}
+          options={[
+            ["runs", t("Runs")],
+            ["conversations", t("Conversations")],
+          ]}
+          onChange={(to) => set("view", to)}
+        />
+      }
+    >
       <div className="filters">
-        <input type="search" aria-label={t("Search")} placeholder={t("Words in a message, or a user's id")} value={search} onChange={(event) => set("search", event.target.value)} />
-        <Select label={t("Workflow")} value={workflow} options={[["", t("All workflows")], ...workflows.map(({ slug, name }): [string, string] => [slug, name])]} onChange={(to) => set("workflow", to)} />
-        <Select label={t("Status")} value={status} options={[["", t("Any status")], ...Object.entries(STATUSES).map(([each, [text]]): [string, string] => [each, text])]} onChange={(to) => set("status", to)} />
-        <Select label={t("Source")} value={source} options={[["", t("Live and test")], ["live", t("Live")], ["test", t("Test")]]} onChange={(to) => set("source", to)} />
+        <input
+          type="search"
+          aria-label={t("Search")}
+          placeholder={t("Words in a message, or a user's id")}
+          value={search}
+          onChange={(event) => set("search", event.target.value)}
+        />
+        <Select
+          label={t("Workflow")}
+          value={workflow}
+          options={[["", t("All workflows")], ...workflows.map(({ slug, name }): [string, string] => [slug, name])]}
+          onChange={(to) => set("workflow", to)}
+        />
+        <Select
+          label={t("Status")}
+          value={status}
+          options={[
+            ["", t("Any status")],
+            ...Object.entries(STATUSES).map(([each, [text]]): [string, string] => [each, text]),
+          ]}
+          onChange={(to) => set("status", to)}
+        />
+        <Select
+          label={t("Source")}
+          value={source}
+          options={[
+            ["", t("Live and test")],
+            ["live", t("Live")],
+            ["test", t("Test")],
+          ]}
+          onChange={(to) => set("source", to)}
+        />
         <Select label={t("Period")} value={hours} options={PERIODS} onChange={(to) => set("hours", to)} />
-        {conversation && <Button icon={X} onClick={() => set("conversation", "")}>{t("One conversation")}</Button>}
+        {conversation && (
+          <Button icon={X} onClick={() => set("conversation", "")}>
+            {t("One conversation")}
+          </Button>
+        )}
       </div>
       <List filters={filters} onPage={(to) => set("page", String(to))} />
     </Page>
   );
 }
 
-interface ListProps { filters: Api["Filters"]; onPage: (page: number) => void }
+interface ListProps {
+  filters: Api["Filters"];
+  onPage: (page: number) => void;
+}
 
-const NoRuns = () => <Empty icon={ListTree} title={t("No runs here")}>{t("Each message to a workflow is a run. Send one in a test chat, or loosen the filters.")}</Empty>;
+const NoRuns = () => (
+  <Empty icon={ListTree} title={t("No runs here")}>
+    {t("Each message to a workflow is a run. Send one in a test chat, or loosen the filters.")}
+  </Empty>
+);
 
 const Who = ({ row }: { row: { user_id: string; tester: number | null } }) => (
-  <td>{row.tester ? <Badge tone="accent">{t("Test")}</Badge> : <span className="clipped" title={row.user_id}>{row.user_id.startsWith("anonymous:") ? t("Visitor") : row.user_id}</span>}</td>
+  <td>
+    {row.tester ? (
+      <Badge tone="accent">{t("Test")}</Badge>
+    ) : (
+      <span className="clipped" title={row.user_id}>
+        {row.user_id.startsWith("anonymous:") ? t("Visitor") : row.user_id}
+      </span>
+    )}
+  </td>
 );
 
 function RunList({ filters, onPage }: ListProps) {
@@ -60,16 +145,29 @@ function RunList({ filters, onPage }: ListProps) {
             <Table headings={[t("Message"), t("Status"), t("Workflow"), t("User"), t("Took"), t("Started")]}>
               {rows.map((row) => (
                 <tr key={row.id}>
-                  <td><Link className="whole-row clipped" href={`/runs/${row.id}`}>{row.excerpt || t("(no message)")}</Link>{Boolean(row.alone) && <small>{t("Only the node {node}", { node: textOf(fieldsOf(row.alone).node) })}</small>}</td>
-                  <td><StatusBadge status={row.status} /></td>
+                  <td>
+                    <Link className="whole-row clipped" href={`/runs/${row.id}`}>
+                      {row.excerpt || t("(no message)")}
+                    </Link>
+                    {Boolean(row.alone) && (
+                      <small>{t("Only the node {node}", { node: textOf(fieldsOf(row.alone).node) })}</small>
+                    )}
+                  </td>
+                  <td>
+                    <StatusBadge status={row.status} />
+                  </td>
                   <td>{row.workflow}</td>
                   <Who row={row} />
                   <td>{row.finished_at && duration(secondsBetween(row.created_at, row.finished_at))}</td>
-                  <td><When at={row.created_at} /></td>
+                  <td>
+                    <When at={row.created_at} />
+                  </td>
                 </tr>
               ))}
             </Table>
-          ) : <NoRuns />}
+          ) : (
+            <NoRuns />
+          )}
           <Pager page={filters.page} hasMore={hasMore} onChange={onPage} />
         </>
       )}
@@ -86,15 +184,23 @@ function ConversationList({ filters, onPage }: ListProps) {
             <Table headings={[t("First message"), t("Messages"), t("Workflow"), t("User"), t("Started")]}>
               {rows.map((row) => (
                 <tr key={row.id}>
-                  <td><Link className="whole-row clipped" href={`/runs?conversation=${row.id}`}>{row.excerpt || t("(no message)")}</Link></td>
+                  <td>
+                    <Link className="whole-row clipped" href={`/runs?conversation=${row.id}`}>
+                      {row.excerpt || t("(no message)")}
+                    </Link>
+                  </td>
                   <td>{row.runs_started}</td>
                   <td>{row.workflow}</td>
                   <Who row={row} />
-                  <td><When at={row.created_at} /></td>
+                  <td>
+                    <When at={row.created_at} />
+                  </td>
                 </tr>
               ))}
             </Table>
-          ) : <NoRuns />}
+          ) : (
+            <NoRuns />
+          )}
           <Pager page={filters.page} hasMore={hasMore} onChange={onPage} />
         </>
       )}

@@ -9,7 +9,11 @@ import { fromServer, t } from "../words";
 import { Playground } from "./Playground";
 import { ReplyView } from "./ReplyView";
 
-interface Props { run: string; step: Api["StepRow"]; title: string }
+interface Props {
+  run: string;
+  step: Api["StepRow"];
+  title: string;
+}
 type Detail = Api["StepDetail"];
 
 export function StepView({ run, step, title }: Props) {
@@ -19,24 +23,52 @@ export function StepView({ run, step, title }: Props) {
   const { question, reply = null } = query.data ?? {};
   return (
     <>
-      <div className="row spread"><h2>{title}</h2>{question && canBuild && <Button icon={FlaskConical} onClick={() => setPlaying(true)}>{t("Playground")}</Button>}</div>
+      <div className="row spread">
+        <h2>{title}</h2>
+        {question && canBuild && (
+          <Button icon={FlaskConical} onClick={() => setPlaying(true)}>
+            {t("Playground")}
+          </Button>
+        )}
+      </div>
       {step.error && <Note tone="bad">{fromServer(step.error)}</Note>}
-      <Loaded query={query}>{(detail) => (detail.raw === null ? <OtherStep kind={step.kind} detail={detail} /> : <ModelStep detail={detail} />)}</Loaded>
-      {isPlaying && question && <Playground run={run} step={step.id} asked={question} recorded={reply} onClose={() => setPlaying(false)} />}
+      <Loaded query={query}>
+        {(detail) =>
+          detail.raw === null ? <OtherStep kind={step.kind} detail={detail} /> : <ModelStep detail={detail} />
+        }
+      </Loaded>
+      {isPlaying && question && (
+        <Playground run={run} step={step.id} asked={question} recorded={reply} onClose={() => setPlaying(false)} />
+      )}
     </>
   );
 }
 
 function ModelStep({ detail: { reply, request, raw } }: { detail: Detail }) {
   const [view, setView] = useState(reply ? "reply" : "raw");
-  const views: [string, string][] = [["reply", t("Reply")], ["messages", t("Messages")], ["request", t("Full request")], ["raw", t("Raw reply")]];
+  const views: [string, string][] = [
+    ["reply", t("Reply")],
+    ["messages", t("Messages")],
+    ["request", t("Full request")],
+    ["raw", t("Raw reply")],
+  ];
   return (
     <>
       <Segments label={t("View")} value={view} options={views.slice(reply ? 0 : 1)} onChange={setView} />
       {view === "reply" && reply && <ReplyView reply={reply} />}
-      {view === "messages" && listOf(fieldsOf(request).messages).map(fieldsOf).map(({ role, content, tool_calls: calls }, index) => (
-        <Block key={index} label={textOf(role)}>{[textOf(content), ...listOf(calls).map((each) => Object.values(fieldsOf(fieldsOf(each).function)).join(" "))].join("\n").trim()}</Block>
-      ))}
+      {view === "messages" &&
+        listOf(fieldsOf(request).messages)
+          .map(fieldsOf)
+          .map(({ role, content, tool_calls: calls }, index) => (
+            <Block key={index} label={textOf(role)}>
+              {[
+                textOf(content),
+                ...listOf(calls).map((each) => Object.values(fieldsOf(fieldsOf(each).function)).join(" ")),
+              ]
+                .join("\n")
+                .trim()}
+            </Block>
+          ))}
       {view === "request" && <Block label={t("Full request")}>{pretty(request)}</Block>}
       {view === "raw" && <Block label={t("Raw reply")}>{raw || t("Nothing came back.")}</Block>}
     </>
@@ -50,8 +82,14 @@ function OtherStep({ kind, detail }: { kind: string; detail: Detail }) {
   return (
     <>
       {given !== undefined && <Block label={t("Arguments")}>{pretty(given)}</Block>}
-      {Boolean(dropped) && <Note tone="warn">{t("The tool does not declare these, so they were dropped: {names}", { names: listOf(dropped).join(", ") })}</Note>}
-      {detail.result !== null && !(kind === "tool" && error) && <Block label={t("Result")}>{typeof result === "string" ? result : pretty(result)}</Block>}
+      {Boolean(dropped) && (
+        <Note tone="warn">
+          {t("The tool does not declare these, so they were dropped: {names}", { names: listOf(dropped).join(", ") })}
+        </Note>
+      )}
+      {detail.result !== null && !(kind === "tool" && error) && (
+        <Block label={t("Result")}>{typeof result === "string" ? result : pretty(result)}</Block>
+      )}
       {kind === "tool" && Boolean(shown) && <Block label={t("What the model gets")}>{textOf(shown)}</Block>}
     </>
   );

@@ -23,7 +23,9 @@ function labelOf({ kind, tool, key }: Step): [LucideIcon, string] {
   return [iconOf("llm"), attempt > 1 ? t("Model call, attempt {attempt}", { attempt }) : t("Model call")];
 }
 
-export const TracePage = ({ id }: { id: string }) => <Loaded query={useTrace(id)}>{(trace) => <TraceView trace={trace} />}</Loaded>;
+export const TracePage = ({ id }: { id: string }) => (
+  <Loaded query={useTrace(id)}>{(trace) => <TraceView trace={trace} />}</Loaded>
+);
 
 function TraceView({ trace }: { trace: Api["Trace"] }) {
   const steps = trace.nodes.flatMap((node) => node.steps);
@@ -33,14 +35,26 @@ function TraceView({ trace }: { trace: Api["Trace"] }) {
 
   const offset = (each: Step) => secondsBetween(trace.created_at, each.started_at);
   const end = (each: Step) => offset(each) + (each.seconds ?? 0);
-  const total = Math.max(...steps.map(end), trace.finished_at ? secondsBetween(trace.created_at, trace.finished_at) : 0, 0.001);
+  const total = Math.max(
+    ...steps.map(end),
+    trace.finished_at ? secondsBetween(trace.created_at, trace.finished_at) : 0,
+    0.001,
+  );
   const tokens = trace.nodes.reduce((sum, each) => sum + (each.tokens ?? 0), 0);
 
   function row(key: string, icon: LucideIcon, label: string, spent: string, span: [number, number] | null, tone = "") {
     return (
       <button className={`trace-row ${tone}`} aria-pressed={key === chosen} onClick={() => choose(key)}>
-        <span className="row">{createElement(icon)}<span className="clipped">{label}</span>{tone === "bad" && <span className="unseen">{t("Failed")}</span>}</span>
-        <span className="track">{span && <i style={{ left: `${(100 * span[0]) / total}%`, width: `${(100 * (span[1] - span[0])) / total}%` }} />}</span>
+        <span className="row">
+          {createElement(icon)}
+          <span className="clipped">{label}</span>
+          {tone === "bad" && <span className="unseen">{t("Failed")}</span>}
+        </span>
+        <span className="track">
+          {span && (
+            <i style={{ left: `${(100 * span[0]) / total}%`, width: `${(100 * (span[1] - span[0])) / total}%` }} />
+          )}
+        </span>
         <small>{spent}</small>
       </button>
     );
@@ -56,8 +70,15 @@ function TraceView({ trace }: { trace: Api["Trace"] }) {
   );
   const actions = (
     <>
-      {trace.can_cancel && !trace.finished_at && <Button icon={Square} isBusy={cancel.isPending} onClick={() => cancel.mutate()}>{t("Stop the run")}</Button>}
-      <Link className="button" href={`/runs?conversation=${trace.conversation_id}`}><MessagesSquare />{t("Conversation")}</Link>
+      {trace.can_cancel && !trace.finished_at && (
+        <Button icon={Square} isBusy={cancel.isPending} onClick={() => cancel.mutate()}>
+          {t("Stop the run")}
+        </Button>
+      )}
+      <Link className="button" href={`/runs?conversation=${trace.conversation_id}`}>
+        <MessagesSquare />
+        {t("Conversation")}
+      </Link>
     </>
   );
 
@@ -71,18 +92,33 @@ function TraceView({ trace }: { trace: Api["Trace"] }) {
           <li>{row("", MessagesSquare, t("The whole run"), cost({ seconds: total, tokens }), [0, total])}</li>
           {trace.nodes.map((each) => (
             <li key={each.id}>
-              {row(each.id, iconOf(each.kind), each.id, cost(each), each.steps.length ? [Math.min(...each.steps.map(offset)), Math.max(...each.steps.map(end))] : null, each.port === "error" ? "bad" : "")}
+              {row(
+                each.id,
+                iconOf(each.kind),
+                each.id,
+                cost(each),
+                each.steps.length ? [Math.min(...each.steps.map(offset)), Math.max(...each.steps.map(end))] : null,
+                each.port === "error" ? "bad" : "",
+              )}
               <ul>
-                {each.steps.map((own) => <li key={own.id}>{row(own.key, ...labelOf(own), cost(own), [offset(own), end(own)], own.error ? "bad" : own.kind)}</li>)}
+                {each.steps.map((own) => (
+                  <li key={own.id}>
+                    {row(own.key, ...labelOf(own), cost(own), [offset(own), end(own)], own.error ? "bad" : own.kind)}
+                  </li>
+                ))}
               </ul>
             </li>
           ))}
         </ul>
-        <section className="sheet padded stack" aria-label={t("Details")}>
-          {step ? <StepView key={`${step.id} ${step.seconds}`} run={trace.id} step={step} title={labelOf(step)[1]} /> : node ? (
+        <section className="sheet padded stack following" aria-label={t("Details")}>
+          {step ? (
+            <StepView key={`${step.id} ${step.seconds}`} run={trace.id} step={step} title={labelOf(step)[1]} />
+          ) : node ? (
             <>
               <h2>{node.id}</h2>
-              <p className="muted">{node.port ? t("It took the port {port}.", { port: node.port }) : t("It has not finished.")}</p>
+              <p className="muted">
+                {node.port ? t("It took the port {port}.", { port: node.port }) : t("It has not finished.")}
+              </p>
               {node.port && <Block label={t("Output")}>{pretty(node.output)}</Block>}
             </>
           ) : (

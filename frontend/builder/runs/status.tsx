@@ -15,7 +15,13 @@ export const STATUSES: Record<Status, [string, Tone]> = {
 
 export const isMoving = ({ status }: { status: Status }): boolean => status === "queued" || status === "running";
 
-export const StatusBadge = ({ status }: { status: Status }) => <Badge tone={STATUSES[status][1]}>{STATUSES[status][0]}</Badge>;
+export const StatusBadge = ({ status }: { status: Status }) => (
+  <Badge tone={STATUSES[status][1]}>{STATUSES[status][0]}</Badge>
+);
 
 export const useTrace = (id: string) =>
-  useGet("/runs/{run_id}", { run_id: id }, { refetchInterval: ({ state: { data } }) => (!data || data.finished_at ? false : isMoving(data) ? 400 : 3000) });
+  useGet(
+    "/runs/{run_id}",
+    { run_id: id },
+    { refetchInterval: ({ state: { data } }) => (!data || data.finished_at ? false : isMoving(data) ? 400 : 3000) },
+  );

@@ -23,17 +23,59 @@ export function Account() {
 
   return (
     <section className="sheet padded stack">
-      <p className="row"><strong>{me?.email}</strong><Badge>{me && ROLES[me.role]}</Badge></p>
-      <Group label={t("Language")}><Segments label={t("Language")} value={language} options={[["en", "English"], ["zh-Hans", "简体中文"]]} onChange={switchLanguage} /></Group>
-      <Group label={t("Theme")}>
-        <Segments label={t("Theme")} value={theme} options={[["system", t("As the system")], ["light", t("Light")], ["dark", t("Dark")]]} onChange={(to) => { setTheme(to); showTheme(to); }} />
+      <p className="row">
+        <strong>{me?.email}</strong>
+        <Badge>{me && ROLES[me.role]}</Badge>
+      </p>
+      <Group label={t("Language")}>
+        <Segments
+          label={t("Language")}
+          value={language}
+          options={[
+            ["en", "English"],
+            ["zh-Hans", "简体中文"],
+          ]}
+          onChange={switchLanguage}
+        />
       </Group>
-      <div className="row"><Button onClick={() => setChanging(true)}>{t("Change password")}</Button><Button icon={LogOut} onClick={() => signOut.mutate()}>{t("Sign out")}</Button></div>
+      <Group label={t("Theme")}>
+        <Segments
+          label={t("Theme")}
+          value={theme}
+          options={[
+            ["system", t("As the system")],
+            ["light", t("Light")],
+            ["dark", t("Dark")],
+          ]}
+          onChange={(to) => {
+            setTheme(to);
+            showTheme(to);
+          }}
+        />
+      </Group>
+      <div className="row">
+        <Button onClick={() => setChanging(true)}>{t("Change password")}</Button>
+        <Button icon={LogOut} onClick={() => signOut.mutate()}>
+          {t("Sign out")}
+        </Button>
+      </div>
       <Failure error={signOut.error} />
       {isChanging && (
-        <FormDialog title={t("Change password")} verb={t("Save")} submit={changePassword} onClose={() => setChanging(false)}>
+        <FormDialog
+          title={t("Change password")}
+          verb={t("Save")}
+          submit={changePassword}
+          onClose={() => setChanging(false)}
+        >
           <Input label={t("Current password")} name="old" type="password" autoComplete="current-password" required />
-          <Input label={t("New password")} hint={t("At least 10 characters.")} name="new" type="password" autoComplete="new-password" required />
+          <Input
+            label={t("New password")}
+            hint={t("At least 10 characters.")}
+            name="new"
+            type="password"
+            autoComplete="new-password"
+            required
+          />
         </FormDialog>
       )}
     </section>

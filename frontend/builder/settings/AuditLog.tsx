@@ -41,23 +41,47 @@ export function AuditLog() {
   const entries = useGet("/audit", { search: useSettled(search), page }, { placeholderData: keepPreviousData });
   return (
     <>
-      <div className="filters"><input type="search" aria-label={t("Search")} placeholder={t("A person or a name")} value={search} onChange={(event) => setQuery({ search: event.target.value, page: 1 })} /></div>
+      <div className="filters">
+        <input
+          type="search"
+          aria-label={t("Search")}
+          placeholder={t("A person or a name")}
+          value={search}
+          onChange={(event) => setQuery({ search: event.target.value, page: 1 })}
+        />
+      </div>
       <Loaded query={entries}>
-        {({ rows, has_more: hasMore }) => rows.length ? (
-          <>
-            <Table headings={[t("When"), t("Who"), t("What"), t("Details")]}>
-              {rows.map(({ id, at, actor, action, subject, details: { run, ...details } }) => (
-                <tr key={id}>
-                  <td><time dateTime={at}>{moment(at)}</time></td>
-                  <td>{fromServer(actor)}</td>
-                  <td>{t(ACTIONS[action])}<small className="mono">{subject}</small></td>
-                  <td>{Object.entries(details).map(([name, value]) => fromServer(`${name}: ${textOf(value)}`)).join(", ")} {Boolean(run) && <Link href={`/runs/${textOf(run)}`}>{t("Trace")}</Link>}</td>
-                </tr>
-              ))}
-            </Table>
-            <Pager page={page} hasMore={hasMore} onChange={(to) => setQuery({ search, page: to })} />
-          </>
-        ) : <Empty icon={ScrollText} title={t("Nothing matches.")}>{t("Every change and every approval is listed here, with who made it.")}</Empty>}
+        {({ rows, has_more: hasMore }) =>
+          rows.length ? (
+            <>
+              <Table headings={[t("When"), t("Who"), t("What"), t("Details")]}>
+                {rows.map(({ id, at, actor, action, subject, details: { run, ...details } }) => (
+                  <tr key={id}>
+                    <td>
+                      <time dateTime={at}>{moment(at)}</time>
+                    </td>
+                    <td>{fromServer(actor)}</td>
+                    <td>
+                      {t(ACTIONS[action])}
+                      <small className="mono">{subject}</small>
+                    </td>
+                    <td>
+                      {Object.entries(details)
+                        .map(([name, value]) => fromServer(`${name}: ${textOf(value)}`))
+                        .join(", ")}{" "}
+                      {Boolean(run) && <Link href={`/runs/${textOf(run)}`}>{t("Trace")}</Link>}
+                    </td>
+                  </tr>
+                ))}
+              </Table>
+              <Pager page={page} hasMore={hasMore} onChange={(to) => setQuery({ search, page: to })} />
+            </>
+          ) : (
+            <Empty icon={ScrollText} title={t("Nothing matches.")}>
+              {t("Every change and every approval is listed here, with who made it.")}
+            </Empty>
+          )
+        }
       </Loaded>
     </>
   );

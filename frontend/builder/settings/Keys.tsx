@@ -14,26 +14,43 @@ export function Keys() {
   const [isCreating, setCreating] = useState(false);
   const [revoking, setRevoking] = useState<Api["KeyRow"]>();
   const [token, setToken] = useState("");
-  const create = (entered: (name: string) => string) => call("post", "/keys", { body: { name: entered("name"), role: entered("role") as Api["NewKey"]["role"] } }).then(setToken);
+  const create = (entered: (name: string) => string) =>
+    call("post", "/keys", { body: { name: entered("name"), role: entered("role") as Api["NewKey"]["role"] } }).then(
+      setToken,
+    );
   return (
     <>
       <div className="row spread">
         <p className="muted">{t("A key belongs on your server. Never put one in a browser.")}</p>
-        <Button className="primary" icon={Plus} onClick={() => setCreating(true)}>{t("New key")}</Button>
+        <Button className="primary" icon={Plus} onClick={() => setCreating(true)}>
+          {t("New key")}
+        </Button>
       </div>
       <Loaded query={useGet("/keys", {})}>
-        {(rows) => rows.length ? (
-          <Table headings={[t("Name"), t("Role"), t("Created"), ""]}>
-            {rows.map((key) => (
-              <tr key={key.id}>
-                <td>{key.name}</td>
-                <td>{RIGHTS[key.role]}</td>
-                <td><When at={key.created_at} /></td>
-                <td className="end"><Button className="small" onClick={() => setRevoking(key)}>{t("Revoke")}</Button></td>
-              </tr>
-            ))}
-          </Table>
-        ) : <Empty icon={KeyRound} title={t("No keys yet")}>{t("With a key, your own programs can run a published workflow.")}</Empty>}
+        {(rows) =>
+          rows.length ? (
+            <Table headings={[t("Name"), t("Role"), t("Created"), ""]}>
+              {rows.map((key) => (
+                <tr key={key.id}>
+                  <td>{key.name}</td>
+                  <td>{RIGHTS[key.role]}</td>
+                  <td>
+                    <When at={key.created_at} />
+                  </td>
+                  <td className="end">
+                    <Button className="small" onClick={() => setRevoking(key)}>
+                      {t("Revoke")}
+                    </Button>
+                  </td>
+                </tr>
+              ))}
+            </Table>
+          ) : (
+            <Empty icon={KeyRound} title={t("No keys yet")}>
+              {t("With a key, your own programs can run a published workflow.")}
+            </Empty>
+          )
+        }
       </Loaded>
       {isCreating && (
         <FormDialog title={t("New key")} verb={t("Create")} submit={create} onClose={() => setCreating(false)}>
@@ -41,9 +58,19 @@ export function Keys() {
           <LabelledSelect label={t("Role")} name="role" options={Object.entries(RIGHTS)} />
         </FormDialog>
       )}
-      {token && !isCreating && <Dialog title={t("This key is shown only once")} onClose={() => setToken("")}><CopyField label={t("API key")} text={token} /></Dialog>}
+      {token && !isCreating && (
+        <Dialog title={t("This key is shown only once")} onClose={() => setToken("")}>
+          <CopyField label={t("API key")} text={token} />
+        </Dialog>
+      )}
       {revoking && (
-        <FormDialog isDangerous title={t("Revoke {name}?", { name: revoking.name })} verb={t("Revoke")} submit={() => call("delete", "/keys/{key_id}", { key_id: revoking.id })} onClose={() => setRevoking(undefined)}>
+        <FormDialog
+          isDangerous
+          title={t("Revoke {name}?", { name: revoking.name })}
+          verb={t("Revoke")}
+          submit={() => call("delete", "/keys/{key_id}", { key_id: revoking.id })}
+          onClose={() => setRevoking(undefined)}
+        >
           <p>{t("Programs that use it stop working at once.")}</p>
         </FormDialog>
       )}

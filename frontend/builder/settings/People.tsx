@@ -20,8 +20,14 @@ export function People() {
   return (
     <>
       <div className="row spread">
-        <p className="muted">{t("Viewers read workflows and runs. Builders also edit, test and publish. Admins also manage tools, models, secrets, keys and people.")}</p>
-        <Button className="primary" icon={Plus} onClick={() => setInviting(true)}>{t("Invite")}</Button>
+        <p className="muted">
+          {t(
+            "Viewers read workflows and runs. Builders also edit, test and publish. Admins also manage tools, models, secrets, keys and people.",
+          )}
+        </p>
+        <Button className="primary" icon={Plus} onClick={() => setInviting(true)}>
+          {t("Invite")}
+        </Button>
       </div>
       <Failure error={action.error} />
       <Loaded query={useGet("/people", {})}>
@@ -30,10 +36,33 @@ export function People() {
             {people.map((person) => (
               <tr key={person.id}>
                 <td>{person.email}</td>
-                <td><Select className="narrow" label={t("Role of {email}", { email: person.email })} value={person.role} options={roles} onChange={(role) => action.mutate(() => call("put", "/people/{person_id}", { person_id: person.id, body: { role: role as Api["Role"] } }))} /></td>
+                <td>
+                  <Select
+                    className="narrow"
+                    label={t("Role of {email}", { email: person.email })}
+                    value={person.role}
+                    options={roles}
+                    onChange={(role) =>
+                      action.mutate(() =>
+                        call("put", "/people/{person_id}", {
+                          person_id: person.id,
+                          body: { role: role as Api["Role"] },
+                        }),
+                      )
+                    }
+                  />
+                </td>
                 <td>{person.last_login && <When at={person.last_login} />}</td>
                 <td className="end">
-                  <IconButton icon={KeyRound} label={t("Make a link for a new password")} onClick={() => action.mutate(() => call("post", "/people/{person_id}/password", { person_id: person.id }).then(setLink))} />
+                  <IconButton
+                    icon={KeyRound}
+                    label={t("Make a link for a new password")}
+                    onClick={() =>
+                      action.mutate(() =>
+                        call("post", "/people/{person_id}/password", { person_id: person.id }).then(setLink),
+                      )
+                    }
+                  />
                   <IconButton icon={Trash2} label={t("Remove")} onClick={() => setRemoving(person)} />
                 </td>
               </tr>
@@ -43,25 +72,52 @@ export function People() {
                 <td>{email}</td>
                 <td>{ROLES[role]}</td>
                 <td>{t("Has a link, which expires {when}", { when: ago(expiry) })}</td>
-                <td className="end"><Button className="small" onClick={() => action.mutate(() => call("delete", "/invitations/{invitation_id}", { invitation_id: id }))}>{t("Withdraw")}</Button></td>
+                <td className="end">
+                  <Button
+                    className="small"
+                    onClick={() =>
+                      action.mutate(() => call("delete", "/invitations/{invitation_id}", { invitation_id: id }))
+                    }
+                  >
+                    {t("Withdraw")}
+                  </Button>
+                </td>
               </tr>
             ))}
           </Table>
         )}
       </Loaded>
       {isInviting && (
-        <FormDialog title={t("Invite")} verb={t("Make a link")} submit={(entered) => call("post", "/invitations", { body: { email: entered("email"), role: entered("role") as Api["Role"] } }).then(setLink)} onClose={() => setInviting(false)}>
+        <FormDialog
+          title={t("Invite")}
+          verb={t("Make a link")}
+          submit={(entered) =>
+            call("post", "/invitations", {
+              body: { email: entered("email"), role: entered("role") as Api["Role"] },
+            }).then(setLink)
+          }
+          onClose={() => setInviting(false)}
+        >
           <Input label={t("Email address")} name="email" type="email" required />
           <LabelledSelect label={t("Role")} name="role" defaultValue="builder" options={roles} />
         </FormDialog>
       )}
       {link && !isInviting && (
         <Dialog title={t("Send them this link")} onClose={() => setLink("")}>
-          <div className="stack tight"><CopyField label={t("Link")} text={location.origin + link} /><small>{t("It works once, for 7 days. Callboard sends no email.")}</small></div>
+          <div className="stack tight">
+            <CopyField label={t("Link")} text={location.origin + link} />
+            <small>{t("It works once, for 7 days. Callboard sends no email.")}</small>
+          </div>
         </Dialog>
       )}
       {removing && (
-        <FormDialog isDangerous title={t("Remove {name}?", { name: removing.email })} verb={t("Remove")} submit={() => call("delete", "/people/{person_id}", { person_id: removing.id })} onClose={() => setRemoving(undefined)}>
+        <FormDialog
+          isDangerous
+          title={t("Remove {name}?", { name: removing.email })}
+          verb={t("Remove")}
+          submit={() => call("delete", "/people/{person_id}", { person_id: removing.id })}
+          onClose={() => setRemoving(undefined)}
+        >
           <p>{t("They are signed out at once. Their work stays.")}</p>
         </FormDialog>
       )}

@@ -24,7 +24,11 @@ export function SettingsPage({ section = "" }: { section?: string }) {
     <Page title={t("Settings")}>
       {sections.length > 0 && (
         <nav className="tabs" aria-label={t("Settings")}>
-          {sections.map(([path, title]) => <Link key={path} href={`/settings/${path}`} aria-current={path === section ? "page" : undefined}>{title}</Link>)}
+          {sections.map(([path, title]) => (
+            <Link key={path} href={`/settings/${path}`} aria-current={path === section ? "page" : undefined}>
+              {title}
+            </Link>
+          ))}
         </nav>
       )}
       <Section />

@@ -17,20 +17,40 @@ export function Advice({ tool, secrets, isUntouched }: Pick<Typed, "tool" | "sec
     placeholderData: keepPreviousData,
     gcTime: 0,
   });
-  const problems = review?.problems.flatMap((line) => line.split("; ")).map((line) => inFormWords(line.replace(/^config: /, ""), schema)) ?? [];
+  const problems =
+    review?.problems
+      .flatMap((line) => line.split("; "))
+      .map((line) => inFormWords(line.replace(/^config: /, ""), schema)) ?? [];
 
   return (
     <section className="sheet padded stack tight" aria-label={t("Advice")}>
       <h2>{t("Advice")}</h2>
       <Failure error={error} />
-      {isUntouched || !review ? <small>{t("Advice appears here as you type.")}</small> : (
+      {isUntouched || !review ? (
+        <small>{t("Advice appears here as you type.")}</small>
+      ) : (
         <>
-          {problems.map((text) => <Note key={text} tone="bad">{text}</Note>)}
-          {review.advice.map((text) => <Note key={text} tone="warn">{fromServer(text)}</Note>)}
-          {problems.length + review.advice.length === 0 && <p className="row good"><CircleCheck />{t("Nothing to improve.")}</p>}
+          {problems.map((text) => (
+            <Note key={text} tone="bad">
+              {text}
+            </Note>
+          ))}
+          {review.advice.map((text) => (
+            <Note key={text} tone="warn">
+              {fromServer(text)}
+            </Note>
+          ))}
+          {problems.length + review.advice.length === 0 && (
+            <p className="row good">
+              <CircleCheck />
+              {t("Nothing to improve.")}
+            </p>
+          )}
           {review.tokens > 0 && (
             <details>
-              <summary>{t("What the model sees: about {count} tokens in each request", { count: review.tokens })}</summary>
+              <summary>
+                {t("What the model sees: about {count} tokens in each request", { count: review.tokens })}
+              </summary>
               <Block label="JSON">{pretty(review.seen_by_model)}</Block>
             </details>
           )}

@@ -7,16 +7,28 @@ import { Failure, toast } from "../ui/Feedback";
 import { t } from "../words";
 import type { Typed } from "./unsaved";
 
-interface Props { typed: Typed; isNew: boolean; onChange: (fields: Partial<Typed>) => void }
+interface Props {
+  typed: Typed;
+  isNew: boolean;
+  onChange: (fields: Partial<Typed>) => void;
+}
 
 /** The request is replaced. What a person has already written about the tool and its parameters stays. */
 function merged({ tool }: Typed, pasted: Api["Pasted"], isNew: boolean): Partial<Typed> {
   const known = fieldsOf(fieldsOf(tool.parameters).properties);
   const parameters = fieldsOf(pasted.tool.parameters);
-  const properties = Object.entries(fieldsOf(parameters.properties)).map(([name, field]) => [name, Object.hasOwn(known, name) ? known[name] : field]);
+  const properties = Object.entries(fieldsOf(parameters.properties)).map(([name, field]) => [
+    name,
+    Object.hasOwn(known, name) ? known[name] : field,
+  ]);
   const { config, effect, confirm, name } = pasted.tool;
   const safety = isNew || (tool.effect === "read" && effect !== "read") ? { effect, confirm } : {};
-  const next = changed(tool, { name: tool.name || name, config, parameters: { ...parameters, properties: Object.fromEntries(properties) }, ...safety });
+  const next = changed(tool, {
+    name: tool.name || name,
+    config,
+    parameters: { ...parameters, properties: Object.fromEntries(properties) },
+    ...safety,
+  });
   return { tool: next, secrets: pasted.secrets, example: pasted.example };
 }
 
@@ -35,9 +47,22 @@ export function PasteCurl({ typed, isNew, onChange }: Props) {
     <details className="sheet padded" open={isNew}>
       <summary>{t("Start from a cURL command")}</summary>
       <div className="stack tight">
-        <textarea className="mono" rows={3} spellCheck={false} aria-label={t("cURL command")} placeholder="curl https://api.example.com/orders/A1001 -H 'Authorization: Bearer …'" value={command} onChange={(event) => setCommand(event.target.value)} />
+        <textarea
+          className="mono"
+          rows={3}
+          spellCheck={false}
+          aria-label={t("cURL command")}
+          placeholder="curl https://api.example.com/orders/A1001 -H 'Authorization: Bearer …'"
+          value={command}
+          onChange={(event) => setCommand(event.target.value)}
+        />
         <Failure error={read.error} />
-        <div className="row"><Button disabled={!command.trim()} isBusy={read.isPending} onClick={() => read.mutate(command)}>{t("Fill in the form")}</Button><small>{t("Its values become parameters, and its credentials become secrets.")}</small></div>
+        <div className="row">
+          <Button disabled={!command.trim()} isBusy={read.isPending} onClick={() => read.mutate(command)}>
+            {t("Fill in the form")}
+          </Button>
+          <small>{t("Its values become parameters, and its credentials become secrets.")}</small>
+        </div>
       </div>
     </details>
   );

@@ -11,7 +11,12 @@ import { Segments } from "../ui/Buttons";
 import { Checkbox, Field, Group, Input, LabelledSelect } from "../ui/Field";
 import { fromServer, t } from "../words";
 
-interface Props { tool: Fields; isNew: boolean; newSecrets: string[]; onChange: (tool: Fields) => void }
+interface Props {
+  tool: Fields;
+  isNew: boolean;
+  newSecrets: string[];
+  onChange: (tool: Fields) => void;
+}
 
 const EFFECTS: [string, string][] = [
   ["read", t("Read: it only looks something up")],
@@ -21,22 +26,46 @@ const EFFECTS: [string, string][] = [
 
 const RARER_FIELDS = {
   properties: {
-    result: { title: t("What the model gets"), description: t("A template over result. Leave it empty for the whole response."), "x-widget": "json" },
-    output_schema: { title: t("Fields of the response"), description: t("A response that does not fit is an error."), "x-widget": "schema" },
-    rate_limit: { title: t("Rate limit for each user"), description: t("Such as 5/minute or 100/day."), type: "string" },
+    result: {
+      title: t("What the model gets"),
+      description: t("A template over result. Leave it empty for the whole response."),
+      "x-widget": "json",
+    },
+    output_schema: {
+      title: t("Fields of the response"),
+      description: t("A response that does not fit is an error."),
+      "x-widget": "schema",
+    },
+    rate_limit: {
+      title: t("Rate limit for each user"),
+      description: t("Such as 5/minute or 100/day."),
+      type: "string",
+    },
     repeatable: { title: t("A model may make the same call twice in one run"), type: "boolean", default: false },
   },
 };
 
-const Section = ({ title, children }: { title: string; children: ReactNode }) => <section className="sheet padded stack"><h2>{title}</h2>{children}</section>;
+const Section = ({ title, children }: { title: string; children: ReactNode }) => (
+  <section className="sheet padded stack">
+    <h2>{title}</h2>
+    {children}
+  </section>
+);
 
 export function ToolForm({ tool, isNew, newSecrets, onChange }: Props) {
   const [{ tool_kinds: kinds }, { data: stored = [] }] = [useCatalog(), useGet("/secrets", {})];
   const set = (fields: Fields) => onChange(changed(tool, fields));
   const [config, effect] = [fieldsOf(tool.config), textOf(tool.effect ?? "write")];
-  const variables = [...Object.keys(fieldsOf(fieldsOf(tool.parameters).properties)).map((name) => `args.${name}`), "user.id", "now"];
+  const variables = [
+    ...Object.keys(fieldsOf(fieldsOf(tool.parameters).properties)).map((name) => `args.${name}`),
+    "user.id",
+    "now",
+  ];
   const secrets = [...new Set([...newSecrets, ...stored.map(({ name }) => name)])].map((name) => `secrets.${name}`);
-  const setEffect = (to: string) => ({ effect: to, confirm: to === "read" ? undefined : effect === "read" || tool.confirm });
+  const setEffect = (to: string) => ({
+    effect: to,
+    confirm: to === "read" ? undefined : effect === "read" || tool.confirm,
+  });
 
   function setConfig(next: Fields, field: string) {
     const becomesAWrite = field === "method" && effect === "read" && !["GET", "HEAD"].includes(textOf(next.method));
@@ -50,40 +79,93 @@ export function ToolForm({ tool, isNew, newSecrets, onChange }: Props) {
   return (
     <>
       <Section title={t("What it is")}>
-        {isNew && <Input label={t("Tool name")} className="mono" placeholder="get_order" required maxLength={128} value={textOf(tool.name)} onChange={(event) => set({ name: event.target.value.trim() || undefined })} />}
+        {isNew && (
+          <Input
+            label={t("Tool name")}
+            className="mono"
+            placeholder="get_order"
+            required
+            maxLength={128}
+            value={textOf(tool.name)}
+            onChange={(event) => set({ name: event.target.value.trim() || undefined })}
+          />
+        )}
         <Field label={t("What it does, and when to use it")}>
-          <textarea rows={2} value={textOf(tool.description)} onChange={(event) => set({ description: event.target.value || undefined })} />
+          <textarea
+            rows={2}
+            value={textOf(tool.description)}
+            onChange={(event) => set({ description: event.target.value || undefined })}
+          />
         </Field>
       </Section>
       <Section title={t("Parameters")}>
-        <SchemaEditor label={t("Parameters")} value={tool.parameters} onChange={(parameters) => set({ parameters })} onRename={renameParameter} />
+        <SchemaEditor
+          label={t("Parameters")}
+          value={tool.parameters}
+          onChange={(parameters) => set({ parameters })}
+          onRename={renameParameter}
+        />
       </Section>
       <Section title={t("What it runs")}>
         {isNew && (
-          <Segments label={t("Kind")} value={textOf(tool.kind)} options={kinds.map(({ kind, title }): [string, string] => [kind, fromServer(title)]).reverse()} onChange={(to) => to !== tool.kind && set({ kind: to, config: kinds.find(({ kind }) => kind === to)?.starter })} />
+          <Segments
+            label={t("Kind")}
+            value={textOf(tool.kind)}
+            options={kinds.map(({ kind, title }): [string, string] => [kind, fromServer(title)]).reverse()}
+            onChange={(to) =>
+              to !== tool.kind && set({ kind: to, config: kinds.find(({ kind }) => kind === to)?.starter })
+            }
+          />
         )}
         <SurroundingsContext value={{ variables: [...variables, ...secrets], config }}>
-          <SchemaForm key={textOf(tool.kind)} isOurs schema={kinds.find(({ kind }) => kind === tool.kind)?.schema ?? {}} value={config} onChange={setConfig} />
+          <SchemaForm
+            key={textOf(tool.kind)}
+            isOurs
+            schema={kinds.find(({ kind }) => kind === tool.kind)?.schema ?? {}}
+            value={config}
+            onChange={setConfig}
+          />
         </SurroundingsContext>
       </Section>
       <Section title={t("Safety and display")}>
         <LabelledSelect label={t("Effect")} value={effect} options={EFFECTS} onChange={(to) => set(setEffect(to))} />
         <Checkbox
           label={t("Ask the end user before it runs")}
-          hint={tool.confirm == null && effect !== "read" ? t("Only a model's calls are asked about. Tick it afresh to include tool nodes.") : undefined}
+          hint={
+            tool.confirm == null && effect !== "read"
+              ? t("Only a model's calls are asked about. Tick it afresh to include tool nodes.")
+              : undefined
+          }
           checked={Boolean(tool.confirm ?? effect !== "read")}
           onChange={({ target }) => set({ confirm: target.checked || (effect === "read" ? undefined : false) })}
         />
         <SurroundingsContext value={{ variables, config }}>
           <div className="columns">
-            <Group label={t("Status card")}><TextEditor label={t("Status card")} mode="line" placeholder={t("Querying the order…")} value={textOf(tool.label)} onChange={(label) => set({ label: label || undefined })} /></Group>
-            <Group label={t("Timeout in seconds")}><NumberValue label={t("Timeout in seconds")} placeholder="15" value={tool.timeout} onChange={(timeout) => set({ timeout })} /></Group>
+            <Group label={t("Status card")}>
+              <TextEditor
+                label={t("Status card")}
+                mode="line"
+                placeholder={t("Querying the order…")}
+                value={textOf(tool.label)}
+                onChange={(label) => set({ label: label || undefined })}
+              />
+            </Group>
+            <Group label={t("Timeout in seconds")}>
+              <NumberValue
+                label={t("Timeout in seconds")}
+                placeholder="15"
+                value={tool.timeout}
+                onChange={(timeout) => set({ timeout })}
+              />
+            </Group>
           </div>
         </SurroundingsContext>
         <details>
           <summary>{t("More settings")}</summary>
           <SurroundingsContext value={{ variables: ["result", ...variables], config }}>
-            <div className="stack"><SchemaForm schema={RARER_FIELDS} value={tool} onChange={onChange} /></div>
+            <div className="stack">
+              <SchemaForm schema={RARER_FIELDS} value={tool} onChange={onChange} />
+            </div>
           </SurroundingsContext>
         </details>
       </Section>

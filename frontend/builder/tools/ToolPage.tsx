@@ -19,7 +19,11 @@ const NEW_TOOL = { tool: { kind: "http", effect: "write", confirm: true, config:
 export function ToolPage() {
   const name = useSearchParams()[0].get("name") ?? "";
   const stored = useGet("/tool", { name }, { enabled: Boolean(name), gcTime: 0 });
-  return name ? <Loaded query={stored}>{(tool) => <ToolEditor key={name} name={name} stored={tool} />}</Loaded> : <ToolEditor name="" stored={NEW_TOOL} />;
+  return name ? (
+    <Loaded query={stored}>{(tool) => <ToolEditor key={name} name={name} stored={tool} />}</Loaded>
+  ) : (
+    <ToolEditor name="" stored={NEW_TOOL} />
+  );
 }
 
 function ToolEditor({ name, stored }: { name: string; stored: Api["StoredTool"] }) {
@@ -37,33 +41,74 @@ function ToolEditor({ name, stored }: { name: string; stored: Api["StoredTool"] 
     keep(name, undefined);
   }
 
-  const save = useAction(() => call("put", "/tool", { body: { tool, secrets, version } }), () => {
-    toast(ownUses?.some((use) => use.is_live) ? t("Saved. Live workflows get this version when you publish them again.") : t("Saved"));
-    leave();
-  });
+  const save = useAction(
+    () => call("put", "/tool", { body: { tool, secrets, version } }),
+    () => {
+      toast(
+        ownUses?.some((use) => use.is_live)
+          ? t("Saved. Live workflows get this version when you publish them again.")
+          : t("Saved"),
+      );
+      leave();
+    },
+  );
 
   const actions = (
     <>
       {name && <IconButton icon={Trash2} label={t("Delete")} onClick={() => setDeleting(true)} />}
       <Button onClick={leave}>{edited ? t("Discard changes") : t("Cancel")}</Button>
-      <Button type="submit" form="tool" className="primary" isBusy={save.isPending}>{t("Save")}</Button>
+      <Button type="submit" form="tool" className="primary" isBusy={save.isPending}>
+        {t("Save")}
+      </Button>
     </>
   );
 
   return (
-    <Page title={name || t("New tool")} lead={name && <span className="row wrap">{t("Used by")}<Uses uses={ownUses} /></span>} actions={actions}>
+    <Page
+      title={name || t("New tool")}
+      lead={
+        name && (
+          <span className="row wrap">
+            {t("Used by")}
+            <Uses uses={ownUses} />
+          </span>
+        )
+      }
+      actions={actions}
+    >
       <Failure error={save.error} />
       <div className="two-columns">
         <div className="stack">
           {tool.kind === "http" && <PasteCurl typed={typed} isNew={!name} onChange={change} />}
-          <form id="tool" className="stack" onSubmit={(event) => { event.preventDefault(); save.mutate(); }}>
-            <ToolForm tool={tool} isNew={!name} newSecrets={Object.keys(secrets)} onChange={(next) => change({ tool: next })} />
+          <form
+            id="tool"
+            className="stack"
+            onSubmit={(event) => {
+              event.preventDefault();
+              save.mutate();
+            }}
+          >
+            <ToolForm
+              tool={tool}
+              isNew={!name}
+              newSecrets={Object.keys(secrets)}
+              onChange={(next) => change({ tool: next })}
+            />
           </form>
         </div>
-        <div className="stack"><Advice tool={tool} secrets={secrets} isUntouched={!name && !edited} /><TryTool key={JSON.stringify(typed.example)} typed={typed} /></div>
+        <div className="stack following">
+          <Advice tool={tool} secrets={secrets} isUntouched={!name && !edited} />
+          <TryTool key={JSON.stringify(typed.example)} typed={typed} />
+        </div>
       </div>
       {isDeleting && (
-        <FormDialog isDangerous title={t("Delete {name}?", { name })} verb={t("Delete")} submit={() => call("delete", "/tool", { name }).then(leave)} onClose={() => setDeleting(false)}>
+        <FormDialog
+          isDangerous
+          title={t("Delete {name}?", { name })}
+          verb={t("Delete")}
+          submit={() => call("delete", "/tool", { name }).then(leave)}
+          onClose={() => setDeleting(false)}
+        >
           <p>{t("Releases that are already published keep their own copy.")}</p>
         </FormDialog>
       )}

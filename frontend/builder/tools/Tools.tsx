@@ -11,11 +11,26 @@ import { Uses } from "./Uses";
 export function Tools() {
   const [{ tools }, { isAdmin }, { data: uses }] = [useCatalog(), useRights(), useGet("/tools/uses", {})];
   const [search, setSearch] = useState("");
-  const rows = tools.filter(({ name, description }) => `${name} ${description}`.toLowerCase().includes(search.trim().toLowerCase()));
+  const rows = tools.filter(({ name, description }) =>
+    `${name} ${description}`.toLowerCase().includes(search.trim().toLowerCase()),
+  );
   const actions = (
     <>
-      {tools.length > 0 && <input type="search" aria-label={t("Search tools")} placeholder={t("Search tools")} value={search} onChange={(event) => setSearch(event.target.value)} />}
-      {isAdmin && <Link className="button primary" href="/tools/edit"><Plus />{t("New tool")}</Link>}
+      {tools.length > 0 && (
+        <input
+          type="search"
+          aria-label={t("Search tools")}
+          placeholder={t("Search tools")}
+          value={search}
+          onChange={(event) => setSearch(event.target.value)}
+        />
+      )}
+      {isAdmin && (
+        <Link className="button primary" href="/tools/edit">
+          <Plus />
+          {t("New tool")}
+        </Link>
+      )}
     </>
   );
   return (
@@ -24,15 +39,28 @@ export function Tools() {
         <Table headings={[t("Name"), t("Effect"), t("Used by")]}>
           {rows.map(({ name, description, effect }) => (
             <tr key={name}>
-              <td>{isAdmin ? <Link className="whole-row mono" href={`/tools/edit?${new URLSearchParams({ name })}`}>{name}</Link> : <span className="mono">{name}</span>}<small>{description}</small></td>
-              <td><EffectBadge effect={effect} /></td>
+              <td>
+                {isAdmin ? (
+                  <Link className="whole-row mono" href={`/tools/edit?${new URLSearchParams({ name })}`}>
+                    {name}
+                  </Link>
+                ) : (
+                  <span className="mono">{name}</span>
+                )}
+                <small>{description}</small>
+              </td>
+              <td>
+                <EffectBadge effect={effect} />
+              </td>
               <td>{uses && <Uses uses={Object.hasOwn(uses, name) ? uses[name] : []} />}</td>
             </tr>
           ))}
         </Table>
       ) : (
         <Empty icon={Wrench} title={search ? t("Nothing matches.") : t("There are no tools yet.")}>
-          {t("A tool lets a model look something up or act, through one of your APIs. A cURL command is enough to make one.")}
+          {t(
+            "A tool lets a model look something up or act, through one of your APIs. A cURL command is enough to make one.",
+          )}
         </Empty>
       )}
     </Page>

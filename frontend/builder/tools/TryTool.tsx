@@ -19,22 +19,48 @@ export function TryTool({ typed: { tool, secrets, example } }: { typed: Typed })
   const [user, setUser] = useState<Fields>({ id: "tester" });
   const [tried, setTried] = useState<Api["Tried"] | null>();
   const send = (body: Api["Attempt"]) => call("post", "/tool/try", { body });
-  const attempt = useMutation({ mutationFn: send, onMutate: () => setTried(null), onSuccess: (trial) => setTried(trial.tried) });
+  const attempt = useMutation({
+    mutationFn: send,
+    onMutate: () => setTried(null),
+    onSuccess: (trial) => setTried(trial.tried),
+  });
   const toConfirm = attempt.data?.to_confirm;
 
   return (
     <section className="sheet padded stack" aria-label={t("Try it")}>
       <h2>{t("Try it")}</h2>
-      <form className="stack" onSubmit={(event) => { event.preventDefault(); attempt.mutate({ tool, secrets, arguments: given, user, confirmed: false }); }}>
+      <form
+        className="stack"
+        onSubmit={(event) => {
+          event.preventDefault();
+          attempt.mutate({ tool, secrets, arguments: given, user, confirmed: false });
+        }}
+      >
         <SchemaForm schema={fieldsOf(tool.parameters)} value={given} onChange={setGiven} />
-        {/\buser\b/.test(JSON.stringify(tool.config)) && <Group label={t("User")}><JsonValue label={t("User")} value={user} onChange={(next) => setUser(fieldsOf(next))} /></Group>}
+        {/\buser\b/.test(JSON.stringify(tool.config)) && (
+          <Group label={t("User")}>
+            <JsonValue label={t("User")} value={user} onChange={(next) => setUser(fieldsOf(next))} />
+          </Group>
+        )}
         <div className="row">
-          <Button type="submit" icon={Play} isBusy={attempt.isPending}>{t("Try")}</Button>
-          {tried && <><Badge tone={tried.error ? "bad" : "good"}>{tried.error ? t("Failed") : t("Done")}</Badge><small>{duration(tried.seconds)}</small></>}
+          <Button type="submit" icon={Play} isBusy={attempt.isPending}>
+            {t("Try")}
+          </Button>
+          {tried && (
+            <>
+              <Badge tone={tried.error ? "bad" : "good"}>{tried.error ? t("Failed") : t("Done")}</Badge>
+              <small>{duration(tried.seconds)}</small>
+            </>
+          )}
         </div>
       </form>
       <Failure error={attempt.error} />
-      {tried?.error && <Note tone="bad">{fromServer(tried.error)} {tried.in_doubt && t("The call was sent, so it may have taken effect. Check before you try again.")}</Note>}
+      {tried?.error && (
+        <Note tone="bad">
+          {fromServer(tried.error)}{" "}
+          {tried.in_doubt && t("The call was sent, so it may have taken effect. Check before you try again.")}
+        </Note>
+      )}
       {tried?.request && <Block label={t("Request")}>{tried.request}</Block>}
       {tried?.response && <Block label={t("Response")}>{tried.response}</Block>}
       {tried && <Block label={t("What the model gets")}>{tried.for_model}</Block>}
@@ -44,11 +70,21 @@ export function TryTool({ typed: { tool, secrets, example } }: { typed: Typed })
           title={t("Send this call for real?")}
           verb={t("Send it")}
           submit={() => send({ ...attempt.variables, confirmed: true })}
-          then={(trial) => { setTried(trial.tried); attempt.reset(); }}
+          then={(trial) => {
+            setTried(trial.tried);
+            attempt.reset();
+          }}
           onClose={attempt.reset}
         >
           <p>{t("This tool changes something, and a try is not a simulation.")}</p>
-          <dl className="facts">{toConfirm.map(({ label, value }) => <div key={label}><dt>{label}</dt><dd>{value}</dd></div>)}</dl>
+          <dl className="facts">
+            {toConfirm.map(({ label, value }) => (
+              <div key={label}>
+                <dt>{label}</dt>
+                <dd>{value}</dd>
+              </div>
+            ))}
+          </dl>
         </FormDialog>
       )}
     </section>

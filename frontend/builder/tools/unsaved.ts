@@ -3,7 +3,12 @@
 import { create } from "zustand";
 import type { Fields } from "../json";
 
-export interface Typed { tool: Fields; secrets: Record<string, string>; version: number; example: Fields }
+export interface Typed {
+  tool: Fields;
+  secrets: Record<string, string>;
+  version: number;
+  example: Fields;
+}
 
 /** By the stored tool's name, which is empty for a new one. */
 export const useUnsaved = create<{ edits: Map<string, Typed> }>(() => ({ edits: new Map() }));

@@ -3,22 +3,39 @@ import { type ComponentProps, type ReactNode, useId, useRef, useState } from "re
 import { t } from "../words";
 import { Spinner } from "./Feedback";
 
-interface ButtonProps extends ComponentProps<"button"> { icon?: LucideIcon; isBusy?: boolean }
+interface ButtonProps extends ComponentProps<"button"> {
+  icon?: LucideIcon;
+  isBusy?: boolean;
+}
 
 export function Button({ icon: Icon, isBusy, disabled, children, ...rest }: ButtonProps) {
-  return <button type="button" disabled={disabled || isBusy} {...rest}>{isBusy ? <Spinner /> : Icon && <Icon />}{children}</button>;
+  return (
+    <button type="button" disabled={disabled || isBusy} {...rest}>
+      {isBusy ? <Spinner /> : Icon && <Icon />}
+      {children}
+    </button>
+  );
 }
 
 export function IconButton({ label, ...rest }: ButtonProps & { icon: LucideIcon; label: string }) {
   return <Button className="quiet square" aria-label={label} title={label} {...rest} />;
 }
 
-interface ChoicesProps<T> { label: string; value: T; options: [T, string][]; onChange: (value: T) => void }
+interface ChoicesProps<T> {
+  label: string;
+  value: T;
+  options: [T, string][];
+  onChange: (value: T) => void;
+}
 
 export function Segments<T extends string>({ label, value, options, onChange }: ChoicesProps<T>) {
   return (
     <div className="segments" role="group" aria-label={label}>
-      {options.map(([each, text]) => <Button key={each} aria-pressed={each === value} onClick={() => onChange(each)}>{text}</Button>)}
+      {options.map(([each, text]) => (
+        <Button key={each} aria-pressed={each === value} onClick={() => onChange(each)}>
+          {text}
+        </Button>
+      ))}
     </div>
   );
 }
@@ -35,7 +52,9 @@ export function Menu({ icon, label, children }: { icon: LucideIcon; label: strin
   return (
     <>
       <IconButton icon={icon} label={label} popoverTarget={id} onClick={placeUnder} />
-      <div ref={list} id={id} popover="auto" className="menu" onClick={() => list.current?.hidePopover()}>{children}</div>
+      <div ref={list} id={id} popover="auto" className="menu" onClick={() => list.current?.hidePopover()}>
+        {children}
+      </div>
     </>
   );
 }
@@ -51,8 +70,17 @@ export function CopyField({ label, text }: { label: string; text: string }) {
 
   return (
     <div className="row">
-      <input ref={field} className="mono" readOnly aria-label={label} value={text} onFocus={(event) => event.target.select()} />
-      <Button icon={isCopied ? Check : Copy} onClick={copy}>{isCopied ? t("Copied") : t("Copy")}</Button>
+      <input
+        ref={field}
+        className="mono"
+        readOnly
+        aria-label={label}
+        value={text}
+        onFocus={(event) => event.target.select()}
+      />
+      <Button icon={isCopied ? Check : Copy} onClick={copy}>
+        {isCopied ? t("Copied") : t("Copy")}
+      </Button>
     </div>
   );
 }

@@ -5,7 +5,12 @@ import { t } from "../words";
 import { Button, IconButton } from "./Buttons";
 import { Failure } from "./Feedback";
 
-interface Props { title: string; isWide?: boolean; onClose: () => void; children: ReactNode }
+interface Props {
+  title: string;
+  isWide?: boolean;
+  onClose: () => void;
+  children: ReactNode;
+}
 
 /** Open for as long as it is drawn. */
 export function Dialog({ title, isWide, onClose, children }: Props) {
@@ -23,7 +28,10 @@ export function Dialog({ title, isWide, onClose, children }: Props) {
 
   return (
     <dialog ref={dialog} className={isWide ? "wide" : ""} aria-labelledby={id} onClose={onClose}>
-      <div className="row spread"><h2 id={id}>{title}</h2><IconButton icon={X} label={t("Close")} onClick={onClose} /></div>
+      <div className="row spread">
+        <h2 id={id}>{title}</h2>
+        <IconButton icon={X} label={t("Close")} onClick={onClose} />
+      </div>
       {children}
     </dialog>
   );
@@ -38,7 +46,15 @@ interface FormProps<Result> extends Props {
   then?: (result: Result) => void;
 }
 
-export function FormDialog<Result>({ verb, isDangerous, canSubmit = true, submit, then, children, ...dialog }: FormProps<Result>) {
+export function FormDialog<Result>({
+  verb,
+  isDangerous,
+  canSubmit = true,
+  submit,
+  then,
+  children,
+  ...dialog
+}: FormProps<Result>) {
   const action = useAction((form: FormData) => submit((name) => String(form.get(name) ?? "")), then ?? dialog.onClose);
   return (
     <Dialog {...dialog}>
@@ -53,7 +69,14 @@ export function FormDialog<Result>({ verb, isDangerous, canSubmit = true, submit
         <Failure error={action.error} />
         <div className="row end">
           <Button onClick={dialog.onClose}>{t("Cancel")}</Button>
-          <Button type="submit" className={isDangerous ? "danger" : "primary"} disabled={!canSubmit} isBusy={action.isPending}>{verb}</Button>
+          <Button
+            type="submit"
+            className={isDangerous ? "danger" : "primary"}
+            disabled={!canSubmit}
+            isBusy={action.isPending}
+          >
+            {verb}
+          </Button>
         </div>
       </form>
     </Dialog>

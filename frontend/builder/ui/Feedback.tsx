@@ -11,17 +11,36 @@ export const Badge = ({ tone = "plain", children }: { tone?: Tone; children: Rea
 
 export const Spinner = () => <LoaderCircle className="spinner" />;
 
-export const Loading = () => <p className="loading" role="status"><Spinner />{t("Loading…")}</p>;
+export const Loading = () => (
+  <p className="loading" role="status">
+    <Spinner />
+    {t("Loading…")}
+  </p>
+);
 
 export function Note({ tone, children }: { tone: "bad" | "warn"; children: ReactNode }) {
-  return <div className={`note ${tone}`}>{tone === "bad" ? <CircleAlert /> : <TriangleAlert />}<div>{children}</div></div>;
+  return (
+    <div className={`note ${tone}`}>
+      {tone === "bad" ? <CircleAlert /> : <TriangleAlert />}
+      <div>{children}</div>
+    </div>
+  );
 }
 
 export function Failure({ error }: { error: Error | null | undefined }) {
-  return error && <div role="alert"><Note tone="bad">{error.message}</Note></div>;
+  return (
+    error && (
+      <div role="alert">
+        <Note tone="bad">{error.message}</Note>
+      </div>
+    )
+  );
 }
 
-interface Query<T> { data: T | undefined; error: Error | null }
+interface Query<T> {
+  data: T | undefined;
+  error: Error | null;
+}
 
 export function Loaded<T>({ query, children }: { query: Query<T>; children: (data: T) => ReactNode }) {
   if (query.data !== undefined) return children(query.data);
@@ -29,7 +48,13 @@ export function Loaded<T>({ query, children }: { query: Query<T>; children: (dat
 }
 
 export function Empty({ icon: Icon, title, children }: { icon: LucideIcon; title: string; children?: ReactNode }) {
-  return <div className="empty"><Icon /><h2>{title}</h2><p>{children}</p></div>;
+  return (
+    <div className="empty">
+      <Icon />
+      <h2>{title}</h2>
+      <p>{children}</p>
+    </div>
+  );
 }
 
 const TOAST_MS = 4000;
@@ -42,5 +67,9 @@ export function toast(text: string): void {
 
 export function Toast() {
   const { text } = useToast();
-  return <div className="toast" role="status">{text && <p>{text}</p>}</div>;
+  return (
+    <div className="toast" role="status">
+      {text && <p>{text}</p>}
+    </div>
+  );
 }

@@ -1,27 +1,51 @@
 import { type ComponentProps, type ReactNode, useId, useState } from "react";
 import { isSame } from "../json";
 
-interface Labels { label: string; hint?: string }
+interface Labels {
+  label: string;
+  hint?: string;
+}
 
 /** Around one native control. */
 export function Field({ label, hint, children }: Labels & { children: ReactNode }) {
-  return <div className="labelled"><label><span>{label}</span>{children}</label>{hint && <small>{hint}</small>}</div>;
+  return (
+    <div className="labelled">
+      <label>
+        <span>{label}</span>
+        {children}
+      </label>
+      {hint && <small>{hint}</small>}
+    </div>
+  );
 }
 
 /** Around controls that name themselves. */
 export function Group({ label, hint, children }: Labels & { children: ReactNode }) {
-  return <div className="labelled"><span>{label}</span>{children}{hint && <small>{hint}</small>}</div>;
+  return (
+    <div className="labelled">
+      <span>{label}</span>
+      {children}
+      {hint && <small>{hint}</small>}
+    </div>
+  );
 }
 
 export function Input({ label, hint, ...rest }: Labels & ComponentProps<"input">) {
-  return <Field label={label} hint={hint}><input {...rest} /></Field>;
+  return (
+    <Field label={label} hint={hint}>
+      <input {...rest} />
+    </Field>
+  );
 }
 
 export function Checkbox({ label, hint, ...rest }: Labels & ComponentProps<"input">) {
   const id = useId();
   return (
     <div className="ticked">
-      <label><input type="checkbox" aria-describedby={hint && id} {...rest} />{label}</label>
+      <label>
+        <input type="checkbox" aria-describedby={hint && id} {...rest} />
+        {label}
+      </label>
       {hint && <small id={id}>{hint}</small>}
     </div>
   );
@@ -36,16 +60,23 @@ interface SelectProps extends Omit<ComponentProps<"select">, "onChange"> {
 /** A value that is not among the options is shown too, and so is never changed unseen. */
 export function Select({ label, options, onChange, ...rest }: SelectProps) {
   const pairs = options.map((each): [string, string] => (typeof each === "string" ? [each, each] : each));
-  if (typeof rest.value === "string" && !pairs.some(([value]) => value === rest.value)) pairs.unshift([rest.value, rest.value]);
+  if (typeof rest.value === "string" && !pairs.some(([value]) => value === rest.value))
+    pairs.unshift([rest.value, rest.value]);
   return (
     <select aria-label={label} onChange={(event) => onChange?.(event.target.value)} {...rest}>
-      {pairs.map(([value, text]) => <option key={value} value={value}>{text}</option>)}
+      {pairs.map(([value, text]) => (
+        <option key={value} value={value}>
+          {text}
+        </option>
+      ))}
     </select>
   );
 }
 
 export const LabelledSelect = ({ hint, ...rest }: SelectProps & Labels) => (
-  <Group label={rest.label} hint={hint}><Select {...rest} /></Group>
+  <Group label={rest.label} hint={hint}>
+    <Select {...rest} />
+  </Group>
 );
 
 /** Says what is wrong, and keeps the form around it from being submitted. */
@@ -65,7 +96,12 @@ export function useTyping<Value, Typed>(value: Value, toTyped: (value: Value) =>
   return [state.typed, (typed: Typed, of: Value) => setState({ typed, of })] as const;
 }
 
-interface NameProps { label: string; value: string; faultIn: (name: string) => string | false; onChange: (name: string) => void }
+interface NameProps {
+  label: string;
+  value: string;
+  faultIn: (name: string) => string | false;
+  onChange: (name: string) => void;
+}
 
 /** Other things refer to a name, so it changes only when the typing is over. */
 export function NameInput({ label, value, faultIn, onChange }: NameProps) {

@@ -4,13 +4,24 @@ import { ago, moment } from "../format";
 import { t } from "../words";
 import { Button } from "./Buttons";
 
-interface Props { title: string; lead?: ReactNode; actions?: ReactNode; children: ReactNode }
+interface Props {
+  title: string;
+  lead?: ReactNode;
+  actions?: ReactNode;
+  children: ReactNode;
+}
 
 export function Page({ title, lead, actions, children }: Props) {
   return (
     <main className="page">
       <title>{`${title} · Callboard`}</title>
-      <div className="page-head"><div><h1>{title}</h1>{lead && <div className="muted">{lead}</div>}</div><div className="row">{actions}</div></div>
+      <div className="page-head">
+        <div>
+          <h1>{title}</h1>
+          {lead && <div className="muted">{lead}</div>}
+        </div>
+        <div className="row">{actions}</div>
+      </div>
       {children}
     </main>
   );
@@ -21,26 +32,56 @@ export function Table({ headings, children }: { headings: string[]; children: Re
   return (
     <div className="sheet">
       <table>
-        <thead><tr>{headings.map((text) => <th key={text}>{text || <span className="unseen">{t("Actions")}</span>}</th>)}</tr></thead>
+        <thead>
+          <tr>
+            {headings.map((text) => (
+              <th key={text}>{text || <span className="unseen">{t("Actions")}</span>}</th>
+            ))}
+          </tr>
+        </thead>
         <tbody>{children}</tbody>
       </table>
     </div>
   );
 }
 
-export function Pager({ page, hasMore, onChange }: { page: number; hasMore: boolean; onChange: (page: number) => void }) {
-  return (page > 1 || hasMore) && (
-    <div className="row end">
-      <Button icon={ChevronLeft} disabled={page <= 1} onClick={() => onChange(page - 1)}>{t("Newer")}</Button>
-      <Button disabled={!hasMore} onClick={() => onChange(page + 1)}>{t("Older")}<ChevronRight /></Button>
-    </div>
+export function Pager({
+  page,
+  hasMore,
+  onChange,
+}: {
+  page: number;
+  hasMore: boolean;
+  onChange: (page: number) => void;
+}) {
+  return (
+    (page > 1 || hasMore) && (
+      <div className="row end">
+        <Button icon={ChevronLeft} disabled={page <= 1} onClick={() => onChange(page - 1)}>
+          {t("Newer")}
+        </Button>
+        <Button disabled={!hasMore} onClick={() => onChange(page + 1)}>
+          {t("Older")}
+          <ChevronRight />
+        </Button>
+      </div>
+    )
   );
 }
 
-export const When = ({ at }: { at: string }) => <time dateTime={at} title={moment(at)}>{ago(at)}</time>;
+export const When = ({ at }: { at: string }) => (
+  <time dateTime={at} title={moment(at)}>
+    {ago(at)}
+  </time>
+);
 
 export function Block({ label, children }: { label: string; children: string }) {
-  return <figure className="block"><figcaption>{label}</figcaption><pre tabIndex={0}>{children}</pre></figure>;
+  return (
+    <figure className="block">
+      <figcaption>{label}</figcaption>
+      <pre tabIndex={0}>{children}</pre>
+    </figure>
+  );
 }
 
 /** The value, once it has stopped changing for a moment. */

@@ -13,4 +13,5 @@ export function t(phrase: Phrase, values: Record<string, string | number> = {}):
 }
 
 /** The server speaks English. What it says is matched against its known messages, and is otherwise left as it is. */
-export const fromServer: (message: string) => string = language === "en" ? (message) => message : translator(serverInChinese);
+export const fromServer: (message: string) => string =
+  language === "en" ? (message) => message : translator(serverInChinese);

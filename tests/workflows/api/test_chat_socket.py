@@ -1,6 +1,5 @@
 import json
 from contextlib import ExitStack
-from uuid import uuid4
 
 import pytest
 from websockets.exceptions import ConnectionClosed, InvalidStatus
@@ -8,30 +7,8 @@ from websockets.sync.client import connect
 
 from tests.support.backend import as_json, calls, says
 from tests.support.bundles import LOOK_UP, REFUND, assistant, find_order, node, refund, workflow
+from tests.support.sockets import Visitor
 from workflows.runtime.redis import blocking_client
-
-
-class Visitor:
-    def __init__(self, socket, **hello):
-        self.socket, self.heard = socket, []
-        self.welcome = self.ask("hello", **hello)
-
-    def tell(self, kind, **fields):
-        self.socket.send(json.dumps({"type": kind, **fields}))
-
-    def hear(self):
-        self.heard.append(json.loads(self.socket.recv(30)))
-        return self.heard[-1]
-
-    def ask(self, kind, **fields):
-        self.tell(kind, **fields)
-        return next(heard for heard in iter(self.hear, None) if heard["type"] != "event")
-
-    def send(self, message="Hello."):
-        return self.ask("send", id=uuid4().hex, message=message)
-
-    def until(self, kind):
-        return next(heard["event"] for heard in iter(self.hear, None) if heard.get("event", {}).get("type") == kind)
 
 
 @pytest.fixture

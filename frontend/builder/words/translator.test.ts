@@ -1,0 +1,19 @@
+import { expect, test } from "vitest";
+import server from "./server.zh.json";
+import { translator } from "./translator";
+import chinese from "./zh.json";
+
+const translate = translator(server);
+
+test.each([
+  ["The draft cannot run yet:\n- node a: text: fill this in", "草稿还不能运行：\n- 节点 a：text：请填写此项"],
+  ["llm has no field txt (did you mean text?)", "llm 没有字段 txt（是不是 text？）"],
+  ["there is no tool Tool: choose another, or define it", "没有工具 Tool：请另选一个，或先定义它"],
+  ["Something new.", "Something new."],
+  ["constructor", "constructor"],
+])("%j", (english, translated) => expect(translate(english)).toBe(translated));
+
+test("a translation has the blanks of its phrase", () => {
+  const blanks = (text) => (text.match(/\{\w+\}/g) ?? []).sort();
+  for (const [english, translated] of Object.entries(chinese)) expect(blanks(translated)).toEqual(blanks(english));
+});

@@ -1,0 +1,121 @@
+"""Every route and socket, as an outsider, with each kind of key, and in each role."""
+
+import re
+from uuid import uuid4
+
+import httpx2
+import pytest
+from django.urls import URLResolver, get_resolver
+from websockets.exceptions import ConnectionClosed, InvalidStatus
+from websockets.sync.client import connect
+
+from callboard.asgi import sockets
+from callboard.urls import api, routing
+from tests.support.bundles import workflow
+from tests.support.members import Browser, new_member
+
+ROLES = ("anyone", "viewer", "builder", "admin")
+
+# Written out apart from the code, so that a new or loosened route has to be added here too.
+LEAST_ROLE = {
+    "anyone": ["GET /session", "POST /session", "POST /join", "POST /join/look"],
+    "viewer": [
+        "DELETE /session",
+        "PUT /session/password",
+        "GET /catalog",
+        "GET /tools/uses",
+        "GET /workflows",
+        "GET /workflows/{slug}",
+        "GET /conversations",
+        "GET /runs",
+        "GET /runs/{run_id}",
+        "GET /runs/{run_id}/steps/{step_id}",
+    ],
+    "builder": [
+        "POST /bundles",
+        "POST /workflows",
+        "PUT /workflows/{slug}",
+        "DELETE /workflows/{slug}",
+        "GET /workflows/{slug}/bundle",
+        "POST /workflows/{slug}/release",
+        "DELETE /workflows/{slug}/release",
+        "POST /workflows/{slug}/single-node",
+        "POST /runs/{run_id}/cancel",
+        "POST /runs/{run_id}/decisions",
+        "POST /runs/{run_id}/steps/{step_id}/playground",
+    ],
+}
+
+
+def routes_of(ninja):
+    paths = ninja.get_openapi_schema(path_prefix="")["paths"]
+    return [f"{method.upper()} {path}" for path, methods in paths.items() for method in methods]
+
+
+def filled(route):
+    method, path = route.split()
+    return method, re.sub(r"\{\w+\}", str(uuid4()), path)
+
+
+@pytest.mark.parametrize("route", routes_of(routing.api))
+def test_a_builder_route_admits_its_role_and_none_below(server, staff, admin, route):
+    least = next((role for role, routes in LEAST_ROLE.items() if route in routes), "admin")
+    for outsider in (Browser(server.url), Browser(server.url, Authorization=admin.http.headers["Authorization"])):
+        assert (outsider.ask(*filled(route)).status_code == 401) == (least != "anyone")
+    for role in ROLES[1:]:
+        member = new_member(server, role) if route == "DELETE /session" else getattr(staff, role)
+        status = member.ask(*filled(route)).status_code
+        assert status == 403 if ROLES.index(role) < ROLES.index(least) else status in (200, 204, 404, 422)
+
+
+@pytest.mark.parametrize("route", [route for route in routes_of(routing.api) if not route.startswith("GET")])
+def test_another_sites_page_can_change_nothing(server, staff, route):
+    method, path = filled(route)
+    response = httpx2.request(
+        method, f"{server.url}/builder{path}", headers={"Cookie": f"callboard_session={staff.admin.cookie}"}
+    )
+    assert (response.status_code, "Access-Control-Allow-Origin" in response.headers) == (403, False)
+
+
+@pytest.mark.parametrize("route", routes_of(api))
+def test_a_session_is_no_key(server, staff, route):
+    method, path = filled(route)
+    for member in vars(staff).values():
+        assert member.http.request(method, f"{server.url}/api{path}").status_code == 401
+
+
+def test_the_other_pages_are_the_public_ones():
+    pages = [each.callback.__name__ for each in get_resolver().url_patterns if not isinstance(each, URLResolver)]
+    assert pages == ["health", "chat", "chat", "builder_page"]
+    assert [str(each.pattern) for each in get_resolver().url_patterns if isinstance(each, URLResolver)] == [
+        "api/",
+        "builder/",
+    ]
+
+
+def is_welcome(server, path, member=None, origin=None):
+    headers = {"Cookie": f"callboard_session={member.cookie}"} if member else {}
+    try:
+        with connect(
+            f"ws://127.0.0.1:{server.port}{path}", origin=origin or server.url, additional_headers=headers
+        ) as socket:
+            socket.send('{"type": "hello"}')
+            return "welcome" in socket.recv(30)
+    except (InvalidStatus, ConnectionClosed):
+        return False
+
+
+def test_every_socket(server, staff, admin):
+    assert [str(each.pattern) for each in sockets] == ["ws/chat/<slug:slug>", "ws/draft/<slug:slug>"]
+    private, public = admin.publish(workflow()), admin.publish(workflow(public=True))
+    for role, member in {"outsider": None, **vars(staff)}.items():
+        assert is_welcome(server, f"/ws/chat/{public}", member)
+        assert not is_welcome(server, f"/ws/chat/{private}", member)
+        assert is_welcome(server, f"/ws/draft/{public}", member) == (role in ("builder", "admin"))
+        assert not is_welcome(server, f"/ws/draft/{public}", member, origin="http://localhost:1")
+
+
+def test_only_an_admin_sees_where_a_tool_sends_its_calls(staff):
+    for path in ("/catalog", "/workflows/weather", "/workflows/weather/bundle"):
+        assert "open-meteo.com/v1" not in staff.builder.ask("GET", path).text
+    assert "open-meteo.com/v1" in staff.admin.ok("GET", "/workflows/weather/bundle")

@@ -1,0 +1,57 @@
+"""The builder translates the server's messages by matching their text, so the two have to stay in step."""
+
+import ast
+import json
+import re
+from pathlib import Path
+
+import pytest
+
+from tools.contract import ToolKind
+from workflows.engine.contract import NodeKind
+
+ROOT = Path(__file__).parents[3]
+SPEAK_TO_THE_BUILDER = [
+    "callboard/accounts/*.py",
+    "callboard/builder/*.py",
+    "tools/advice.py",
+    "tools/curl.py",
+    "workflows/actions/drafts.py",
+    "workflows/actions/library.py",
+    "workflows/actions/trying.py",
+    "workflows/engine/validation.py",
+    "workflows/nodes/*.py",
+]
+
+
+def shape(text):
+    """Without its last blanks, which hold hints that are translated apart."""
+    return re.sub(r"\{\}(\{\})+$", "{}", text.replace("{+}", "{}"))
+
+
+TRANSLATED = {shape(key) for key in json.loads((ROOT / "frontend/builder/words/server.zh.json").read_bytes())}
+
+
+def messages_in(path):
+    for node in ast.walk(ast.parse(path.read_bytes())):
+        match node:
+            case (
+                ast.Call(func=ast.Name("Finding"), args=[_, text, *_])
+                | ast.Raise(ast.Call(args=[text]))
+                | ast.Yield(text)
+            ):
+                if isinstance(text, ast.JoinedStr | ast.Constant):
+                    parts = getattr(text, "values", [text])
+                    yield "".join(part.value if isinstance(part, ast.Constant) else "{}" for part in parts)
+
+
+@pytest.mark.parametrize("pattern", SPEAK_TO_THE_BUILDER)
+def test_each_message_has_a_translation(pattern):
+    assert {shape(message) for path in ROOT.glob(pattern) for message in messages_in(path)} - TRANSLATED == set()
+
+
+@pytest.mark.parametrize("kind", [*NodeKind.registry.values(), *ToolKind.registry.values()])
+def test_each_form_has_a_translation(kind):
+    schema = kind.model_json_schema()
+    fields = [each.get(part) for each in schema["properties"].values() for part in ("title", "description")]
+    assert {kind.title, schema["description"], *filter(None, fields)} - TRANSLATED == set()

@@ -1,0 +1,111 @@
+import pytest
+
+from tools import credentials, curl
+from tools.contract import ToolSpec
+from tools.errors import Refusal
+
+PLAIN = """curl -X POST https://api.shop.example/v2/orders/A1001/refunds -H 'X-Api-Key: k-123' -d '{"note": "café"}'"""
+AS_PASTED = {
+    "with a prompt": f"$ {PLAIN}\n",
+    "from a Markdown page": f"```bash\n# Refund\n{PLAIN}\n```",
+    "on several lines, from Windows": PLAIN.replace(" -", " \\ \r\n  -"),
+    "from PowerShell": PLAIN.replace("curl", "curl.exe").replace(" -", " `\n  -"),
+    "with no-break spaces": PLAIN.replace(" -", "\xa0-"),
+    "through a word processor": """curl https://api.shop.example/v2/orders/A1001/refunds
+        -H ‘X-Api-Key: k-123’ -d ‘{“note”: “café”}’""",
+    "with other options": PLAIN.replace("-X POST", "-sSL -XPOST -m 5 --url") + " --compressed | jq .",
+    "from Chrome for bash": """curl 'https://api.shop.example/v2/orders/A1001/refunds' -H 'X-Api-Key: k-123' \\
+        -H 'content-type: application/json' -H 'sec-ch-ua: "Chromium"' --data-raw $'{"note":"caf\\u00e9"}'""",
+    "from Chrome for cmd": """curl ^"https://api.shop.example/v2/orders/A1001/refunds^" ^
+        -H ^"X-Api-Key: k-123^" ^
+        --data-raw ^"^{^\\^"note^\\^":^\\^"café^\\^"^}^\"""",
+}
+
+
+def read(command, taken=()):
+    pasted = curl.read(command, taken)
+    ToolSpec.model_validate(pasted.tool)
+    return pasted
+
+
+def test_values_become_typed_arguments_and_credentials_secrets():
+    pasted = read(PLAIN)
+    assert pasted.tool == {
+        "name": "create_refund",
+        "kind": "http",
+        "effect": "write",
+        "confirm": True,
+        "parameters": {
+            "type": "object",
+            "properties": {"order_id": {"type": "string"}, "note": {"type": "string"}},
+            "required": ["order_id", "note"],
+        },
+        "config": {
+            "method": "POST",
+            "url": "https://api.shop.example/v2/orders/{{ args.order_id }}/refunds",
+            "json": {"note": "{{ args.note }}"},
+            "headers": {"X-Api-Key": "{{ secrets.SHOP_API_KEY }}"},
+        },
+    }
+    assert (pasted.secrets, pasted.example) == ({"SHOP_API_KEY": "k-123"}, {"order_id": "A1001", "note": "café"})
+    assert list(read(PLAIN, taken=["SHOP_API_KEY"]).secrets) == ["SHOP_API_KEY_2"]
+
+
+@pytest.mark.parametrize("command", AS_PASTED.values(), ids=AS_PASTED)
+def test_a_command_as_people_paste_it_gives_the_same_tool(command):
+    assert read(command) == read(PLAIN)
+
+
+@pytest.mark.parametrize(
+    ("options", "secret"),
+    [
+        ("https://x.example -u sk_live:", "c2tfbGl2ZTo="),
+        ("https://ann:p%40ss@x.example", "YW5uOnBAc3M="),
+        ("https://x.example -b 'sid=abc; theme=dark'", "sid=abc; theme=dark"),
+        ("https://x.example --oauth2-bearer abc", "abc"),
+        ("'https://x.example?access_token=a%2Bb&q=1'", "a+b"),
+        ("'https://x.example?key=12345'", "12345"),
+        ("https://x.example -d client_secret=abc", "abc"),
+        ("""https://x.example --json '{"login": {"user": "ann", "password": "abc"}}'""", "abc"),
+    ],
+)
+def test_a_credential_is_found_wherever_it_is(options, secret):
+    pasted = read(f"curl {options}")
+    assert list(pasted.secrets.values()) == [secret]
+    assert secret not in str([pasted.tool, pasted.example])
+
+
+@pytest.mark.parametrize("name", ["page_token", "nextToken", "Idempotency-Key", "author", "keyword", "max_tokens"])
+def test_a_name_that_only_looks_like_a_credential_is_none(name):
+    assert not credentials.is_credential(name)
+
+
+def test_a_variable_names_a_secret_and_a_placeholder_an_argument():
+    pasted = read('curl "https://x.example/a/{a}/b/:b/c/<c>/d/{{d}}/2024-01-01" -H "Authorization: Bearer $SHOP"')
+    assert pasted.tool["config"]["headers"] == {"Authorization": "Bearer {{ secrets.SHOP }}"}
+    assert (list(pasted.tool["parameters"]["properties"]), pasted.secrets, pasted.example) == (list("abcd"), {}, {})
+
+
+def test_a_query_is_typed_but_a_code_stays_text():
+    pasted = read("curl -G https://x.example/cities -d limit=5 -d zip=10115 -d tag=a -d tag=b --data-urlencode 'q=a&b'")
+    assert (pasted.tool["name"], pasted.tool["effect"]) == ("get_cities", "read")
+    assert pasted.example == {"limit": 5, "zip": "10115", "tag": ["a", "b"], "q": "a&b"}
+
+
+@pytest.mark.parametrize(
+    ("command", "words"),
+    [
+        ("wget https://x.example", "begins with curl"),
+        ("curl 'https://x.example", "never closed"),
+        ("curl -H 'A: b'", "this has 0"),
+        ("curl https://x.example --frobnicate", "--frobnicate"),
+        ("curl https://x.example -F a=@b.png", "upload"),
+        ("curl https://x.example -d @body.json", "body.json"),
+        ("curl $BASE/orders", "address out"),
+        ("curl https://x.example -d '{amount: 5}'", "not valid JSON"),
+        ("curl https://x.example -H 'Content-Type: text/xml' -d '<a b=1/>'", "JSON or a URL-encoded form"),
+    ],
+)
+def test_what_cannot_be_a_tool_is_refused_with_the_reason(command, words):
+    with pytest.raises(Refusal, match=words):
+        curl.read(command, ())
