@@ -1,10 +1,12 @@
 """The web process. `python -m callboard.asgi FD` serves it on a socket that `serve` has opened."""
 
+import asyncio
 import os
 import socket
 import sys
 
 import uvicorn
+import uvloop
 from asgiref.wsgi import WsgiToAsgi
 from channels.routing import ProtocolTypeRouter, URLRouter
 from django.conf import settings
@@ -19,6 +21,8 @@ site = get_asgi_application()
 from callboard.builder.draft_socket import DraftSocket  # noqa: E402  (models need Django to be set up)
 from workflows.api import guard  # noqa: E402
 from workflows.api.chat_socket import ChatSocket  # noqa: E402
+from workflows.models import Status  # noqa: E402
+from workflows.runtime import sweeper  # noqa: E402
 
 
 async def no_such_socket(_scope: object, _receive: guard.Receive, send: guard.Send) -> None:
@@ -37,6 +41,14 @@ application = ProtocolTypeRouter(
     }
 )
 
+
+async def serve(server: uvicorn.Server, listener: socket.socket) -> None:
+    # With every worker dead, a run would otherwise say "running" for ever.
+    patrol = asyncio.create_task(sweeper.patrol(lambda: [Status.RUNNING]))
+    await server.serve([listener])
+    patrol.cancel()
+
+
 if __name__ == "__main__":
     get_resolver().check()  # loads the routes now, rather than during the first request
     config = uvicorn.Config(
@@ -48,4 +60,4 @@ if __name__ == "__main__":
         ws_max_size=guard.MAX_BODY,
         timeout_graceful_shutdown=2,
     )
-    uvicorn.Server(config).run([socket.socket(fileno=int(sys.argv[1]))])
+    uvloop.run(serve(uvicorn.Server(config), socket.socket(fileno=int(sys.argv[1]))))

@@ -34,14 +34,29 @@ def private_file(path: Path) -> Path:
     return path
 
 
-def secret_key(home: Path) -> str:
+def secret_keys(home: Path) -> list[str]:
+    """The current key, then the older ones."""
+    if key := os.environ.get("CALLBOARD_SECRET_KEY"):
+        return [key, *os.environ.get("CALLBOARD_OLD_SECRET_KEYS", "").split()]
+    return _keys_in(home) or add_secret_key(home, only_if_first=True)
+
+
+def add_secret_key(home: Path, *, only_if_first: bool = False) -> list[str]:
+    """The file is replaced whole, and synced: stored secrets are lost without it."""
+    with FileLock(home / "secret.key.lock"):
+        if not (only_if_first and _keys_in(home)):
+            with private_file(home / "secret.key.new").open("w") as file:
+                print(secrets.token_urlsafe(48), *_keys_in(home), sep="\n", file=file, flush=True)
+                os.fsync(file.fileno())
+            Path(file.name).replace(home / "secret.key")
+            os.fsync(folder_handle := os.open(home, os.O_RDONLY))
+            os.close(folder_handle)
+        return _keys_in(home)
+
+
+def _keys_in(home: Path) -> list[str]:
     path = home / "secret.key"
-    with FileLock(home / "secret.key.lock"), private_file(path).open("r+") as file:
-        if not (key := file.read().strip()):
-            file.write(key := secrets.token_urlsafe(48))
-            file.flush()
-            os.fsync(file.fileno())  # stored secrets are lost without it
-    return key
+    return path.read_text().split() if path.exists() else []
 
 
 def redis_socket(home: Path) -> Path:

@@ -1,6 +1,7 @@
 """Settings come from the environment. docs/commands.md lists them."""
 
 import os
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,8 @@ from django.core.exceptions import ImproperlyConfigured
 from callboard import home
 
 HOME = home.folder()
-SECRET_KEY = os.environ.get("CALLBOARD_SECRET_KEY") or home.secret_key(HOME)
+SECRET_KEYS = partial(home.secret_keys, HOME)  # read afresh for secrets, as they are rotated while Callboard runs
+SECRET_KEY, *SECRET_KEY_FALLBACKS = SECRET_KEYS()
 
 LOOPBACK_HOSTS = ["localhost", ".localhost", "127.0.0.1", "[::1]"]
 ALLOWED_HOSTS = [*LOOPBACK_HOSTS, *os.environ.get("CALLBOARD_HOSTS", "").replace(",", " ").split()]
@@ -39,6 +41,10 @@ if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
         "timeout": 20,
         "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",  # a write's intent must be on disk
     }
+else:  # a server that has gone silent must give an error, not a wait without end
+    DATABASES["default"]["OPTIONS"] = {"connect_timeout": 5, "tcp_user_timeout": 10_000} | DATABASES["default"].get(
+        "OPTIONS", {}
+    )
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 INSTALLED_APPS = [

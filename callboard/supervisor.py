@@ -1,7 +1,9 @@
-"""Runs child processes: restarts one that dies, and leaves none behind."""
+"""Runs child processes: restarts one that dies or freezes, and leaves none behind."""
 
 import ctypes
 import logging
+import os
+import select
 import signal
 import subprocess
 import sys
@@ -14,6 +16,8 @@ logger = logging.getLogger(__name__)
 _PR_SET_PDEATHSIG = 1
 _HEALTHY_AFTER = 10
 _LONGEST_PAUSE = 10
+_TICK = 0.2
+_FROZEN_AFTER = 10
 
 
 def _end_with_parent() -> None:
@@ -22,12 +26,34 @@ def _end_with_parent() -> None:
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGTERM)
 
 
+class Pulse:
+    """A pipe that a child writes to while it is well. Silence is counted in ticks, not while the machine is paused."""
+
+    def __init__(self, variable: str) -> None:
+        self._ear, self.pipe = os.pipe()
+        self.environment = {variable: str(self.pipe)}
+        self._silence: float | None = None  # until the first sign, as starting may be slow
+
+    def has_stopped(self) -> bool:
+        if select.select([self._ear], [], [], 0)[0]:
+            os.read(self._ear, 4096)
+            self._silence = 0
+        elif self._silence is not None:
+            self._silence += _TICK
+        return (self._silence or 0) > _FROZEN_AFTER
+
+    def reset(self) -> None:
+        self.has_stopped()
+        self._silence = None
+
+
 @dataclass
 class Child:
     name: str
     command: Sequence[str]
     inherits: Sequence[int] = ()
     stops_last: bool = False
+    pulse: Pulse | None = None
     process: subprocess.Popen[bytes] = field(init=False)
     started_at: float = 0
     pause: float = 0
@@ -35,10 +61,13 @@ class Child:
 
     def start(self) -> None:
         self.started_at, self.restart_at = time.monotonic(), None
+        if self.pulse:
+            self.pulse.reset()
         self.process = subprocess.Popen(
             self.command,
             stdin=subprocess.DEVNULL,
-            pass_fds=self.inherits,
+            pass_fds=[self.pulse.pipe] if self.pulse else self.inherits,
+            env=os.environ | (self.pulse.environment if self.pulse else {}),
             process_group=0,  # Ctrl-C reaches only the supervisor, which stops its children in order
             preexec_fn=_end_with_parent,  # noqa: PLW1509  (the supervisor has no threads)
         )
@@ -50,6 +79,10 @@ class Child:
     def revive(self) -> None:
         now = time.monotonic()
         if self.is_running:
+            if self.pulse and self.pulse.has_stopped():
+                logger.warning("The %s has been frozen for %s seconds.", self.name, _FROZEN_AFTER)
+                self.pulse.reset()
+                self.process.kill()
             return
         if self.restart_at is None:
             died_young = now - self.started_at < _HEALTHY_AFTER
@@ -88,7 +121,7 @@ class Supervisor:
         while not self.is_stopping:
             for child in self._children:
                 child.revive()
-            time.sleep(0.2)
+            time.sleep(_TICK)
 
     def stop(self) -> None:
         """Takes at most 14 seconds."""

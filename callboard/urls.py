@@ -29,5 +29,5 @@ urlpatterns = [
     path("chat/<slug:slug>", pages.chat),
     path("chat/<slug:slug>/", pages.chat),
     path("builder/", routing.api.urls),
-    re_path("^(?:$|(?:join|workflows|tools|models|runs|settings)(?:/|$))", builder_page),
+    re_path("^(?:$|(?:join|inbox|workflows|tools|models|runs|settings)(?:/|$))", builder_page),
 ]

@@ -4,16 +4,16 @@ import math
 import re
 from collections.abc import Iterable, Iterator
 
-from tools import schemas, templates
+from tools import credentials, schemas, templates
 from tools.contract import ToolSpec
-from tools.values import Json, dump
+from tools.values import Json, dump, strings
 
 DEEPEST = 2
 ALIKE = 0.7
 
 _HAN = "\u3400-\u9fff"
 _SAYS_WHEN = re.compile(r"(?i)\b(when|whenever|if|use (it|this)|only|before|after|first)\b|时|如果|用于|适用|当|先")
-_LISTS_CHOICES = re.compile(r"(?i)\bone of\b|\beither\b|\w+, \w+,? or \w+|\w+ ?\| ?\w+|可选值|之一|\w+、\w+或")
+_LISTS_CHOICES = re.compile(r"(?i)\bone of\b|\beither\b|\w, \w{1,30},? or \w|\w ?\| ?\w|可选值|之一|\w、\w{1,30}或")
 _GIVES_EXAMPLES = re.compile(r"(?i)such as|e\.g\.|for example|\blike\b|例如|比如")
 _NAMES_A_CHOICE = re.compile(r"(?i)(^|_)(status|type|kind|category|priority|mode|unit|level|sort|direction)$")
 _FILLER = re.compile("an?|the|of|to|for|and|or|by|in|on|its?|this|that|is|use|when|user|asks|about|with")
@@ -39,6 +39,13 @@ def on_behaviour(tool: ToolSpec) -> Iterator[str]:
         yield "This request is not a GET. If it changes anything, make its effect a write."
     if tool.effect != "read" and tool.confirm is False:
         yield "A model can make this change without anyone being asked."
+    if tool.kind == "http":
+        config, found = credentials.take_out(tool.config, ())
+        if found:
+            yield "Saving moves the credentials in this request into secrets."
+        literal = re.sub(r"\{\{.*?\}\}", "", " ".join(strings(config)))
+        if token := credentials.TOKEN_LIKE.search(literal):
+            yield f"If {token[0][:8]}… is a credential, store it under Settings, Secrets, and put its name here."
     used = templates.fields_used([tool.implementation.templates(), tool.label, tool.result], "args")
     if tool.kind == "http" and not re.search(r"\bargs\b(?![.\[])", dump(tool.config)):
         for name in schemas.properties(tool.parameters):

@@ -1,20 +1,32 @@
 """The check that stands between a caller's arguments and a tool."""
 
+import re
+from collections.abc import Iterator
 from contextlib import suppress
+from copy import deepcopy
+from datetime import date
+from functools import reduce
+from operator import getitem
 
-from tools import schemas
+from tools import dates, schemas
 from tools.errors import Failure
 from tools.values import Json, NotJson, as_text, parse
 
+# Characters that draw nothing or turn text around, with which a card could show other than what is sent.
+_DECEPTIVE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\u200b\u202a-\u202e\u2060-\u2069\ufeff\U000e0000-\U000e007f]")
 
-def check(schema: Json, given: Json) -> tuple[dict[str, Json], list[str]]:
+
+def check(schema: Json, given: Json, today: date) -> tuple[dict[str, Json], list[str]]:
     """The arguments that may be sent, and the names of the undeclared ones that were dropped."""
     if not isinstance(given, dict):
         raise Failure(f"The arguments must be a JSON object, not {as_text(given)[:80]}.")
     fields = schemas.properties(schema)
     kept = {name: _unpacked(value, fields.get(name, {})) for name, value in schemas.declared(schema, given).items()}
-    if broken := schemas.violations(schema, kept):
-        raise Failure(f"Invalid arguments: {broken}.")
+    if schemas.violations(schema, kept):
+        kept = _with_dates_written_out(schema, kept, today)
+        if broken := schemas.violations(schema, kept):
+            hint = f" Write a date as YYYY-MM-DD. Today is {today:%A}, {today}." if "is not a 'date'" in broken else ""
+            raise Failure(f"Invalid arguments: {broken}.{hint}")
     return kept, [name for name in given if name not in kept]
 
 
@@ -26,15 +38,40 @@ def _unpacked(value: Json, schema: Json) -> Json:
     return value
 
 
+def _with_dates_written_out(schema: Json, arguments: dict[str, Json], today: date) -> Json:
+    mended: Json = deepcopy(arguments)
+    for *above, last in schemas.places_lacking_format(schema, arguments, "date"):
+        holder: Json = reduce(getitem, above, mended)
+        if isinstance(holder[last], str) and (day := dates.from_words(holder[last], today)):
+            holder[last] = day.isoformat()
+    return mended
+
+
 def labelled(schema: Json, arguments: dict[str, Json]) -> list[dict[str, str]]:
     """Every argument as a person reads it on an approval card."""
-    fields = schemas.properties(schema)
-    return [
-        {"label": fields.get(name, {}).get("title") or in_words(name), "value": as_text(value)}
-        for name, value in arguments.items()
-    ]
+    rows = _rows({"properties": schemas.properties(schema)}, arguments, "")
+    return [{"label": _visible(label), "value": _visible(value)} for label, value in rows] if arguments else []
+
+
+def _rows(schema: Json, value: Json, label: str) -> Iterator[tuple[str, str]]:
+    schema = schema if isinstance(schema, dict) else {}
+    if isinstance(value, dict) and value:
+        for name, each in value.items():
+            field = schema.get("properties", {}).get(name)
+            title = (field.get("title") if isinstance(field, dict) else None) or in_words(name) or name
+            yield from _rows(field, each, f"{label} › {title}" if label else title)
+    elif isinstance(value, list) and value:
+        for number, each in enumerate(value, 1):
+            yield from _rows(schema.get("items"), each, f"{label} {number}")
+    else:
+        yield label, as_text(value)
+
+
+def _visible(text: str) -> str:
+    return _DECEPTIVE.sub(lambda found: f"⟨U+{ord(found[0]):04X}⟩", text)
 
 
 def in_words(name: str) -> str:
-    words = name.replace("_", " ").replace("-", " ").strip()
+    words = re.sub("(?<=[a-z])([A-Z])(?=[a-z])", lambda start: f" {start[1].lower()}", name)
+    words = words.replace("_", " ").replace("-", " ").strip()
     return words[:1].upper() + words[1:]

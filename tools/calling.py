@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from traceback import format_tb
 
-from tools import schemas, templates
+from tools import schemas, templates, users
 from tools.arguments import in_words
 from tools.contract import ToolCall, ToolResult, ToolSpec
 from tools.errors import Failure, Unavailable
@@ -21,21 +21,22 @@ UNAVAILABLE = "The tool is not available: it could not be reached, or is not ful
 
 
 def scope_for(arguments: dict[str, Json], user: dict[str, Json], now: str) -> dict[str, Json]:
-    return {"args": arguments, "user": without_blanks(user), "now": now}
-
-
-def without_blanks(user: Json) -> Json:
-    """A blank field of the user counts as a missing one, so that no call is sent with it."""
-    if not isinstance(user, dict):
-        return user
-    return {key: without_blanks(value) for key, value in user.items() if templates.plain(value).strip()}
+    return {"args": arguments, "user": users.without_blanks(user), "now": now}
 
 
 def label(tool: ToolSpec, scope: dict[str, Json]) -> str:
-    if tool.label:
-        with suppress(Failure):
-            return templates.render_text(tool.label, scope)[:MAX_LABEL]
-    return f"{'Querying' if tool.effect == 'read' else 'Running'}: {in_words(tool.name)}…"
+    return _words(tool.label, scope) or f"{'Querying' if tool.effect == 'read' else 'Running'}: {in_words(tool.name)}…"
+
+
+def title(tool: ToolSpec, scope: dict[str, Json]) -> str:
+    """The action in plain words, for whoever is asked to approve it."""
+    return _words(tool.title, scope) or in_words(tool.name)
+
+
+def _words(template: str | None, scope: dict[str, Json]) -> str:
+    with suppress(Failure):
+        return templates.render_text(template or "", scope)[:MAX_LABEL]
+    return ""
 
 
 async def send(

@@ -6,36 +6,23 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Annotated, Any, ClassVar, Literal, Self
 
-import limits
-from pydantic import BaseModel, ConfigDict, Field, StrictBool, ValidationError, field_validator, model_validator
+from pydantic import (
+    Field,
+    PlainValidator,
+    StrictBool,
+    ValidationError,
+    model_validator,
+)
 
-from tools import schemas, templates
-from tools.errors import choices, explain, matching
+from tools import schemas, templates, users
+from tools.definition import Definition, Name, Rate
+from tools.errors import choices, explain
+from tools.rules import Check, Rule
 from tools.values import Json, as_text, dump, shorten
 
 Effect = Literal["read", "idempotent", "write"]
-Name = Annotated[str, Field(max_length=128), matching(r"\S(.*\S)?", "a name is one line, with no space at either end")]
 
 MAX_RESULT_FOR_MODEL = 20_000
-
-
-class Definition(BaseModel):
-    """Something that a person writes in a bundle. A mistyped field is an error, never ignored."""
-
-    model_config = ConfigDict(extra="forbid", frozen=True)
-
-    @model_validator(mode="before")
-    @classmethod
-    def _blank_means_default(cls, given: Json) -> Json:
-        if not isinstance(given, dict) or None not in given.values():
-            return given
-        has_default = {
-            name for name, field in cls.model_fields.items() if field.default is not None and not field.is_required()
-        }
-        return {name: value for name, value in given.items() if value is not None or name not in has_default}
-
-    def as_written(self) -> dict[str, Json]:
-        return self.model_dump(by_alias=True, exclude_unset=True)
 
 
 @dataclass
@@ -93,6 +80,12 @@ class ToolKind(Definition, ABC):
         return None
 
 
+def _who_confirms(confirm: Json) -> Json:
+    if not isinstance(confirm, bool | None) and confirm != "staff":
+        raise ValueError("write true or false, or staff")
+    return confirm
+
+
 class ToolSpec(Definition):
     name: Name
     description: str = ""
@@ -100,10 +93,14 @@ class ToolSpec(Definition):
     parameters: schemas.Parameters = {"type": "object", "properties": {}}
     output_schema: schemas.Schema | None = None
     effect: Effect = "write"
-    confirm: StrictBool | None = None
+    confirm: Annotated[bool | Literal["staff"] | None, PlainValidator(_who_confirms)] = None
+    confirm_when: Check | None = None
+    rules: list[Rule] = Field(default=[], max_length=50)
+    only_for: Annotated[users.Audience | None, PlainValidator(users.audience)] = None
     repeatable: StrictBool = False
     timeout: float = Field(default=15, gt=0, le=600)
-    rate_limit: str | None = None
+    rate_limit: Rate | None = None
+    title: str | None = None
     label: str | None = None
     result: Json = None
     config: dict[str, Json] = {}
@@ -116,18 +113,12 @@ class ToolSpec(Definition):
     def secret_names(self) -> set[str]:
         return templates.fields_used(self.implementation.templates(), "secrets")
 
-    def needs_approval(self, *, by_model: bool) -> bool:
-        return self.confirm if self.confirm is not None else by_model and self.effect != "read"
-
-    @field_validator("rate_limit")
-    @classmethod
-    def _is_a_rate(cls, rate: str | None) -> str | None:
-        try:
-            if rate is not None:
-                [_only] = limits.parse_many(rate)
-        except ValueError:
-            raise ValueError(f"{rate!r} is not a rate such as 5/minute or 100/day") from None
-        return rate
+    def approver(self, scope: templates.Scope, *, by_model: bool) -> Literal["user", "staff"] | None:
+        """Who has to approve a call. A condition that cannot be decided counts as holding."""
+        is_set = self.confirm if self.confirm is not None else self.confirm_when or (by_model and self.effect != "read")
+        if not is_set or (self.confirm_when and self.confirm_when.verdict(scope) is False):
+            return None
+        return "staff" if self.confirm == "staff" else "user"
 
     @model_validator(mode="after")
     def _is_usable(self) -> Self:
@@ -137,6 +128,8 @@ class ToolSpec(Definition):
             found = [*self._template_problems(), *self.implementation.problems(schemas.properties(self.parameters))]
         except ValidationError as error:
             found = [f"config: {line}" for line in explain(error)]
+        if self.confirm_when and self.confirm is False:
+            found.append("confirm_when has no effect beside `confirm: false`")
         if found:
             raise ValueError("; ".join(dict.fromkeys(found)))
         return self
@@ -145,5 +138,7 @@ class ToolSpec(Definition):
         names = {"args": schemas.field_names(self.parameters), "user": None, "now": None}
         secrets = {"secrets": None} if self.implementation.origin() else {}
         yield from templates.problems(self.implementation.templates(), names | secrets)
-        yield from templates.problems(self.label, names)
+        checks = [self.confirm_when, *(rule.check for rule in self.rules)]
+        yield from templates.problems([[each.left, each.right] for each in checks if each], names)
+        yield from templates.problems([self.label, self.title, [rule.message for rule in self.rules]], names)
         yield from templates.problems(self.result, names | {"result": None})

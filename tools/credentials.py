@@ -1,4 +1,7 @@
-"""Finds the credentials that a person has typed or pasted into an HTTP request, so that they can become secrets."""
+"""Finds the credentials that a person has typed or pasted into an HTTP request, so that they can become secrets.
+
+A secret is blanked out of every result, so taking an ordinary word for one does harm too.
+"""
 
 import re
 from collections.abc import Collection
@@ -8,28 +11,26 @@ from urllib.parse import unquote_plus, urlsplit
 from tools.template_source import has_tags
 from tools.values import Json
 
-_WORDS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
-_ALWAYS = {
-    "authorization",
-    "auth",
-    "cookie",
-    "secret",
-    "password",
-    "passwd",
-    "pwd",
-    "apikey",
-    "appid",
-    "appcode",
-    "jwt",
-}
-_AT_THE_END = {"token", "key", "signature", "sig", "credential", "credentials"}
-_HARMLESS = {"page", "next", "continuation", "cursor", "sync", "idempotency", "sort", "partition", "project", "issue"}
+# Over a name's letters alone. With a name that only may be a credential's, the value has to look like one too.
+_SURELY = re.compile("(authorization|cookie|secret|passw(or)?d|pwd|token|jwt|appcode|(api|access|secret|private)key)$")
+_MAYBE = re.compile("(key|auth|pass|signature|credentials?|session(id)?|appid)$|^(ak|sk|sig)$")
+_NEVER = re.compile("(page|next|continuation|cursor|sync|idempotency)(token|key)$")
 _SCHEME = re.compile(r"(?i)(?:bearer|basic|token|bot|apikey|api-key|key|appcode) +")
+_WEBHOOK_TOKEN = re.compile(r"(?P<before>/bot\d+:|hooks?\b[^?]*/)(?P<token>[\w-]{20,})(?=[/?]|$)")
+
+TOKEN_LIKE = re.compile(r"(?<![\w-])(?=[\w-]{0,200}\d)(?=[\w-]{0,200}[A-Za-z])[\w-]{20,}", re.ASCII)
 
 
-def is_credential(name: str) -> bool:
-    words = [word.lower() for word in _WORDS.findall(name)]
-    return bool(_ALWAYS.intersection(words) or (_AT_THE_END.intersection(words[-1:]) and _HARMLESS.isdisjoint(words)))
+def is_one(name: str, value: Json, *, in_header: bool = False) -> bool:
+    letters = re.sub("[^a-z]", "", name.lower())
+    if type(value) not in (str, int) or not str(value).strip() or _NEVER.search(letters):
+        return False
+    return bool(_SURELY.search(letters) or (_MAYBE.search(letters) and (in_header or TOKEN_LIKE.search(str(value)))))
+
+
+def is_webhook(url: str) -> bool:
+    """Whether the address itself is the credential."""
+    return bool(_WEBHOOK_TOKEN.search(url))
 
 
 def take_out(config: dict[str, Json], taken: Collection[str]) -> tuple[dict[str, Json], dict[str, str]]:
@@ -47,14 +48,20 @@ def take_out(config: dict[str, Json], taken: Collection[str]) -> tuple[dict[str,
         found[secret] = text.removeprefix(scheme)
         return f"{scheme}{{{{ secrets.{secret} }}}}"
 
-    def search(value: Json, name: str = "") -> Json:
+    def search(value: Json, name: str, *, in_header: bool) -> Json:
         if isinstance(value, dict):
-            return {key: search(each, key) for key, each in value.items()}
-        is_written_out = isinstance(value, str) and value.strip() and not has_tags(value)
-        return hide(name, value) if is_written_out and is_credential(name) else value
+            return {key: search(each, key, in_header=in_header) for key, each in value.items()}
+        if isinstance(value, list):
+            return [search(each, name, in_header=in_header) for each in value]
+        return (
+            hide(name, str(value)) if is_one(name, value, in_header=in_header) and not has_tags(str(value)) else value
+        )
 
-    def in_url(pair: re.Match[str]) -> str:
-        return f"{pair[1]}={hide(pair[1], unquote_plus(pair[2]))}" if is_credential(pair[1]) else pair[0]
+    def in_query(pair: re.Match[str]) -> str:
+        return f"{pair[1]}={hide(pair[1], unquote_plus(pair[2]))}" if is_one(pair[1], pair[2]) else pair[0]
 
-    url = re.sub(r"(?<=[?&])([\w.-]+)=([^&#{}]+)(?=&|#|$)", in_url, config["url"])
-    return search(config) | {"url": url}, found
+    url = _WEBHOOK_TOKEN.sub(lambda part: part["before"] + hide("webhook", part["token"]), config["url"])
+    url = re.sub(r"(?<=[?&])([\w.-]+)=([^&#{}]+)(?=&|#|$)", in_query, url)
+    return {part: search(value, part, in_header=part == "headers") for part, value in config.items()} | {
+        "url": url
+    }, found

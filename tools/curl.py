@@ -1,32 +1,18 @@
 """Turns a cURL command into the start of a tool. Its example values become typed arguments."""
 
-import base64
 import re
-from argparse import ArgumentParser, Namespace
+from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass, field
-from typing import NoReturn
-from urllib.parse import SplitResult, parse_qsl, quote, unquote, urlsplit
+from urllib.parse import parse_qsl, unquote
 
-from tools import credentials, shell_words
+from tools import credentials, curl_command
 from tools.errors import Refusal
-from tools.values import Json, NotJson, parse
+from tools.values import Json, NotJson, dump, parse
 
-_REFUSED = ("-F", "--form", "-T", "--upload-file")
-_IGNORED = (
-    "-o --output -m --max-time --connect-timeout -w --write-out --retry -A --user-agent -e --referer -c --cookie-jar "
-    "--max-redirs --cacert -x --proxy -D --dump-header"
-)
-_IGNORED_FLAGS = (
-    "-s --silent -S --show-error -L --location -i --include -v --verbose -k --insecure -f --fail --fail-with-body -g "
-    "--globoff -N --no-buffer --compressed --http1.1 --http2 --basic -4 -6"
-)
-# The HTTP client sets these itself, or a browser added them.
-_DROPPED_HEADER = re.compile(
-    "(?i)host|content-length|accept-encoding|connection|user-agent|referer|origin|priority|dnt|idempotency-key|sec-.*"
-)
-_PLACEHOLDER = re.compile(r"\{\{\s*([\w-]+)\s*\}\}|\$?\{([\w-]+)\}|<([\w-]+)>|[:$]([A-Za-z_]\w*)")
-_VARIABLE = re.compile(r"\$\{(\w+)\}|\$([A-Z_][A-Z0-9_]*)|\{\{\s*([A-Za-z_]\w*)\s*\}\}")
+_PLACEHOLDER = re.compile(r"\{\{\s*([\w-]+)\s*\}\}|\$?\{([\w-]+)\}|<([\w -]+)>")
+_WHOLE_PLACEHOLDER = re.compile(rf"{_PLACEHOLDER.pattern}|[:$]([A-Za-z_]\w*)|((?i:your)[_-][\w-]+)")
+_NOT_AN_ID = re.compile(r"(v\d+|\d)(\.\d+)?([a-z]+\d*)?|\d{4}-\d\d(-\d\d)?|[a-z]+\d")
 _TYPES = {bool: "boolean", int: "number", float: "number", str: "string", list: "array", dict: "object"}
 
 
@@ -37,91 +23,20 @@ class Pasted:
     example: dict[str, Json]  # arguments that repeat the pasted request
 
 
-class _Options(ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        raise Refusal(f"The command cannot be read: {message}.")
-
-
 def read(command: str, taken_secrets: Collection[str]) -> Pasted:
-    options = _options(shell_words.split(command))
-    url, arguments = _url(options), _Arguments()
-    headers = _headers(options, url)
-    data = "&".join(options.data + options.json)
-    method = (options.request or ("HEAD" if options.head else "POST" if data and not options.get else "GET")).upper()
-    config: dict[str, Json] = {"method": method, "url": f"{url.scheme}://{url.netloc.rpartition('@')[2]}"}
-    config["url"] += arguments.in_path(url.path)
-    config["query"] = arguments.in_fields(_pairs("&".join([url.query, data if options.get else ""])))
-    if data and not options.get:
-        config |= _body(data, headers, arguments)
-    config["headers"] = {name: _fixed(name, value) for name, value in headers.items()}
-    config, secrets = credentials.take_out({name: part for name, part in config.items() if part}, taken_secrets)
-    effect = {"effect": "read"} if method in ("GET", "HEAD") else {"effect": "write", "confirm": True}
+    request, arguments = curl_command.request_of(command), _Arguments()
+    path = request.path if credentials.is_webhook(request.origin + request.path) else arguments.in_path(request.path)
+    query, headers = arguments.in_fields(_pairs(request.query)), dict(request.headers)
+    body = _body(request.body, headers, arguments) if request.body else {}
+    config = {"method": request.method, "url": request.origin + path, **({"query": query} if query else {}), **body}
+    config |= {"headers": {name: _fixed(value) for name, value in headers.items()}} if headers else {}
+    config, secrets = credentials.take_out(config, taken_secrets)
+    effect = {"effect": "read"} if request.method in ("GET", "HEAD") else {"effect": "write", "confirm": True}
     parameters = {"type": "object", "properties": arguments.properties, "required": list(arguments.properties)}
-    tool = {"name": _name(method, url.path), "kind": "http", "parameters": parameters, **effect, "config": config}
-    return Pasted(tool, secrets, arguments.example)
-
-
-def _options(words: list[str]) -> Namespace:
-    if not words or words[0].lower() not in ("curl", "curl.exe"):
-        raise Refusal("Paste a command that begins with curl.")
-    words = words[1 : next((n for n, word in enumerate(words) if word in ("|", ">", "&&", ";")), None)]
-    if upload := next((word for word in words if word in _REFUSED), None):
-        raise Refusal(f"A tool cannot upload a form or a file ({upload}). It can send JSON or a URL-encoded form.")
-    parser = _Options(add_help=False, allow_abbrev=False)
-    parser.add_argument("-X", "--request")
-    parser.add_argument("-H", "--header", action="append", default=[])
-    parser.add_argument("-d", "--data", "--data-binary", "--data-ascii", action="append", default=[], type=_inline)
-    parser.add_argument("--data-raw", action="append", dest="data")
-    parser.add_argument("--data-urlencode", action="append", dest="data", type=_urlencoded)
-    parser.add_argument("--json", action="append", default=[], type=_inline)
-    parser.add_argument("-u", "--user")
-    parser.add_argument("-b", "--cookie")
-    parser.add_argument("--oauth2-bearer")
-    parser.add_argument("-G", "--get", action="store_true")
-    parser.add_argument("-I", "--head", action="store_true")
-    parser.add_argument("--url", action="append", default=[])
-    parser.add_argument(*_IGNORED.split(), dest="ignored")
-    parser.add_argument(*_IGNORED_FLAGS.split(), dest="ignored", action="store_true")
-    parser.add_argument("addresses", nargs="*")
-    return parser.parse_intermixed_args(words)
-
-
-def _inline(data: str) -> str:
-    if data.startswith("@"):
-        raise Refusal(f"The command reads the file {data[1:]}. Put the file's content in its place.")
-    return data
-
-
-def _urlencoded(pair: str) -> str:
-    name, _, value = pair.partition("=")
-    return f"{name}={quote(value, safe='')}"
-
-
-def _url(options: Namespace) -> SplitResult:
-    found = options.url + options.addresses
-    if len(found) != 1:
-        raise Refusal(f"The command must hold one address, and this has {len(found)}. Check its quotation marks.")
-    try:
-        url = urlsplit(found[0] if "://" in found[0] else f"http://{found[0]}")
-    except ValueError as error:
-        raise Refusal(f"The command cannot be read: {error}.") from None
-    if re.search("[${}<>]", url.netloc.rpartition("@")[2]):
-        raise Refusal("Write the server's address out, in place of the variable.")
-    return url
-
-
-def _headers(options: Namespace, url: SplitResult) -> dict[str, str]:
-    lines = (line.partition(":") for line in options.header)
-    headers = {name.strip(): value.strip() for name, _, value in lines if not _DROPPED_HEADER.fullmatch(name.strip())}
-    if login := options.user or unquote(url.netloc.rpartition("@")[0]):
-        if _VARIABLE.search(login):
-            raise Refusal("Write the user name and password out, in place of the variable. They become a secret.")
-        headers["Authorization"] = (
-            f"Basic {base64.b64encode((login if ':' in login else f'{login}:').encode()).decode()}"
-        )
-    if options.oauth2_bearer:
-        headers["Authorization"] = f"Bearer {options.oauth2_bearer}"
-    return headers | ({"Cookie": options.cookie} if options.cookie else {})
+    name = _name(request.method, re.sub(r"\{\{ secrets.*?\}\}", "", config["url"].removeprefix(request.origin)))
+    return Pasted(
+        {"name": name, "kind": "http", "parameters": parameters, **effect, "config": config}, secrets, arguments.example
+    )
 
 
 def _body(data: str, headers: dict[str, str], arguments: "_Arguments") -> dict[str, Json]:
@@ -144,22 +59,31 @@ def _body(data: str, headers: dict[str, str], arguments: "_Arguments") -> dict[s
 def _pairs(query: str) -> dict[str, Json]:
     found: dict[str, list[Json]] = {}
     for name, text in parse_qsl(query, keep_blank_values=True):
-        is_amount = re.fullmatch(r"-?(0|[1-9]\d{0,8})(\.\d+)?", text) and not re.search("(?i)id$|code|zip|phone", name)
-        found.setdefault(name, []).append(parse(text) if is_amount and not credentials.is_credential(name) else text)
+        is_amount = re.fullmatch(r"-?(0|[1-9][0-9]{0,8})(\.[0-9]+)?", text) and not re.search(
+            "(?i)id$|code|zip|phone|version", name
+        )
+        found.setdefault(name, []).append(parse(text) if is_amount and not credentials.is_one(name, text) else text)
     return {name: values if len(values) > 1 else values[0] for name, values in found.items()}
 
 
-def _fixed(name: str, text: str) -> str:
-    """A variable in a credential names a secret. Any other braces stay text."""
-    if credentials.is_credential(name) and _VARIABLE.search(text):
-        return _VARIABLE.sub(lambda variable: f"{{{{ secrets.{variable[variable.lastindex or 0]} }}}}", text)
-    return text if credentials.is_credential(name) else re.sub(r"\{[{%#]", r"{{ '\g<0>' }}", text)
+def _name_in(placeholder: re.Match[str]) -> str:
+    return placeholder[placeholder.lastindex or 0]
 
 
-def _is_an_id(segment: str) -> bool:
-    return bool(re.search(r"\d", segment)) and not re.fullmatch(
-        r"v?\d(\.\d+)?([a-z]+\d*)?|\d{4}-\d\d(-\d\d)?|[a-z]+\d", segment
-    )
+def _fixed(text: str) -> str:
+    """For a value that no model fills in. A placeholder there names a secret, and any other braces stay text."""
+
+    def as_secret(placeholder: re.Match[str]) -> str:
+        name = re.sub("[^A-Z0-9_]", "_", _identifier(_name_in(placeholder)).upper()).removeprefix("YOUR_")
+        return f"{{{{ secrets.{name} }}}}"
+
+    def in_part(found: re.Match[str]) -> str:
+        return as_secret(found) if found.lastindex else f"{{{{ '{found[0]}' }}}}"
+
+    scheme, space, value = text.rpartition(" ")
+    if "<" not in scheme and (whole := _WHOLE_PLACEHOLDER.fullmatch(value)) and not value.startswith(":"):
+        return f"{_fixed(scheme) if scheme else ''}{space}{as_secret(whole)}"
+    return re.sub(r"\{\{\s*([\w-]+)\s*\}\}|(?<!\S)<([\w -]+)>$|\{[{%#]", in_part, text)
 
 
 def _name(method: str, path: str) -> str:
@@ -190,40 +114,51 @@ def _schema_of(example: Json) -> dict[str, Json]:
 def _holds_a_credential(name: str, value: Json) -> bool:
     if isinstance(value, dict):
         return any(_holds_a_credential(*pair) for pair in value.items())
-    return isinstance(value, str) and credentials.is_credential(name)
+    if isinstance(value, list):
+        return any(_holds_a_credential(name, each) for each in value)
+    placeholder = isinstance(value, str) and _WHOLE_PLACEHOLDER.fullmatch(value)  # as in key=$API_KEY
+    return credentials.is_one(name, value) or bool(placeholder and credentials.is_one(_name_in(placeholder), value))
 
 
 @dataclass
 class _Arguments:
     properties: dict[str, Json] = field(default_factory=dict)
     example: dict[str, Json] = field(default_factory=dict)
+    times_named: Counter[str] = field(default_factory=Counter)
 
-    def add(self, name: str, example: Json) -> str:
-        """Returns the template that stands for the new argument."""
-        name = _identifier(name)
-        while name in self.properties and self.example.get(name) != example:
-            name += "_2"
+    def add(self, wanted: str, example: Json) -> str:
+        """Returns the template that stands for the new argument. The same name and value twice are one argument."""
+        name = stem = _identifier(wanted)
+        while name in self.properties and (example is None or dump(self.example.get(name)) != dump(example)):
+            self.times_named[stem] += 1
+            name = f"{stem}_{self.times_named[stem] + 1}"
         self.properties[name] = _schema_of(example)
-        if example is not None and not (isinstance(example, str) and _PLACEHOLDER.fullmatch(example)):
+        if example is not None and not (isinstance(example, str) and _WHOLE_PLACEHOLDER.fullmatch(example)):
             self.example[name] = example
         return f"{{{{ args.{name} }}}}"
 
     def in_fields(self, fields: dict[str, Json]) -> dict[str, Json]:
-        def template(name: str, value: Json) -> Json:
-            if not _holds_a_credential(name, value):
-                return self.add(name, value)
-            return self.in_fields(value) if isinstance(value, dict) else _fixed(name, value)
+        return {name: self._in_value(name, value) for name, value in fields.items()}
 
-        return {name: template(name, value) for name, value in fields.items()}
+    def _in_value(self, name: str, value: Json) -> Json:
+        if not _holds_a_credential(name, value):
+            return self.add(name, value)
+        if isinstance(value, list):
+            return [self._in_value(name, each) for each in value]
+        return self.in_fields(value) if isinstance(value, dict) else _fixed(str(value))
 
     def in_path(self, path: str) -> str:
         segments = path.split("/")
-        for number, (before, segment) in enumerate(zip(["", *segments], segments[:], strict=False)):
-            stem, suffix = re.sub(r"\.(json|xml)$", "", segment), "".join(re.findall(r"\.(?:json|xml)$", segment))
-            if placeholder := _PLACEHOLDER.fullmatch(stem):
-                segments[number] = self.add(placeholder[placeholder.lastindex or 0].lower(), None) + suffix
-            elif re.fullmatch("[A-Za-z_-]+", before) and before != "api" and (_is_an_id(stem) or stem.isdigit()):
-                segments[number] = self.add(f"{_singular(before)}_id", unquote(stem)) + suffix
-            else:
-                segments[number] = segment.replace("{", "%7B").replace("}", "%7D")
-        return "/".join(segments)
+        return "/".join(map(self._in_segment, ["", *segments], segments))
+
+    def _in_segment(self, before: str, segment: str) -> str:
+        ending = "".join(re.findall(r"\.(?:json|xml)$|(?<=.):[A-Za-z]+$", segment))  # as in 17.json or 17:cancel
+        stem = segment.removesuffix(ending)
+        if whole := _WHOLE_PLACEHOLDER.fullmatch(stem):
+            return self.add(_name_in(whole).lower(), None) + ending
+        if _PLACEHOLDER.search(stem):
+            return _PLACEHOLDER.sub(lambda found: self.add(_name_in(found).lower(), None), stem) + ending
+        is_an_id = stem.isdigit() or (re.search(r"\d", stem) and not _NOT_AN_ID.fullmatch(stem))
+        if is_an_id and re.fullmatch("[A-Za-z_-]+", before) and before != "api":
+            return self.add(f"{_singular(before)}_id", unquote(stem)) + ending
+        return segment.replace("{", "%7B").replace("}", "%7D")

@@ -73,6 +73,16 @@ class _GuardedBackend(httpcore2.AnyIOBackend):
         raise httpcore2.ConnectError(f"nothing answers at {host}:{port}")
 
 
+async def _cap_whole_reads(response: httpx2.Response) -> None:
+    """A model's SDK reads the body of an error or a redirect whole, however large it is."""
+
+    async def read() -> bytes:
+        response._content = await _read_bytes(response)
+        return response._content
+
+    response.aread = read  # type: ignore[method-assign]
+
+
 def _client(idle_connections: int) -> httpx2.AsyncClient:
     limits = httpx2.Limits(max_connections=None, max_keepalive_connections=idle_connections)
     transport = httpx2.AsyncHTTPTransport(limits=limits)
@@ -82,6 +92,7 @@ def _client(idle_connections: int) -> httpx2.AsyncClient:
         timeout=httpx2.Timeout(None, connect=CONNECT_SECONDS),  # callers set deadlines for whole exchanges
         cookies=CookieJar(DefaultCookiePolicy(allowed_domains=[])),  # all users share the client
         headers={"User-Agent": "Callboard"},
+        event_hooks={"response": [_cap_whole_reads]},
     )
 
 
@@ -96,14 +107,18 @@ def client_for_writes() -> httpx2.AsyncClient:
     return _client(idle_connections=0)
 
 
-async def read_text(response: httpx2.Response) -> str:
-    """The body, capped after decompression."""
+async def _read_bytes(response: httpx2.Response) -> bytes:
     body = bytearray()
     async for chunk in response.aiter_bytes():
         body += chunk
         if len(body) > MAX_RESPONSE:
             raise Failure(f"The response is larger than {MAX_RESPONSE // 2**20} MB.")
-    return body.decode(response.encoding or "utf-8", "replace").removeprefix("\ufeff")
+    return bytes(body)
+
+
+async def read_text(response: httpx2.Response) -> str:
+    """The body, capped after decompression."""
+    return (await _read_bytes(response)).decode(response.encoding or "utf-8", "replace").removeprefix("\ufeff")
 
 
 def describe(error: BaseException) -> str:

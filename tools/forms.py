@@ -10,6 +10,7 @@ Widget = Literal[
     "template",  # one line, with completion of the names in reach
     "prompt",  # the same, on many lines
     "pairs",  # an object of templates
+    "fields",  # the same, where 5 and false keep their types
     "json",  # any value, with templates in its strings
     "python",
     "schema",

@@ -34,7 +34,7 @@ class Keyring:
                 )
             if origin not in self.origins[name]:
                 raise Unavailable(
-                    f"The secret {name} may not be sent to {origin}. `callboard secret allow` changes that."
+                    f"The secret {name} may not be sent to {origin}. An admin can allow that under Secrets."
                 )
             self.revealed.add(name)
         return {name: self.values[name] for name in self.revealed}

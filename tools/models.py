@@ -44,4 +44,4 @@ class Secret(models.Model):
     name = models.CharField(max_length=128, primary_key=True)
     ciphertext = models.TextField(default="")  # empty while a tool awaits a secret that nobody has set
     origins = JsonText(default=list)
-    may_rebind = models.BooleanField(default=False)
+    may_rebind_until = models.DateTimeField(null=True)

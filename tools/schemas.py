@@ -1,76 +1,47 @@
 """JSON Schema: checking a schema when it is saved, and a value against it when it is used."""
 
-import re
 from collections.abc import Iterator
 from contextlib import suppress
-from fractions import Fraction
-from functools import lru_cache
 from itertools import islice
 from typing import Annotated, Any
 
-from jsonschema import Draft202012Validator, FormatChecker, SchemaError, ValidationError, validators
-from jsonschema.protocols import Validator
+from jsonschema import Draft202012Validator, SchemaError, ValidationError, validators
 from pydantic import AfterValidator
 from referencing import Registry, Resource
 from referencing.exceptions import Unresolvable
 from referencing.jsonschema import DRAFT202012, specification_with
 
-from tools.errors import suggest
-from tools.values import Json, dotted, dump, fingerprint, parse
+from tools.errors import Failure, suggest
+from tools.schema_checks import TooSlow, in_limited_time, search, validator_of
+from tools.values import Json, dotted, dump
 
 MAX_REPORTED = 5
-
-
-def _multiple_of(validator: Validator, step: float, number: Json, _schema: Json) -> Iterator[ValidationError]:
-    # In binary floating point 19.99 is not a multiple of 0.01.
-    if validator.is_type(number, "number") and Fraction(str(number)) % Fraction(str(step)):
-        yield ValidationError(f"{number} is not a multiple of {step}")
-
-
-@lru_cache(maxsize=1024)
-def _as_in_ecmascript(pattern: str) -> re.Pattern[str]:
-    """There $ does not match before a last line break, and digits and letters are ASCII but spaces are not."""
-
-    def translate(part: re.Match[str]) -> str:
-        if part[0] == "$":
-            return r"\Z"
-        return f"(?u:{part[0]})" if r"\s" in part[0].lower() else part[0]
-
-    return re.compile(re.sub(r"\\.|\[(?:\\.|[^]\\])*]|\$", translate, pattern), re.ASCII)
-
-
-def _pattern(validator: Validator, pattern: str, text: Json, _schema: Json) -> Iterator[ValidationError]:
-    if validator.is_type(text, "string") and not _as_in_ecmascript(pattern).search(text):
-        yield ValidationError(f"{text!r} does not match {pattern!r}")
-
-
-def _unique_items(validator: Validator, wanted: bool, items: Json, _schema: Json) -> Iterator[ValidationError]:
-    # The library's own check takes quadratic time over objects.
-    if wanted and validator.is_type(items, "array") and len(set(map(fingerprint, items))) < len(items):
-        yield ValidationError("the items must all be different")
-
-
-_KEYWORDS = {"multipleOf": _multiple_of, "pattern": _pattern, "uniqueItems": _unique_items}
-
-
-@lru_cache(maxsize=1024)
-def _validator(schema_text: str) -> Validator:
-    schema = parse(schema_text)
-    dialect = validators.extend(  # type: ignore[no-untyped-call]
-        validators.validator_for(schema, Draft202012Validator), _KEYWORDS
-    )
-    # An empty registry, so that a $ref is never fetched.
-    validator: Validator = dialect(schema, format_checker=FormatChecker(), registry=Registry())
-    return validator
+MAX_DEPTH = 48
 
 
 def violations(schema: Json, value: Json) -> str:
     """Each rule that the value breaks, naming its field. Empty when the value fits."""
     try:
-        errors = list(islice(_validator(dump(schema)).iter_errors(value), MAX_REPORTED))
+        with in_limited_time():
+            errors = list(islice(validator_of(dump(schema)).iter_errors(value), MAX_REPORTED))
+    except TooSlow as reason:
+        return str(reason)
     except (RecursionError, Unresolvable):
         return "the schema has a reference that leads nowhere, or to itself without end"
     return "; ".join(map(_describe, errors))
+
+
+def places_lacking_format(schema: Json, value: Json, name: str) -> list[tuple[str | int, ...]]:
+    errors: list[ValidationError] = []
+    with suppress(TooSlow, RecursionError, Unresolvable), in_limited_time():
+        errors += validator_of(dump(schema)).iter_errors(value)
+    for error in errors:  # grows by the reasons for each alternative of an anyOf
+        errors += error.context or []
+    return [
+        tuple(each.absolute_path)
+        for each in errors
+        if (each.validator, each.validator_value) == ("format", name) and each.absolute_path
+    ]
 
 
 def _describe(error: ValidationError | SchemaError) -> str:
@@ -82,6 +53,8 @@ def _describe(error: ValidationError | SchemaError) -> str:
 
 
 def _checked(schema: dict[str, Any]) -> dict[str, Any]:
+    if _depth(schema) > MAX_DEPTH:
+        raise ValueError(f"a schema may be nested at most {MAX_DEPTH} levels deep")
     try:
         validators.validator_for(schema, Draft202012Validator).check_schema(schema)
         _check_references(schema)
@@ -91,6 +64,11 @@ def _checked(schema: dict[str, Any]) -> dict[str, Any]:
     except (AttributeError, TypeError, OverflowError) as error:
         raise ValueError(f"not a valid JSON Schema of draft 4 or later: {error}") from None
     return schema
+
+
+def _depth(value: Json) -> int:
+    inner = value.values() if isinstance(value, dict) else value if isinstance(value, list) else None
+    return 0 if inner is None else 1 + max(map(_depth, inner), default=0)
 
 
 def _check_references(schema: Json) -> None:
@@ -161,7 +139,11 @@ def field_names(schema: Json) -> set[str] | None:
 def declared(schema: Json, value: dict[str, Json]) -> dict[str, Json]:
     """The value without the top-level fields that the schema does not declare."""
     names, patterns = properties(schema), _open_patterns(schema)
-    return {key: each for key, each in value.items() if key in names or any(re.search(p, key) for p in patterns)}
+    try:
+        with in_limited_time():
+            return {key: each for key, each in value.items() if key in names or any(search(p, key) for p in patterns)}
+    except TooSlow as reason:
+        raise Failure(f"Invalid arguments: {reason}.") from None
 
 
 def _open_patterns(schema: Json) -> list[str]:

@@ -2,11 +2,12 @@
 
 import base64
 import re
-from functools import cache
+from datetime import timedelta
 
-from cryptography.fernet import Fernet, InvalidToken
+from cryptography.fernet import Fernet, InvalidToken, MultiFernet
 from django.conf import settings
 from django.db import transaction
+from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
 from tools.errors import NotFound, Refusal
@@ -14,21 +15,34 @@ from tools.keyring import Keyring
 from tools.models import Secret
 
 MAX_SECRET = 20_000
+REBIND_WITHIN = timedelta(hours=1)
 
 
-@cache
-def _cipher(secret_key: str) -> Fernet:
-    key = salted_hmac("callboard.secrets", "encryption", secret_key, algorithm="sha256").digest()
-    return Fernet(base64.urlsafe_b64encode(key))
+def _cipher() -> MultiFernet:
+    keys = (salted_hmac("callboard.secrets", "encryption", key, algorithm="sha256") for key in settings.SECRET_KEYS())
+    return MultiFernet([Fernet(base64.urlsafe_b64encode(key.digest())) for key in keys])
 
 
 def encrypt(text: str) -> str:
-    return _cipher(settings.SECRET_KEY).encrypt(text.encode()).decode()
+    return _cipher().encrypt(text.encode()).decode()
 
 
 def decrypt(ciphertext: str) -> str:
     """Raises InvalidToken."""
-    return _cipher(settings.SECRET_KEY).decrypt(ciphertext).decode()
+    return _cipher().decrypt(ciphertext).decode()
+
+
+@transaction.atomic
+def encrypt_again() -> int:
+    """Moves every secret to the current key, or none. Returns how many there are."""
+    stored, cipher = list(Secret.objects.select_for_update().exclude(ciphertext="")), _cipher()
+    for secret in stored:
+        try:
+            secret.ciphertext = cipher.rotate(secret.ciphertext.encode()).decode()
+        except InvalidToken:
+            raise Refusal(f"No key can read the secret {secret.name}. Set it again or delete it, then retry.") from None
+        secret.save(update_fields=["ciphertext"])
+    return len(stored)
 
 
 def _check_name(name: str) -> None:
@@ -41,9 +55,9 @@ def store(name: str, value: str) -> None:
     _check_name(name)
     if not 0 < len(value) <= MAX_SECRET:
         raise Refusal(f"A secret must hold 1 to {MAX_SECRET:,} characters.")
-    secret, created = Secret.objects.select_for_update().get_or_create(name=name)
+    secret, _ = Secret.objects.select_for_update().get_or_create(name=name)
     # Whoever knows the value may choose where it goes next. Filling in an awaited secret accepts what awaits it.
-    secret.may_rebind = created or bool(secret.ciphertext)
+    secret.may_rebind_until = timezone.now() + REBIND_WITHIN if secret.ciphertext else None
     secret.ciphertext = encrypt(value)
     secret.save()
 
@@ -53,14 +67,15 @@ def bind(name: str, origins: set[str]) -> None:
     _check_name(name)
     secret, _ = Secret.objects.select_for_update().get_or_create(name=name)
     new = sorted(origins.difference(secret.origins))
-    if new and secret.ciphertext and not secret.may_rebind:
+    may_rebind = secret.may_rebind_until and secret.may_rebind_until > timezone.now()
+    if new and secret.origins and secret.ciphertext and not may_rebind:
         raise Refusal(
             f"The secret {name} is bound to {', '.join(secret.origins)}, and this would send it to {new[0]}. "
             "To allow that, set it again, or add the origin under Secrets or with `callboard secret allow`."
         )
     if new:  # a value that was set for a new origin must not reach the old ones through an older release
         secret.origins = sorted(origins if secret.ciphertext else {*secret.origins, *origins})
-    secret.may_rebind = False
+    secret.may_rebind_until = None
     secret.save()
 
 
@@ -69,7 +84,7 @@ def allow(name: str, origin: str) -> None:
     secret = Secret.objects.select_for_update().filter(name=name).first()
     if not secret:
         raise NotFound(f"There is no secret {name}.")
-    secret.origins, secret.may_rebind = sorted({*secret.origins, origin}), False
+    secret.origins, secret.may_rebind_until = sorted({*secret.origins, origin}), None
     secret.save()
 
 
@@ -78,11 +93,14 @@ def unset(names: set[str]) -> list[str]:
 
 
 def keyring() -> Keyring:
-    ring = Keyring()
-    for secret in Secret.objects.exclude(ciphertext=""):
+    ring, stored = Keyring(), list(Secret.objects.exclude(ciphertext=""))
+    if not stored:
+        return ring
+    cipher = _cipher()  # after the secrets, so that it has any key that they were just moved to
+    for secret in stored:
         ring.origins[secret.name] = secret.origins
         try:
-            ring.values[secret.name] = decrypt(secret.ciphertext)
+            ring.values[secret.name] = cipher.decrypt(secret.ciphertext).decode()
         except InvalidToken:
             ring.unreadable.add(secret.name)
     return ring

@@ -48,7 +48,7 @@ class ApiKey(models.Model):
 class Conversation(models.Model):
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
     release = models.ForeignKey(Release, models.CASCADE, related_name="conversations")  # for its next run
-    user_id = models.CharField(max_length=256)
+    user_id = models.CharField(max_length=256, db_index=True)
     key = models.ForeignKey(ApiKey, models.PROTECT, null=True, related_name="conversations")
     tester = models.PositiveBigIntegerField(null=True)  # the person who is testing a draft
     runs_started = models.PositiveIntegerField(default=0)
@@ -80,13 +80,14 @@ class Run(models.Model):
     inputs = JsonText()
     user = JsonText()
     shadow = models.BooleanField(default=False)
+    budget = models.PositiveBigIntegerField(null=True)  # the workflow's daily tokens, where they bind this run
     alone = JsonText()  # when one node is run by itself: the `node`, the earlier `run`, and the nodes `before` it
 
     status = models.CharField(max_length=16, choices=Status, default=Status.QUEUED)
     ending = models.CharField(max_length=16, default="")  # the status to end in, once nothing is left in doubt
     fence = models.PositiveIntegerField(default=0)  # rises with each owner; a write under an old number is refused
     due_at = models.DateTimeField(null=True, db_index=True)  # when the sweeper steps in
-    recoveries = models.PositiveIntegerField(default=0)
+    recoveries = models.PositiveIntegerField(default=0)  # workers lost since its last recorded step
 
     output = JsonText()
     error = models.TextField(default="")
@@ -101,11 +102,17 @@ class Run(models.Model):
     class Meta:
         constraints = (models.UniqueConstraint(fields=["conversation", "number"], name="one_run_per_number"),)
 
+    @property
+    def adds_to_history(self) -> bool:
+        """A test is nobody's real conversation, so there even a shadow run does."""
+        return not self.shadow or self.conversation.tester is not None
+
 
 class Step(models.Model):
     """A row of the journal. An unfinished row is a decision that is awaited, or a call that is being sent."""
 
-    APPROVAL, UNKNOWN_OUTCOME = "approval", "unknown_outcome"
+    APPROVAL, STAFF_APPROVAL, UNKNOWN_OUTCOME = "approval", "staff_approval", "unknown_outcome"
+    APPROVALS, FOR_STAFF = (APPROVAL, STAFF_APPROVAL), (STAFF_APPROVAL, UNKNOWN_OUTCOME)
 
     id = models.UUIDField(primary_key=True)  # made from the run and the key, so a step can exist only once
     run = models.ForeignKey(Run, models.CASCADE, related_name="steps")
@@ -115,9 +122,21 @@ class Step(models.Model):
     result = JsonText()
     error = models.TextField(default="")
     raw = models.BinaryField(null=True)  # a model's reply as it came, compressed
-    lock = models.CharField(max_length=64, null=True, unique=True)  # user and call, until a write's outcome is known
+    lock = models.CharField(max_length=64, null=True, unique=True)  # keeps a user's equal write waiting
     started_at = models.DateTimeField(default=timezone.now)
     finished_at = models.DateTimeField(null=True)
+
+    class Meta:
+        indexes = (models.Index(fields=["started_at"], condition=models.Q(finished_at=None), name="unfinished_steps"),)
+
+
+class DailyTokens(models.Model):
+    slug = models.CharField(max_length=64)
+    day = models.DateField()
+    tokens = models.PositiveBigIntegerField(default=0)
+
+    class Meta:
+        constraints = (models.UniqueConstraint(fields=["slug", "day"], name="one_count_per_day"),)
 
 
 class RequestPart(models.Model):

@@ -1,13 +1,12 @@
 """Signing in, with a limit on guesses."""
 
-from asgiref.sync import async_to_sync
 from django.contrib import auth
 from django.contrib.sessions.backends.db import SessionStore
 from django.db import transaction
 from django.http import HttpRequest
 
 from callboard.accounts import people
-from callboard.accounts.models import Person
+from callboard.accounts.models import Invitation, Person
 from tools.errors import Refusal, TooMany
 from workflows.actions import audit
 from workflows.runtime import rates
@@ -21,13 +20,13 @@ def check_password(request: HttpRequest, typed_email: str, password: str) -> Per
     email, address = people.plain_email(typed_email), request.META.get("REMOTE_ADDR", "")
     own_limits = [(ONE_PAIR, "login", email, address), (ONE_ACCOUNT, "login", email)]
     for limit in [(ONE_ADDRESS, "login from", address), *own_limits]:
-        if not async_to_sync(rates.spend)(*limit):
+        if not rates.spend(*limit):
             raise TooMany("Too many attempts. Wait a few minutes, then try again.")
     person = auth.authenticate(username=email, password=password)
     if not isinstance(person, Person):
         raise Refusal("The email address or the password is wrong.")
     for limit in own_limits:
-        async_to_sync(rates.forget)(*limit)
+        rates.forget(*limit)
     return person
 
 
@@ -41,6 +40,7 @@ def change_password(request: HttpRequest, email: str, old: str, new: str) -> Non
     people.choose_password(person, new)
     with transaction.atomic():
         person.save(update_fields=["password"])
+        Invitation.objects.filter(person=person).delete()
         audit.record(person.caller, "password.changed", person.email)
     request.user = person
     auth.update_session_auth_hash(request, person)

@@ -11,7 +11,7 @@ from callboard.accounts import invitations, people
 from callboard.accounts.models import Person, Role
 from callboard.builder.paging import Page, page_of
 from callboard.builder.routing import Request, route
-from tools.contract import Definition
+from tools.definition import Definition
 from tools.models import Secret
 from tools.values import clean_text
 from workflows.actions import audit, keys, vault
@@ -147,6 +147,6 @@ class AuditRow(Schema):
 
 @route("GET", "/audit", Role.ADMIN)
 def read_audit_log(request: Request, search: str = "", page: int = 1) -> Page[AuditRow]:
-    words = clean_text(search.strip())
+    words = clean_text(search.strip()[:300])
     entries = AuditEntry.objects.filter(Q(actor__icontains=words) | Q(subject__icontains=words))
     return page_of(entries.order_by("-id"), page, AuditRow.from_orm)

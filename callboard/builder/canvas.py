@@ -9,12 +9,12 @@ from callboard import examples
 from callboard.accounts.models import Role
 from callboard.builder.routing import Request, route
 from tools import schemas
-from tools.contract import Definition
+from tools.definition import Definition
 from tools.models import ToolVersion
 from workflows.actions import bundle_file, bundles, drafts, releases
 from workflows.engine import validation
 from workflows.engine.graph import Graph
-from workflows.engine.plan import Plan, inputs_schema
+from workflows.engine.plan import Plan
 from workflows.engine.validation import Finding
 from workflows.models import ModelVersion, Workflow
 
@@ -161,5 +161,4 @@ def _outputs(plan: Plan) -> dict[str, list[str]]:
             *(f"{name}.{path}" for name, schema in shapes.items() for path in schemas.paths(schema)),
             *(["error"] if "error" in node.ports() else []),
         ]
-    has_readable_inputs = all(node.id in nodes for node in plan.graph.nodes if node.kind == "start")
-    return found | {"inputs": list(schemas.paths(inputs_schema(plan.graph))) if has_readable_inputs else []}
+    return found | {"inputs": list(schemas.paths(validation.readable_inputs(nodes)))}

@@ -21,6 +21,7 @@ from workflows.runtime import database
 class SendAsTester(Send):
     inputs: dict[str, Any] = {}
     user: dict[str, Any] = {}
+    shadow: bool = False
 
 
 class DraftSocket(ChatSocket):
@@ -42,9 +43,15 @@ class DraftSocket(ChatSocket):
     def identify(self, token: str | None) -> tuple[Caller, str]:
         return self._member, ""
 
-    async def request_for(self, caller: Caller, send: SendAsTester) -> RunRequest:
-        user = {"id": f"tester-{caller.tester}"} | send.user
-        return RunRequest(message=send.message, conversation_id=self.conversation_id, inputs=send.inputs, user=user)
+    def request_for(self, caller: Caller, send: SendAsTester) -> RunRequest:
+        user = {"id": f"tester-{caller.tester}"} | send.known_zone | send.user
+        return RunRequest(
+            message=send.message,
+            conversation_id=self.conversation_id,
+            inputs=send.inputs,
+            user=user,
+            shadow=send.shadow,
+        )
 
     def shown_of_event(self, event: Event) -> Event:
         return event

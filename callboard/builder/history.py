@@ -1,13 +1,14 @@
 """The lists of runs and conversations."""
 
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Any, Literal
 from uuid import UUID
 
 from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Left
 from ninja import Query, Schema
+from pydantic import AwareDatetime, Field
 
 from callboard.accounts.models import Role
 from callboard.builder.paging import Page, page_of
@@ -22,9 +23,9 @@ class Filters(Schema):
     workflow: str = ""
     status: Status | None = None
     source: Literal["live", "test"] | None = None
-    search: str = ""  # in the message, or a whole user id
+    search: str = Field("", max_length=300)  # in the message, or a whole user id
     conversation: UUID | None = None
-    since: datetime | None = None
+    since: AwareDatetime | None = Field(None, gt=datetime(2000, 1, 1, tzinfo=UTC), lt=datetime(9000, 1, 1, tzinfo=UTC))
     whole: bool = False  # leaves out nodes that were run alone
     page: int = 1
 

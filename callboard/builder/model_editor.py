@@ -6,7 +6,7 @@ from typing import Any, Literal
 from callboard.accounts.models import Role
 from callboard.builder.routing import Request, route
 from callboard.builder.runs import ModelReply, reply_of
-from tools.contract import Definition
+from tools.definition import Definition
 from tools.values import clean_text
 from workflows.actions import library, trying
 from workflows.actions.library import Use

@@ -8,16 +8,16 @@ from uuid import UUID
 
 from callboard.accounts.models import Role
 from callboard.builder.routing import Request, route
-from tools.contract import Definition
+from tools.definition import Definition
 from tools.errors import NotFound
 from tools.values import Json
-from workflows.actions import runs, single_node, traces, trying
+from workflows.actions import resuming, runs, single_node, traces, trying
 from workflows.actions.trying import Question
 from workflows.api.routes import Decision
 from workflows.engine.transcript import Transcript
 from workflows.llm.prompt import tokens_of
 from workflows.models import Run, Status, Step
-from workflows.runtime import lifecycle, plans
+from workflows.runtime import plans, standing
 
 
 @dataclass
@@ -50,6 +50,7 @@ class Pending:
     tool: str
     arguments: dict[str, Any]
     can_decide: bool
+    by: Literal["staff"] | None = None
     reason: str | None = None
 
 
@@ -66,7 +67,9 @@ class Trace:
     answer: str
     output: Any
     error: str | None
+    shadow: bool
     can_cancel: bool
+    can_resume: bool
     created_at: datetime
     finished_at: datetime | None
     nodes: list[NodeRow]
@@ -85,15 +88,19 @@ def read_trace(request: Request, run_id: UUID) -> Trace:
         message=run.message,
         inputs=run.inputs,
         user=run.user,
+        shadow=run.shadow,
         can_cancel=is_own or caller.is_admin,
+        can_resume=(is_own or caller.is_admin) and not resuming.obstacle(run),
         created_at=run.created_at,
         finished_at=run.finished_at,
         nodes=_node_rows(run),
         pending=[
-            Pending(**entry, can_decide=is_own if entry["kind"] == Step.APPROVAL else caller.is_admin)
-            for entry in lifecycle.pending(run)
+            Pending(
+                **entry, can_decide=is_own if entry["kind"] == Step.APPROVAL and "by" not in entry else caller.is_admin
+            )
+            for entry in standing.pending(run)
         ],
-        **lifecycle.outcome(run),
+        **standing.outcome(run) | {"status": Status(run.status)},
     )
 
 
@@ -186,6 +193,11 @@ def decide(request: Request, run_id: UUID, body: Decision) -> None:
 @route("POST", "/runs/{run_id}/cancel", Role.BUILDER)
 def cancel_run(request: Request, run_id: UUID) -> None:
     runs.cancel(request.auth.caller, run_id)
+
+
+@route("POST", "/runs/{run_id}/resume", Role.BUILDER)
+def resume_run(request: Request, run_id: UUID) -> None:
+    resuming.resume(request.auth.caller, run_id)
 
 
 class NodeChoice(Definition):

@@ -10,7 +10,7 @@ from callboard import examples
 from callboard.accounts import invitations, logins
 from callboard.accounts.models import Person, Role
 from callboard.builder.routing import ANYONE, Request, route
-from tools.contract import Definition
+from tools.definition import Definition
 
 
 @dataclass

@@ -8,12 +8,14 @@ from pydantic import Field, ValidationError
 from callboard.accounts.models import Role
 from callboard.builder.routing import Request, route
 from tools import advice, arguments, curl, secrets
-from tools.contract import Definition, ToolSpec
+from tools.contract import ToolSpec
 from tools.curl import Pasted
+from tools.definition import Definition
 from tools.errors import NotFound, explain
 from tools.models import ToolVersion
 from tools.values import clean_text, dump
 from workflows.actions import library, trying
+from workflows.actions.inbox import Labelled
 from workflows.actions.library import Use
 from workflows.llm import chat_request
 from workflows.llm.prompt import offered_name
@@ -95,12 +97,6 @@ class Attempt(TypedTool):
 
 
 @dataclass
-class Labelled:
-    label: str
-    value: str
-
-
-@dataclass
 class Tried:
     for_model: str
     error: str | None
@@ -119,7 +115,7 @@ class Trial:
 @route("POST", "/tool/try", Role.ADMIN)
 def try_tool(request: Request, body: Attempt) -> Trial:
     tool, unsaved = library.tool_as_typed(body.tool, body.secrets)
-    given = trying.checked_arguments(tool, body.arguments)
+    given = trying.checked_arguments(tool, body.arguments, body.user)
     if tool.effect != "read" and not body.confirmed:
         return Trial([Labelled(**each) for each in arguments.labelled(tool.parameters, given)], None)
     return Trial(None, Tried(**trying.tool(request.auth.caller, tool, unsaved, given, body.user)))

@@ -1,18 +1,19 @@
-import { Compass, Cpu, ListTree, Settings, Workflow, Wrench } from "lucide-react";
+import { Compass, Cpu, Inbox as InboxIcon, ListTree, Settings, Workflow, Wrench } from "lucide-react";
 import { Component, type ReactNode, Suspense } from "react";
 import { Link, Route, Switch, useLocation } from "wouter";
 import { Join, SignIn } from "./accounts/GettingIn";
-import { useRights, useSession } from "./api";
+import { useGet, useRights, useSession } from "./api";
 import { WorkflowPage } from "./canvas/WorkflowPage";
 import { Home } from "./home/Home";
 import { Models } from "./models/Models";
+import { Inbox } from "./runs/Inbox";
 import { Runs } from "./runs/Runs";
 import { TracePage } from "./runs/TracePage";
 import { SettingsPage } from "./settings/SettingsPage";
 import { ToolPage } from "./tools/ToolPage";
 import { Tools } from "./tools/Tools";
 import { Button } from "./ui/Buttons";
-import { Empty, Failure, Loading, Toast } from "./ui/Feedback";
+import { Badge, Empty, Failure, Loading, Toast } from "./ui/Feedback";
 import { Page } from "./ui/Page";
 import { t } from "./words";
 
@@ -51,6 +52,7 @@ function Sections() {
       <Route path="/tools" component={Tools} />
       <Route path="/tools/edit" component={ToolPage} />
       <Route path="/models" component={Models} />
+      <Route path="/inbox" component={Inbox} />
       <Route path="/runs" component={Runs} />
       <Route path="/runs/:id">{({ id }) => <TracePage key={id} id={id} />}</Route>
       <Route path="/settings/:section?">{({ section }) => <SettingsPage section={section} />}</Route>
@@ -65,7 +67,8 @@ function Sections() {
 
 function Navigation() {
   const [[path], { isAdmin }, { me }] = [useLocation(), useRights(), useSession()];
-  const link = (href: string, icon: ReactNode, text: string) => (
+  const { data: waiting } = useGet("/inbox/count", {}, { enabled: isAdmin, refetchInterval: 10_000 });
+  const link = (href: string, icon: ReactNode, text: ReactNode) => (
     <Link href={href} aria-current={`/${path.split("/")[1]}` === href ? "page" : undefined}>
       {icon}
       {text}
@@ -80,6 +83,15 @@ function Navigation() {
       {link("/", <Workflow />, t("Workflows"))}
       {link("/tools", <Wrench />, t("Tools"))}
       {isAdmin && link("/models", <Cpu />, t("Models"))}
+      {isAdmin &&
+        link(
+          "/inbox",
+          <InboxIcon />,
+          <>
+            {t("Inbox")}
+            {Boolean(waiting) && <Badge tone="warn">{waiting}</Badge>}
+          </>,
+        )}
       {link("/runs", <ListTree />, t("Runs"))}
       {link("/settings", <Settings />, t("Settings"))}
       <small>{me?.email}</small>

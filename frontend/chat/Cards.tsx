@@ -10,6 +10,7 @@ const ICONS: Record<ToolCard["state"] | Approval["state"], IconName> = {
   done: "check",
   failed: "cross",
   stopped: "dash",
+  unsent: "dash",
   open: "shield",
   approved: "check",
   rejected: "cross",
@@ -61,11 +62,13 @@ export function ApprovalCard({ approval, isConnected, onDecide }: ApprovalProps)
     </button>
   );
 
+  const isWithStaff = approval.by === "staff";
+  const state = isWithStaff && approval.state === "open" ? "waiting" : approval.state;
   return (
-    <div class={`card approval ${approval.state}`} role="group" aria-label={approval.title}>
+    <div class={`card approval ${state}`} role="group" aria-label={approval.title}>
       <p class="state">
-        <Icon name={ICONS[approval.state]} />
-        {words[approval.state]}
+        <Icon name={ICONS[state]} />
+        {isWithStaff ? words.staff[approval.state] : words[approval.state]}
       </p>
       <h2>{approval.title}</h2>
       <dl>
@@ -76,7 +79,7 @@ export function ApprovalCard({ approval, isConnected, onDecide }: ApprovalProps)
           </>
         ))}
       </dl>
-      {approval.state === "open" && (
+      {state === "open" && (
         <div class="choices">
           {button("approve")}
           {button("reject")}

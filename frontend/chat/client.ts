@@ -27,6 +27,7 @@ interface Kept {
   conversation_id?: string | null;
 }
 
+const timezone = Intl.DateTimeFormat().resolvedOptions().timeZone;
 const CLOSED_FOR_GOOD = 4404;
 const LONGEST_RETRY_MS = 5000;
 
@@ -55,7 +56,7 @@ export class ChatClient {
   };
 
   send(message: string, extras: object = {}): void {
-    const unsent = { id: crypto.getRandomValues(new Uint32Array(4)).join("-"), message, ...extras };
+    const unsent = { id: crypto.getRandomValues(new Uint32Array(4)).join("-"), message, timezone, ...extras };
     this.update({ unsent, refusal: null });
     this.tell({ type: "send", ...unsent });
   }

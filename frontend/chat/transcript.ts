@@ -18,13 +18,14 @@ export interface ToolCard {
   kind: "tool";
   id: string;
   label: string;
-  state: "running" | "waiting" | "done" | "failed" | "stopped";
+  state: "running" | "waiting" | "done" | "failed" | "stopped" | "unsent";
 }
 export interface Approval {
   kind: "approval";
   id: string;
   title: string;
   fields: { label: string; value: string }[];
+  by?: "user" | "staff";
   state: "open" | "approved" | "rejected" | "dropped";
 }
 export type Item = Message | Notice | ToolCard | Approval;
@@ -45,8 +46,8 @@ export type RunEvent =
   | { type: "text.reset"; message_id: string }
   | { type: "tool.started"; call_id: string; label: string }
   | { type: "tool.waiting"; call_id: string }
-  | { type: "tool.finished"; call_id: string; ok: boolean }
-  | { type: "approval.requested"; id: string; title: string; fields: Approval["fields"] }
+  | { type: "tool.finished"; call_id: string; ok: boolean; sent?: false }
+  | { type: "approval.requested"; id: string; title: string; fields: Approval["fields"]; by?: Approval["by"] }
   | { type: "approval.decided"; id: string; decision: Decision }
   | { type: "notice"; text: string; progress: number | null };
 
@@ -82,9 +83,12 @@ function itemsAfter(items: Item[], event: RunEvent): Item[] {
     case "tool.waiting":
       return change(event.call_id, { state: "waiting" });
     case "tool.finished":
-      return change(event.call_id, { state: event.ok ? "done" : "failed" });
+      return change(event.call_id, { state: event.sent === false ? "unsent" : event.ok ? "done" : "failed" });
     case "approval.requested":
-      return [...items, { kind: "approval", id: event.id, title: event.title, fields: event.fields, state: "open" }];
+      return [
+        ...items,
+        { kind: "approval", id: event.id, title: event.title, fields: event.fields, by: event.by, state: "open" },
+      ];
     case "approval.decided":
       return change(event.id, { state: event.decision === "approve" ? "approved" : "rejected" });
     case "notice": {

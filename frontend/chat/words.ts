@@ -17,12 +17,19 @@ const english = {
   approved: "Approved",
   rejected: "Declined",
   dropped: "Not approved, so not done",
+  unsent: "Not sent: this is a shadow run",
+  staff: {
+    open: "Not done yet: our staff have to approve it. You can leave, and see the answer here later.",
+    approved: "Approved by our staff",
+    rejected: "Declined by our staff",
+    dropped: "Withdrawn, so not done",
+  },
   approve: "Approve",
   reject: "Decline",
   runFailed: "Something went wrong on our side, and I could not finish.",
   reconnecting: "Reconnecting…",
   gone: "This chat is no longer available.",
-  tooMany: "That is a lot of messages. Please wait a minute, then send it again.",
+  tooMany: "This chat has reached its limit for now. Please try again later.",
   tooLong: "This message is too long: the most is 100,000 characters.",
 };
 
@@ -43,12 +50,19 @@ const chinese: typeof english = {
   approved: "已同意",
   rejected: "已拒绝",
   dropped: "未获确认，没有执行",
+  unsent: "未发送：这是影子运行",
+  staff: {
+    open: "尚未执行，需要工作人员批准。您可以先离开，稍后回到这里查看结果。",
+    approved: "工作人员已批准",
+    rejected: "工作人员已拒绝",
+    dropped: "已撤回，没有执行",
+  },
   approve: "同意",
   reject: "拒绝",
   runFailed: "系统出了点问题，未能完成回答。",
   reconnecting: "正在重新连接…",
   gone: "此对话已不可用。",
-  tooMany: "消息太频繁了，请稍等一分钟再发送。",
+  tooMany: "对话暂时达到使用上限，请稍后再试。",
   tooLong: "消息过长：最多 100,000 个字符。",
 };
 

@@ -118,4 +118,4 @@ def test_redis_dies_in_the_middle_of_an_answer(server, admin, backend):
     midway.release()
     assert list(events)[-1]["answer"] == "One two"
     assert admin.reply(run)["answer"] == "Three"
-    assert backend.prompts[-1]["messages"][1]["content"] == "One two"
+    assert backend.histories[-1][1]["content"] == "One two"

@@ -39,7 +39,7 @@ def test_thinking_then_cards_then_a_streamed_answer(chat, backend):
     expect(chat.get_by_role("cell")).to_have_text(["Tea & cups", "2"])
     send(chat, "Thanks.")
     expect(chat.locator(".markdown").last).to_have_text("You are welcome.")
-    assert backend.prompts[-1]["messages"][0]["content"] == "Hello."
+    assert backend.histories[-1][0]["content"] == "Hello."
 
 
 @pytest.mark.parametrize(("button", "state", "sent"), [("Approve", "Approved", 1), ("Decline", "Declined", 0)])
@@ -89,7 +89,7 @@ def test_stop_keeps_what_was_said_and_new_chat_starts_afresh(chat, backend):
     chat.get_by_role("button", name="New chat").click()
     send(chat)
     expect(chat.locator(".markdown")).to_have_text("Hello again.")
-    assert len(backend.prompts[-1]["messages"]) == 1
+    assert len(backend.histories[-1]) == 1
 
 
 def test_a_second_tab_keeps_up(chat, backend):

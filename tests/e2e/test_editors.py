@@ -71,7 +71,7 @@ def test_a_new_write_is_advised_on_and_tried_only_after_a_confirmation(open_page
     field(page, "What it does, and when to use it").fill("Pays back.")
     expect(advice).to_contain_text("Say when to use the tool")
     expect(advice).to_contain_text("tokens in each request")
-    expect(page.get_by_role("checkbox", name="Ask the end user")).to_be_checked()
+    expect(page.get_by_role("combobox", name="Who approves a call")).to_have_value("true")
 
     page.get_by_role("link", name="Runs").click()
     page.go_back()

@@ -111,6 +111,12 @@ class Backend(ThreadingHTTPServer):
         return [request.json for request in self.model_requests]
 
     @property
+    def histories(self):
+        """Each prompt's messages after the system's, which always comes first with today's date."""
+        assert all(prompt["messages"][0]["role"] == "system" for prompt in self.prompts)
+        return [prompt["messages"][1:] for prompt in self.prompts]
+
+    @property
     def last_results(self):
         """The tool results in the model's latest prompt."""
         return [message["content"] for message in self.prompts[-1]["messages"] if message["role"] == "tool"]

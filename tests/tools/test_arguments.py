@@ -1,10 +1,18 @@
+from datetime import date
+
 import pytest
 
 from tests.support.bundles import parameters
-from tools.arguments import check
+from tools import arguments as checking
 from tools.errors import Failure
 
 LINE = parameters(count={"type": "integer", "maximum": 5})
+
+THURSDAY = date(2026, 12, 31)
+
+
+def check(schema, given):
+    return checking.check(schema, given, THURSDAY)
 
 
 @pytest.mark.parametrize(

@@ -64,7 +64,13 @@ def test_a_command_as_people_paste_it_gives_the_same_tool(command):
         ("https://x.example -b 'sid=abc; theme=dark'", "sid=abc; theme=dark"),
         ("https://x.example --oauth2-bearer abc", "abc"),
         ("'https://x.example?access_token=a%2Bb&q=1'", "a+b"),
-        ("'https://x.example?key=12345'", "12345"),
+        ("'https://x.example?key=AIza0123456789abcdefghij'", "AIza0123456789abcdefghij"),
+        ("'https://x.example?accesstoken=12345'", "12345"),
+        ("https://x.example -H 'X-Project-Key: abc'", "abc"),
+        ("https://hooks.x.example/services/T01/B02/Xy0123456789abcdefghijkl -d text=Hi", "Xy0123456789abcdefghijkl"),
+        ("https://x.example/bot123:AAH0123456789abcdefghij/sendMessage", "AAH0123456789abcdefghij"),
+        ("""https://x.example -d '{"logins": [{"api_key": 12345}]}'""", "12345"),
+        ("""https://x.example -d '{"password": "pa$SWORD1"}'""", "pa$SWORD1"),
         ("https://x.example -d client_secret=abc", "abc"),
         ("""https://x.example --json '{"login": {"user": "ann", "password": "abc"}}'""", "abc"),
     ],
@@ -75,15 +81,58 @@ def test_a_credential_is_found_wherever_it_is(options, secret):
     assert secret not in str([pasted.tool, pasted.example])
 
 
-@pytest.mark.parametrize("name", ["page_token", "nextToken", "Idempotency-Key", "author", "keyword", "max_tokens"])
+@pytest.mark.parametrize(
+    "name", ["page_token", "nextToken", "Idempotency-Key", "author", "key", "auth_type", "max_tokens"]
+)
 def test_a_name_that_only_looks_like_a_credential_is_none(name):
-    assert not credentials.is_credential(name)
+    assert not credentials.is_one(name, "shipping")
 
 
 def test_a_variable_names_a_secret_and_a_placeholder_an_argument():
     pasted = read('curl "https://x.example/a/{a}/b/:b/c/<c>/d/{{d}}/2024-01-01" -H "Authorization: Bearer $SHOP"')
     assert pasted.tool["config"]["headers"] == {"Authorization": "Bearer {{ secrets.SHOP }}"}
     assert (list(pasted.tool["parameters"]["properties"]), pasted.secrets, pasted.example) == (list("abcd"), {}, {})
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        '"$TOKEN"',
+        '"${TOKEN}"',
+        "'$TOKEN'",
+        '"$(gcloud auth print-access-token)"',
+        "'<YOUR-TOKEN>'",
+        '"%TOKEN%"',
+        '"$env:token"',
+        "'YOUR_TOKEN'",
+    ],
+)
+def test_a_stand_in_for_a_token_is_never_stored_as_one(value):
+    pasted = read(
+        f"curl https://x.example -H {value[0]}Authorization: Bearer {value[1:]} -H {value[0]}Org: {value[1:]}"
+    )
+    assert (pasted.tool["config"]["headers"], pasted.secrets) == (
+        {"Authorization": "Bearer {{ secrets.TOKEN }}", "Org": "{{ secrets.TOKEN }}"},
+        {},
+    )
+
+
+@pytest.mark.parametrize(
+    ("pasted", "wanted"),
+    [
+        ("/models/gemini-2.0:generate", "/models/{{ args.model_id }}:generate"),
+        ("/data/v58.0/accounts/7.json|jq", "/data/v58.0/accounts/{{ args.account_id }}.json"),
+        ("/users/${USER_ID}:activate;", "/users/{{ args.user_id }}:activate"),
+        ("/a/{id}/b/{id}", "/a/{{ args.id }}/b/{{ args.id_2 }}"),
+    ],
+)
+def test_a_path_keeps_its_fixed_parts(pasted, wanted):
+    assert read(f"curl https://x.example{pasted}").tool["config"]["url"] == f"https://x.example{wanted}"
+
+
+def test_a_body_is_taken_as_it_is():
+    assert read("curl https://x.example --json '{}'").tool["config"]["json"] == {}
+    assert read("""curl https://x.example -d '{"sum": "2^3", "start": "^"}'""").example == {"sum": "2^3", "start": "^"}
 
 
 def test_a_query_is_typed_but_a_code_stays_text():
@@ -101,6 +150,8 @@ def test_a_query_is_typed_but_a_code_stays_text():
         ("curl https://x.example --frobnicate", "--frobnicate"),
         ("curl https://x.example -F a=@b.png", "upload"),
         ("curl https://x.example -d @body.json", "body.json"),
+        ("curl https://x.example -b jar.txt", "jar.txt"),
+        ("curl https://x.example --data-urlencode text@note.txt", "note.txt"),
         ("curl $BASE/orders", "address out"),
         ("curl https://x.example -d '{amount: 5}'", "not valid JSON"),
         ("curl https://x.example -H 'Content-Type: text/xml' -d '<a b=1/>'", "JSON or a URL-encoded form"),

@@ -1,16 +1,13 @@
-from types import SimpleNamespace
-
 import pytest
 
 from tests.support.backend import Pause, after, as_json
 from tests.support.bundles import LOOK_UP, find_order, node, parameters, refund, workflow
+from tools.conditions import Condition
 from tools.errors import Failure
-from workflows.nodes.branch import Condition
 
 
 def holds(left, op, right=None):
-    context = SimpleNamespace(scope={"user": {}}, may_be_missing={"skipped"})
-    return Condition(left=left, op=op, right=right).holds(context)
+    return Condition(left=left, op=op, right=right).holds({"user": {}}, optional={"user", "skipped"})
 
 
 @pytest.mark.parametrize(

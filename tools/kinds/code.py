@@ -19,7 +19,7 @@ class CodeTool(ToolKind):
     code: Annotated[sandbox.Source, shown("Code", "main gets the arguments by name.", widget="python")]
     arguments: Annotated[
         dict[str, Json] | None,
-        shown("Arguments", "In place of the call's own, as when main needs the user.", widget="pairs", advanced=True),
+        shown("Arguments", "In place of the call's own, as when main needs the user.", widget="fields", advanced=True),
     ] = None
 
     def problems(self, arguments: Collection[str]) -> Iterator[str]:

@@ -36,7 +36,7 @@ class HttpTool(ToolKind):
     headers: Annotated[
         dict[str, Json], shown("Headers", "A credential typed here is stored as a secret.", widget="pairs")
     ] = {}
-    body: Annotated[Json, shown("JSON body", widget="pairs")] = Field(default=None, alias="json")
+    body: Annotated[Json, shown("JSON body", widget="fields")] = Field(default=None, alias="json")
     form: Annotated[dict[str, Json] | str | None, shown("Form body", widget="pairs", advanced=True)] = None
 
     @field_validator("method", mode="before")

@@ -24,6 +24,7 @@ Action = Literal[
     "secret.set",
     "secret.allowed",
     "secret.deleted",
+    "secret.rotated",
     "key.created",
     "key.revoked",
     "person.invited",
@@ -34,6 +35,7 @@ Action = Literal[
     "password.offered",
     "password.changed",
     "call.decided",
+    "run.resumed",
 ]
 
 ONE_SITTING = timedelta(minutes=15)

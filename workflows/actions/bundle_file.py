@@ -12,7 +12,8 @@ from ruamel.yaml.constructor import SafeConstructor
 from ruamel.yaml.error import MarkedYAMLError
 from ruamel.yaml.representer import SafeRepresenter
 
-from tools.contract import Definition, ToolSpec
+from tools.contract import ToolSpec
+from tools.definition import Definition
 from tools.errors import Refusal, explain
 from tools.values import MAX_DEPTH, MAX_VALUES, Json, NotJson, clean, parse
 from workflows.engine.graph import Graph

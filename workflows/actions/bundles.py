@@ -46,7 +46,7 @@ def would_replace(caller: Caller, bundle: Bundle) -> list[str]:
 
 def _import(caller: Caller, bundle: Bundle, *, publish: bool) -> dict[str, Json]:
     models = [_with_key_as_secret(model) for model in bundle.models]
-    needed = bind_secrets(bundle.tools, models)
+    needed = _bind_secrets(bundle.tools, models)
     for added in ModelVersion.add([model.as_written() for model in models]):
         audit.record(caller, "model.saved", added.name, version=added.version)
     for tool in ToolVersion.add([tool.as_written() for tool in bundle.tools]):
@@ -59,14 +59,14 @@ def _import(caller: Caller, bundle: Bundle, *, publish: bool) -> dict[str, Json]
     }
 
 
-def bind_secrets(tools: Iterable[ToolSpec], models: Iterable[ModelSpec], besides: Iterable[str] = ()) -> set[str]:
+def _bind_secrets(tools: Iterable[ToolSpec], models: Iterable[ModelSpec]) -> set[str]:
     """Binds each secret that these use to where they send it, and returns the names."""
     destinations = defaultdict(set)
     for names, origin in [
         *((tool.secret_names, tool.implementation.origin()) for tool in tools),
         *((model.secret_names, model.origin) for model in models if not model.local),
     ]:
-        for name in names.difference(besides):
+        for name in names:
             destinations[name].add(str(origin))
     for name in sorted(destinations):
         secrets.bind(name, destinations[name])

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 
 from django.db.models import Q, QuerySet
 
+from tools.users import VISITOR_PREFIX
 from workflows.models import ApiKey, Conversation, Run
-
-VISITOR_PREFIX = "anonymous:"
 
 
 def new_visitor_id() -> str:
@@ -30,6 +29,7 @@ class Caller:
     key: ApiKey | None = None
     visitor_id: str | None = None
     member: Member | None = None
+    address: str = ""  # a visitor's, on the network
 
     @property
     def is_admin(self) -> bool:

@@ -67,8 +67,8 @@ def delete(caller: Caller, slug: str) -> None:
         raise Conflict("Unpublish this workflow before you delete it.")
     if not caller.is_admin and runs.filter(conversation__tester=None).exists():
         raise Conflict("Only an admin can delete a workflow that has real conversations.")
-    in_doubt = Step.objects.filter(run__in=runs, kind=Step.UNKNOWN_OUTCOME, finished_at=None)
-    if in_doubt.exists() or runs.exclude(status__in=(*FINISHED, Status.WAITING)).exists():
+    with_staff = Step.objects.filter(run__in=runs, kind__in=Step.FOR_STAFF, finished_at=None)
+    if with_staff.exists() or runs.exclude(status__in=(*FINISHED, Status.WAITING)).exists():
         raise Conflict("This workflow has a run that is under way or waits for an admin. End it under Runs first.")
     workflow.delete()
     audit.record(caller, "workflow.deleted", slug)

@@ -8,7 +8,8 @@ from django.db import transaction
 from pydantic import ValidationError
 
 from tools import credentials
-from tools.contract import Definition, ToolSpec
+from tools.contract import ToolSpec
+from tools.definition import Definition
 from tools.errors import Conflict, NotFound, Refusal, explain
 from tools.models import Secret, ToolVersion, Versioned
 from tools.values import Json

@@ -9,14 +9,15 @@ from django.utils import timezone
 from pydantic import Field, StrictBool, field_validator
 
 from tools import schemas
-from tools.contract import Definition
+from tools.definition import Definition
 from tools.errors import Conflict, Forbidden, NotFound, Refusal
+from tools.users import VISITOR_PREFIX, checked_time_zone
 from tools.values import Json, clean, fingerprint
-from workflows.actions import audit, releases
-from workflows.actions.callers import VISITOR_PREFIX, Caller
+from workflows.actions import audit, quotas, releases
+from workflows.actions.callers import Caller
 from workflows.engine.plan import inputs_schema
 from workflows.models import Conversation, Run, Status, Step
-from workflows.runtime import journal, lifecycle, plans
+from workflows.runtime import journal, lifecycle, plans, standing
 
 MAX_MESSAGE = 100_000
 MAX_VALUES = 20_000  # in the inputs, and in the user
@@ -37,10 +38,11 @@ class RunRequest(Definition):
 
     @field_validator("user")
     @classmethod
-    def _has_a_usable_id(cls, user: dict[str, Json]) -> dict[str, Json]:
+    def _is_usable(cls, user: dict[str, Json]) -> dict[str, Json]:
         user_id = user.get("id")
         if user_id is not None and (type(user_id) not in (str, int) or len(str(user_id)) > 256):
             raise ValueError("id must be a whole number, or text of at most 256 characters")
+        checked_time_zone(user.get("timezone"))
         return user
 
     @property
@@ -89,6 +91,9 @@ def _start(caller: Caller, slug: str, request: RunRequest, mark: str | None) -> 
         idempotency=mark,
         **request.model_dump(exclude={"conversation_id"}),
     )
+    if not request.shadow and not caller.member:
+        live_id = releases.workflow_named(slug, "live").live_id if request.conversation_id else None
+        run.budget = quotas.admit(caller, plans.of_release(live_id or run.release_id).graph, request.user_id)
     lifecycle.enqueue(run)
     return run
 
@@ -116,14 +121,14 @@ def get(caller: Caller, run_id: UUID) -> Run:
 
 def describe(caller: Caller, run_id: UUID) -> dict[str, Json]:
     run = get(caller, run_id)
-    pending = lifecycle.pending(run)
+    pending = standing.pending(run)
     if run.status == Status.WAITING and not pending:  # decided between the two queries
         run = get(caller, run_id)
-        pending = lifecycle.pending(run)
+        pending = standing.pending(run)
     return {
         "id": str(run.id),
         "conversation_id": str(run.conversation_id),
-        **lifecycle.outcome(run),
+        **standing.outcome(run),
         "pending": pending,
     }
 
@@ -131,15 +136,17 @@ def describe(caller: Caller, run_id: UUID) -> dict[str, Json]:
 @transaction.atomic
 def decide(caller: Caller, run_id: UUID, step_id: UUID, decision: str) -> None:
     run = lifecycle.locked(get(caller, run_id).id)
-    step = run.steps.filter(id=step_id, kind__in=lifecycle.DECISIONS).first()
+    step = run.steps.filter(id=step_id, kind__in=standing.DECISIONS).first()
     if not step:
         raise NotFound(f"The run has no pending entry {step_id}.")
     if step.kind == Step.UNKNOWN_OUTCOME and not caller.is_admin:
         raise Forbidden("Only an admin can settle an unknown outcome.")
+    if step.kind == Step.STAFF_APPROVAL and not caller.is_admin:
+        raise Forbidden("Only an admin can give this approval.")
     if step.kind == Step.APPROVAL and caller.member and run.conversation.tester != caller.tester:
         raise Forbidden("Only the person in the conversation can answer this approval.")
-    if decision not in lifecycle.DECISIONS[step.kind]:
-        raise Refusal(f"An {step.kind} takes the decision {' or '.join(lifecycle.DECISIONS[step.kind])}.")
+    if decision not in standing.DECISIONS[step.kind]:
+        raise Refusal(f"This takes the decision {' or '.join(standing.DECISIONS[step.kind])}.")
     if step.result:
         if step.result["decision"] == decision:
             return

@@ -27,7 +27,11 @@ def start(caller: Caller, slug: str, node_id: str, source_id: UUID) -> Run:
     findings = [each for each in validation.findings(plan) if each.blocks and each.node in (node_id, None)]
     if findings:
         raise Refusal(listed("The draft cannot run yet:", list(map(str, findings))))
-    by_itself = Plan(graph=Graph(slug=slug, nodes=[node]), tools=plan.tools, models=plan.models)
+    by_itself = Plan(
+        graph=Graph(slug=slug, timezone=plan.graph.timezone, limits=plan.graph.limits, nodes=[node]),
+        tools=plan.tools,
+        models=plan.models,
+    )
     release_id = releases.for_testing(workflow, by_itself)
     conversation = Conversation.objects.create(
         release_id=release_id, user_id=source.conversation.user_id, tester=caller.tester, runs_started=1

@@ -7,7 +7,7 @@ from datetime import datetime
 from tools.values import Json
 from workflows.llm.prompt import tokens_of
 from workflows.models import RequestPart, Run, Step
-from workflows.runtime import lifecycle, request_parts
+from workflows.runtime import request_parts, standing
 
 
 def steps(run: Run) -> list[Step]:
@@ -57,7 +57,7 @@ def working_seconds(own: Iterable[Step]) -> float:
     """How long some step was under way. Parallel calls count once, and a wait for a person does not count."""
     total, reached = 0.0, None
     spans = [
-        (step.started_at, step.finished_at) for step in own if step.finished_at and step.kind not in lifecycle.DECISIONS
+        (step.started_at, step.finished_at) for step in own if step.finished_at and step.kind not in standing.DECISIONS
     ]
     for start, end in sorted(spans):
         begin: datetime = max(start, reached or start)

@@ -2,16 +2,17 @@
 
 import secrets
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Annotated, Literal
 
-from django.db import transaction
+from django.utils import timezone
+from pydantic import Field
 
-from tools import arguments
+from tools import arguments, calling, rules, users
 from tools.contract import ToolSpec
 from tools.errors import Failure, NotFound, Refusal
 from tools.models import ToolVersion
 from tools.values import Json
-from workflows.actions import audit, bundles, traces
+from workflows.actions import audit, traces
 from workflows.actions.callers import Caller
 from workflows.engine.model_spec import ModelSpec
 from workflows.llm import chat_request
@@ -29,19 +30,22 @@ _TEST_TOOL = ToolSpec(
 )
 
 
-def checked_arguments(spec: ToolSpec, given: Json) -> dict[str, Json]:
+def checked_arguments(spec: ToolSpec, given: Json, user: dict[str, Json]) -> dict[str, Json]:
+    if not users.belongs_to(spec.only_for, user):
+        raise Refusal("Not sent: this user may not use this tool.")
+    now = users.local_time(timezone.now(), user)
     try:
-        return arguments.check(spec.parameters, given)[0]
+        checked = arguments.check(spec.parameters, given, now.date())[0]
+        rules.enforce(spec.rules, calling.scope_for(checked, user, now.isoformat()))
     except Failure as failure:
         raise Refusal(str(failure)) from None
+    return checked
 
 
 def tool(caller: Caller, spec: ToolSpec, unsaved: dict[str, str], checked: dict[str, Json], user: Json) -> Json:
     """Really sends the call."""
-    with transaction.atomic():
-        bundles.bind_secrets([spec], [], besides=unsaved)
-        if spec.effect != "read":
-            audit.record(caller, "tool.tried", spec.name, arguments=checked)
+    if spec.effect != "read":
+        audit.record(caller, "tool.tried", spec.name, arguments=checked)
     order = {"tool": spec.as_written(), "secrets": unsaved, "arguments": checked, "user": user}
     return errands.send(trials.call_tool, order, spec.timeout)
 
@@ -71,7 +75,7 @@ class Question:
     message: str  # the user's last words
     tools: dict[str, str]  # each one's description
     tool_choice: str
-    temperature: float | None
+    temperature: Annotated[float, Field(ge=0, le=2)] | None
 
 
 def question_of(run: Run, step: Step) -> Question:
@@ -127,10 +131,8 @@ def _ask(spec: ModelSpec, prompt: Prompt, *, is_saved: bool = False) -> Json:
     return errands.send(trials.ask_model, order | {"prompt": written}, trials.ASK_SECONDS)
 
 
-@transaction.atomic
 def _order_for(model: ModelSpec) -> dict[str, Json]:
     """A key that was just typed travels as a secret, so that an error which echoes it is blanked."""
-    bundles.bind_secrets([], [model])
     if not model.api_key or model.secret_names:
         return {"model": model.as_written(), "secrets": {}}
     return {"model": model.as_written() | {"api_key": "{{ secrets._TYPED }}"}, "secrets": {"_TYPED": model.api_key}}

@@ -31,3 +31,9 @@ def delete(caller: Caller, name: str) -> None:
     if not Secret.objects.filter(name=name).delete()[0]:
         raise NotFound(f"There is no secret {name}.")
     audit.record(caller, "secret.deleted", name)
+
+
+@transaction.atomic
+def encrypt_again(caller: Caller) -> int:
+    audit.record(caller, "secret.rotated", "")
+    return secrets.encrypt_again()

@@ -1,6 +1,7 @@
 """The chat's WebSocket. docs/api.md describes its messages."""
 
 import asyncio
+import logging
 from contextlib import aclosing
 from typing import Annotated, Any, ClassVar, Literal
 from uuid import UUID
@@ -10,18 +11,20 @@ from django.core import signing
 from pydantic import Field, TypeAdapter, ValidationError
 from redis import RedisError
 
-from tools.contract import Definition
-from tools.errors import NotFound, Refusal, TooMany, explain
+from tools.definition import Definition
+from tools.errors import NotFound, Refusal, explain
+from tools.users import is_a_time_zone
 from tools.values import Json, NotJson, dump, parse
 from workflows.actions import releases, runs
 from workflows.actions.callers import Caller, new_visitor_id
 from workflows.api import guard, visitor_view
 from workflows.engine.transcript import Event
 from workflows.models import FINISHED, Run, Status
-from workflows.runtime import database, events, following, rates
+from workflows.runtime import database, events, following
 from workflows.runtime.events import EventId
 
-MESSAGE_RATE = "30/minute"  # for each network address, as a visitor can always ask for a new identity
+logger = logging.getLogger(__name__)
+
 RUNS_SHOWN = 100
 CLOSE_FOR_GOOD, CLOSE_TRY_AGAIN = 4404, 1013
 
@@ -36,6 +39,11 @@ class Send(Definition):
     type: Literal["send"]
     id: str = Field(min_length=1, max_length=64)  # chosen by the client, so that sending again is harmless
     message: str = Field(min_length=1, max_length=runs.MAX_MESSAGE)
+    timezone: str = ""  # the browser's
+
+    @property
+    def known_zone(self) -> dict[str, str]:
+        return {"timezone": self.timezone} if is_a_time_zone(self.timezone) else {}
 
 
 class Decide(Definition):
@@ -80,7 +88,8 @@ class ChatSocket(AsyncWebsocketConsumer):  # type: ignore[misc]
             await self._tell("refused", status=400, error=f"Not valid JSON: {error}.")
         except Refusal as refusal:
             await self._tell("refused", status=refusal.status, error=str(refusal))
-        except (RedisError, *database.UNAVAILABLE):
+        except (RedisError, *database.UNAVAILABLE) as error:
+            logger.warning("A visitor was asked to try again: %s", error)
             await self.close(CLOSE_TRY_AGAIN)
 
     async def is_open_to_caller(self) -> bool:
@@ -97,15 +106,12 @@ class ChatSocket(AsyncWebsocketConsumer):  # type: ignore[misc]
             visitor_id = signer.unsign(token or "")
         except signing.BadSignature:
             visitor_id = new_visitor_id()
-        return Caller(visitor_id=visitor_id), signer.sign(visitor_id)
-
-    async def request_for(self, caller: Caller, send: Any) -> runs.RunRequest:
         address = (self.scope.get("client") or [""])[0]
-        if not await rates.spend(MESSAGE_RATE, "visitor", address):
-            raise TooMany(f"Too many messages: the limit is {MESSAGE_RATE}.")
-        return runs.RunRequest(
-            message=send.message, conversation_id=self.conversation_id, user={"id": caller.visitor_id}
-        )
+        return Caller(visitor_id=visitor_id, address=address), signer.sign(visitor_id)
+
+    def request_for(self, caller: Caller, send: Any) -> runs.RunRequest:
+        user = {"id": caller.visitor_id, **send.known_zone}
+        return runs.RunRequest(message=send.message, conversation_id=self.conversation_id, user=user)
 
     def shown_of_event(self, event: Event) -> Event | None:
         return visitor_view.event(event)
@@ -146,7 +152,7 @@ class ChatSocket(AsyncWebsocketConsumer):  # type: ignore[misc]
             self._follow(run, after)
 
     async def _start_run(self, caller: Caller, send: Send) -> None:
-        request = await self.request_for(caller, send)
+        request = self.request_for(caller, send)
         run = await database.run(runs.start, caller, self.slug, request, send.id)
         self.conversation_id = run.conversation_id
         if follower := self._followers.pop(run.id, None):  # the message was sent again after a reconnect

@@ -56,6 +56,6 @@ def _invalid(request: HttpRequest, error: ValidationError) -> HttpResponse:
 
 
 def _unavailable(request: HttpRequest, error: Exception) -> HttpResponse:
-    store = "Redis" if isinstance(error, RedisError) else "The database"
-    logger.warning("%s is not available: %s", store, error)
-    return error_response(503, f"{store} is not available. Try again shortly.")
+    message = "Redis is not available. Try again shortly." if isinstance(error, RedisError) else database.trouble(error)
+    logger.warning("%s (%s)", message, error)
+    return error_response(503, message)

@@ -28,6 +28,8 @@ async def chat(request: HttpRequest, slug: str) -> HttpResponse:
     except NotFound as missing:
         text = "A workflow has a chat once it is published as public."
         return page(request, "notice.html", 404, heading=str(missing), text=text)
+    except database.UNAVAILABLE:
+        return page(request, "notice.html", 503, heading="This chat is away for a moment.", text="Try again shortly.")
     settings = {"slug": slug, "name": graph.name or slug, "greeting": graph.greeting, "suggestions": graph.suggestions}
     return page(request, "chat.html", chat=settings)
 
@@ -36,8 +38,8 @@ async def health(request: HttpRequest) -> HttpResponse:
     try:
         await database.run(lambda: connection.cursor().execute("SELECT 1"))
         await redis.client().ping()
-    except database.UNAVAILABLE:
-        return JsonResponse({"error": "The database does not answer."}, status=503)
+    except database.UNAVAILABLE as error:
+        return JsonResponse({"error": database.trouble(error)}, status=503)
     except RedisError:
         return JsonResponse({"error": "Redis does not answer."}, status=503)
     return JsonResponse({"ok": True})

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import aclosing
+from dataclasses import asdict
 from typing import Annotated
 from uuid import UUID
 
@@ -11,16 +12,17 @@ from ninja.errors import AuthenticationError
 from ninja.security import HttpBearer
 from pydantic import Field
 
-from tools.contract import Definition
+from tools.definition import Definition
 from tools.errors import Forbidden, Refusal
 from tools.values import Json, dump
-from workflows.actions import bundle_file, bundles, keys, runs, traces
+from workflows.actions import bundle_file, bundles, inbox, keys, resuming, runs, traces
 from workflows.actions.callers import Caller
 from workflows.api.json_api import error_response, json_api
 from workflows.runtime import database, following
 from workflows.runtime.events import EventId
 
 MAX_WAIT = 300
+INBOX_SHOWN = 100
 NO_FIELDS = runs.RunRequest()
 
 
@@ -85,6 +87,17 @@ async def decide(request: Request, run_id: UUID, body: Decision, wait: Wait = 0)
 async def cancel(request: Request, run_id: UUID, wait: Wait = 0) -> Json:
     await database.run(runs.cancel, request.auth, run_id)
     return await _after_waiting(request.auth, run_id, wait)
+
+
+@api.post("/runs/{run_id}/resume")
+async def resume(request: Request, run_id: UUID, wait: Wait = 0) -> Json:
+    await database.run(resuming.resume, request.auth, run_id)
+    return await _after_waiting(request.auth, run_id, wait)
+
+
+@api.get("/inbox", auth=AdminKey())
+async def read_inbox(request: Request) -> Json:
+    return await database.run(lambda: [asdict(inbox.entry_for(step)) for step in inbox.waiting()[:INBOX_SHOWN]])
 
 
 @api.get("/runs/{run_id}/steps", auth=AdminKey())

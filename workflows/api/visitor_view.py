@@ -10,12 +10,12 @@ _EVENT_FIELDS = {
     "tool.started": ("call_id", "label"),
     "tool.waiting": ("call_id",),
     "tool.finished": ("call_id", "ok"),
-    "approval.requested": ("id", "title", "fields"),
+    "approval.requested": ("id", "title", "fields", "by"),
     "approval.decided": ("id", "decision"),
     "notice": ("text", "progress"),
     "run.finished": ("status",),
 }
-_ITEM_FIELDS = ("id", "kind", "state", "text", "label", "title", "fields", "progress")
+_ITEM_FIELDS = ("id", "kind", "state", "text", "label", "title", "fields", "by", "progress")
 
 
 def items(transcript: Json) -> list[dict[str, Json]]:

@@ -3,9 +3,11 @@
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Iterator, Mapping
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any, ClassVar, Protocol
 
-from tools.contract import Definition, ToolResult, ToolSpec
+from tools.contract import ToolResult, ToolSpec
+from tools.definition import Definition
 from tools.keyring import Keyring
 from tools.values import Json
 from workflows.engine.history import Entry, Turn
@@ -66,6 +68,7 @@ class RunContext(AskingContext, Protocol):
     """
 
     scope: Mapping[str, Json]
+    began: datetime  # the time of the message, in the user's time zone
     tools: Mapping[str, ToolSpec]
     models: Mapping[str, ModelSpec]
 

@@ -4,10 +4,11 @@ from functools import cached_property
 from graphlib import TopologicalSorter
 from typing import Annotated
 
-from pydantic import Field, StrictBool
+from pydantic import AfterValidator, Field, FiniteFloat, StrictBool
 
-from tools.contract import Definition
+from tools.definition import Definition, Rate
 from tools.errors import matching
+from tools.users import checked_time_zone
 from tools.values import Json
 
 MAX_NODES = 1000
@@ -15,8 +16,8 @@ _RULE = "use letters, digits, _ and -, as in order_help"
 
 
 class Position(Definition):
-    x: float
-    y: float
+    x: FiniteFloat
+    y: FiniteFloat
 
 
 class Node(Definition):
@@ -32,12 +33,22 @@ class Edge(Definition):
     port: str = "out"
 
 
+class Limits(Definition):
+    """What is set here binds every user. What is not has a default for anonymous visitors, in actions/quotas.py."""
+
+    messages: Rate | None = None  # for each user
+    daily_tokens: int | None = Field(default=None, gt=0, le=10**12)  # for all users together
+    run_seconds: float = Field(default=1800, gt=0, le=86_400)  # waiting for a person does not count
+
+
 class Graph(Definition):
     slug: Annotated[str, Field(max_length=64), matching(r"[A-Za-z0-9][A-Za-z0-9_-]*", _RULE)]
     name: str = ""
     public: StrictBool = False
     greeting: str = ""
     suggestions: list[str] = Field(default=[], max_length=10)
+    timezone: Annotated[str, AfterValidator(checked_time_zone)] = ""  # for users who bring none
+    limits: Limits = Limits()
     nodes: list[Node] = Field(default=[], max_length=MAX_NODES)
     edges: list[Edge] = Field(default=[], max_length=10 * MAX_NODES)
 

@@ -6,7 +6,7 @@ from typing import Self
 from pydantic import Field, StrictBool, model_validator
 
 from tools import egress, templates
-from tools.contract import Definition, Name
+from tools.definition import Definition, Name
 
 
 class ModelSpec(Definition):

@@ -2,7 +2,8 @@
 
 from functools import cached_property
 
-from tools.contract import Definition, ToolSpec
+from tools.contract import ToolSpec
+from tools.definition import Definition
 from tools.values import Json
 from workflows.engine.contract import NodeKind
 from workflows.engine.graph import Graph, Node

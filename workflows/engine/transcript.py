@@ -52,7 +52,8 @@ class Transcript:
             case "tool.waiting":
                 return self._move(event["call_id"], ("running",), "waiting")
             case "tool.finished":
-                return self._move(event["call_id"], _TOOL_UNDER_WAY, "done" if event["ok"] else "failed")
+                state = "unsent" if event.get("sent") is False else "done" if event["ok"] else "failed"
+                return self._move(event["call_id"], _TOOL_UNDER_WAY, state)
             case "approval.requested":
                 return self._add(fields.pop("id"), "approval", state="open", **fields)
             case "approval.decided":

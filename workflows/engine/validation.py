@@ -11,10 +11,10 @@ from pydantic import ValidationError
 from tools import schemas, templates
 from tools.errors import choices, explain, suggest
 from tools.template_source import has_tags
-from tools.values import strings
+from tools.values import Json, strings
 from workflows.engine.contract import NodeKind
 from workflows.engine.graph import Graph, Node
-from workflows.engine.plan import Plan, configured, inputs_schema
+from workflows.engine.plan import Plan, configured
 
 MAX_FINDINGS = 1000
 RUN_NAMES = ("message", "inputs", "user", "now", "vars")
@@ -43,6 +43,10 @@ def read_nodes(graph: Graph) -> tuple[dict[str, NodeKind], list[Finding]]:
         except ValidationError as error:
             found += [Finding(node.id, line) for line in explain(error)]
     return nodes, found
+
+
+def readable_inputs(nodes: dict[str, NodeKind]) -> Json:
+    return next((node.model_dump()["inputs"] for node in nodes.values() if node.kind == "start"), None)
 
 
 def problems(plan: Plan) -> list[str]:
@@ -118,7 +122,7 @@ def _warnings(plan: Plan, nodes: dict[str, NodeKind], node: Node) -> Iterator[Fi
 
 def _names_in_reach(graph: Graph, nodes: dict[str, NodeKind], node_id: str) -> dict[str, Collection[str] | None]:
     names: dict[str, Collection[str] | None] = dict.fromkeys(RUN_NAMES)
-    if all(node.id in nodes for node in graph.nodes if node.kind == "start") and (inputs := inputs_schema(graph)):
+    if inputs := readable_inputs(nodes):
         names["inputs"] = schemas.field_names(inputs) or None
     earlier = graph.earlier_than(node_id)
     return names | {each: (*nodes[each].outputs, "error") if each in nodes else None for each in earlier}

@@ -14,6 +14,7 @@ from workflows.llm.prompt import ModelFault, Reply
 from workflows.llm.visible_text import VisibleText
 
 MAX_ID = 40  # OpenAI refuses a longer one when it comes back
+MAX_CALLS = 500  # the loop runs far fewer, and answers the rest
 
 _REASONING_FIELDS = ("reasoning_content", "reasoning")
 _FENCED = re.compile(r"```\w*\n(.*)```", re.DOTALL)
@@ -92,6 +93,8 @@ class Assembler:
         if not draft or (name and draft.is_followed_by(call_id, name, self._offered)):
             draft = _Draft(call_id)
             self._drafts.append(draft)
+            if len(self._drafts) > MAX_CALLS:
+                raise ModelFault(f"it made more than {MAX_CALLS} calls in one reply.", "none")
         if call_id:
             self._by_id[index, call_id] = draft
         self._by_index[index] = draft

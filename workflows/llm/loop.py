@@ -98,13 +98,13 @@ async def _run_calls(context: RunContext, key: str, calls: list[Call], prompt: P
 
 
 async def _run_call(context: RunContext, key: str, number: int, call: Call, prompt: Prompt) -> ToolResult:
+    if number > MAX_CALLS_IN_A_REPLY:
+        return ToolResult(error=f"The call was not run: one reply may make at most {MAX_CALLS_IN_A_REPLY} calls.")
     offered = {} if prompt.tool_choice == "none" else prompt.offered
     if call["name"] not in offered:
         refusal = f"There is no tool {call['name']}. The tools are: {', '.join(offered) or 'none'}."
     elif "unreadable" in call:
         refusal = f"The call was not run. {call['unreadable']} Make the call again with one complete JSON object."
-    elif number > MAX_CALLS_IN_A_REPLY:
-        refusal = f"The call was not run: one reply may make at most {MAX_CALLS_IN_A_REPLY} calls."
     else:
         return await context.call_tool(key, offered[call["name"]].name, call["arguments"], by_model=True)
 

@@ -47,7 +47,7 @@ def tokens_of(reply: Reply) -> int | None:
     """In and out together, as the provider counted them."""
     usage = reply["usage"] if isinstance(reply["usage"], dict) else {}
     counts = [usage.get("prompt_tokens"), usage.get("completion_tokens")]
-    return sum(count for count in counts if isinstance(count, int)) or None
+    return sum(count for count in counts if isinstance(count, int) and 0 < count < 10**9) or None
 
 
 Remedy = Literal["retry", "shorten", "omit", "insist", "none"]

@@ -19,7 +19,7 @@ class Code(NodeKind):
     starter = {"arguments": {"text": "{{ message }}"}, "code": "def main(text):\n    return len(text)\n"}
     outputs = ("result",)
 
-    arguments: Annotated[dict[str, Json], shown("Arguments", widget="pairs")] = {}
+    arguments: Annotated[dict[str, Json], shown("Arguments", widget="fields")] = {}
     code: Annotated[sandbox.Source, shown("Code", "main gets the arguments by name.", widget="python")]
     timeout: Annotated[float, shown("Timeout in seconds", advanced=True)] = Field(default=15, gt=0, le=600)
 

@@ -12,7 +12,7 @@ class End(NodeKind):
     kind = "end"
     fixed_ports = ()
 
-    output: Annotated[Json, shown("Output", "What a program that started the run gets back.", widget="pairs")] = None
+    output: Annotated[Json, shown("Output", "What a program that started the run gets back.", widget="fields")] = None
 
     def templates(self) -> Json:
         return self.output

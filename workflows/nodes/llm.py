@@ -3,7 +3,7 @@ from typing import Annotated
 
 from pydantic import Field, StrictBool
 
-from tools import templates
+from tools import templates, users
 from tools.contract import ToolSpec
 from tools.forms import shown
 from tools.schemas import Schema
@@ -71,13 +71,17 @@ class Llm(NodeKind):
         return {"data": self.output_schema}
 
     async def run(self, context: RunContext) -> Outcome:
-        system = templates.render_text(self.system, context.scope)
+        # Only the day, and last, so that providers' caches keep the rest of the prompt.
+        today = f"Today is {context.began:%A, %Y-%m-%d}, in the time zone {context.began.tzinfo}."
+        parts = [templates.render_text(self.system, context.scope), REASON_FIRST if self.reason_first else "", today]
+        allowed = [name for name in self.tools if users.belongs_to(context.tools[name].only_for, context.scope["user"])]
+        can_be_forced = self.tool_choice in allowed or (self.tool_choice in CHOICES and allowed)
         task = Task(
             model=context.models[self.model],
-            system=f"{system}\n\n{REASON_FIRST}" if self.reason_first else system,
+            system="\n\n".join(filter(None, parts)),
             question=templates.render_text(self.prompt, context.scope),
-            tools=[context.tools[name] for name in self.tools],
-            tool_choice=self.tool_choice,
+            tools=[context.tools[name] for name in allowed],
+            tool_choice=self.tool_choice if can_be_forced else "auto",
             temperature=self.temperature,
             max_rounds=self.max_rounds,
             output_schema=self.output_schema,

@@ -1,6 +1,9 @@
 """Runs ORM work for async code on a few long-lived threads, so that a thousand runs need only a few connections."""
 
 import asyncio
+import re
+import threading
+import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
@@ -12,6 +15,10 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 UNAVAILABLE = (OperationalError, InterfaceError)
+PATIENCE_SECONDS = 600
+CHECK_AFTER_IDLE_SECONDS = 0.5
+
+_thread = threading.local()
 
 
 @cache
@@ -22,10 +29,34 @@ def _threads() -> ThreadPoolExecutor:
 
 async def run(work: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
     def in_thread() -> T:
+        was_idle = time.monotonic() - getattr(_thread, "used_at", 0) > CHECK_AFTER_IDLE_SECONDS
+        if was_idle and connection.connection and not connection.is_usable():  # the server may have restarted
+            connection.close()
         try:
             return work(*args, **kwargs)
         except UNAVAILABLE:
             connection.close()  # the next piece of work connects afresh
             raise
+        finally:
+            _thread.used_at = time.monotonic()
 
     return await asyncio.get_running_loop().run_in_executor(_threads(), in_thread)
+
+
+async def patiently(work: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+    """Waits out an absence of the database, so that a result in hand is not lost. The work must be safe to repeat."""
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while True:
+        try:
+            return await run(work, *args, **kwargs)
+        except UNAVAILABLE:
+            if time.monotonic() > deadline:
+                raise
+        await asyncio.sleep(0.5)
+
+
+def trouble(error: BaseException) -> str:
+    """In words that are safe to show to any caller."""
+    if re.search("disk is full|No space left|disk I/O error", str(error)):
+        return "The database cannot be written: its disk is full or failing. Nothing that was accepted is lost."
+    return "The database is not available. Try again shortly."

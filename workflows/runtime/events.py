@@ -50,6 +50,10 @@ def _key(run_id: UUID) -> str:
     return f"callboard:events:{run_id}"
 
 
+def forget(run_id: UUID) -> None:
+    redis.blocking_client().delete(_key(run_id))
+
+
 async def read(run_id: UUID, after: EventId) -> list[tuple[EventId, Event]]:
     """Empty while Redis is away."""
     try:

@@ -6,7 +6,7 @@ from uuid import UUID
 
 from workflows.engine.transcript import Event, Transcript
 from workflows.models import FINISHED, MOVING, Run
-from workflows.runtime import database, events, lifecycle, signals
+from workflows.runtime import database, events, signals, standing
 from workflows.runtime.events import EventId
 
 CHECK_SECONDS = 3  # in case a signal was lost
@@ -50,7 +50,7 @@ async def follow(run_id: UUID, after: EventId) -> AsyncGenerator[tuple[EventId, 
 
 def _last_word(run_id: UUID) -> tuple[Run, Event] | None:
     run = Run.objects.exclude(status__in=MOVING).filter(id=run_id).first()
-    return (run, lifecycle.closing_event(run, lifecycle.pending(run))) if run else None
+    return (run, standing.closing_event(run, standing.pending(run))) if run else None
 
 
 async def until_at_rest(run_id: UUID, seconds: float) -> None:

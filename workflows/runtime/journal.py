@@ -13,7 +13,7 @@ from tools.contract import ToolResult
 from tools.values import Json
 from workflows.engine.contract import Exchange, Halt
 from workflows.models import Run, Status, Step
-from workflows.runtime import database, request_parts
+from workflows.runtime import budgets, database, plans, request_parts
 
 LEASE = timedelta(seconds=10)
 
@@ -53,13 +53,13 @@ class Journal:
         return Step(id=step_id(self._run.id, key), run_id=self._run.id, key=key, kind=kind, request=request)
 
     async def record(self, *steps: Step, exchange: Exchange | None = None) -> None:
-        await database.run(self._record, steps, exchange)
+        await database.patiently(self._record, steps, exchange)
         self.steps |= {step.key: step for step in steps}
 
     async def declare(self, intent: Step, *, is_retry: bool) -> bool:
         """Commits a call before it is sent. False when an equal write holds the lock."""
         began = time.monotonic()
-        if not await database.run(self._declare, intent, is_retry):
+        if not await database.patiently(self._declare, intent, is_retry):
             return False
         while time.monotonic() - began > LEASE.total_seconds() / 2:  # the process may have been frozen meanwhile
             began = time.monotonic()
@@ -73,6 +73,8 @@ class Journal:
         if exchange and exchange.request:
             steps[0].request = request_parts.save(self._run.conversation_id, exchange.request)
             steps[0].raw = zlib.compress(exchange.raw.encode())
+            if self._run.budget:
+                budgets.charge(plans.of_release(self._run.release_id).graph.slug, exchange, steps[0].result)
         for step in steps:
             store(step)
 
@@ -92,5 +94,5 @@ class Journal:
     def _renew_lease(self) -> None:
         """Also locks the run's row, so that ownership cannot change before the transaction commits."""
         owned = Run.objects.filter(id=self._run.id, fence=self._run.fence, status=Status.RUNNING)
-        if not owned.update(due_at=timezone.now() + LEASE):
+        if not owned.update(due_at=timezone.now() + LEASE, recoveries=0):
             raise LeaseLost

@@ -20,13 +20,15 @@ from workflows.engine.transcript import Event, Transcript
 from workflows.models import FINISHED, Conversation, Run, Status, Step
 from workflows.runtime import journal, queue, signals
 from workflows.runtime.events import EventId
+from workflows.runtime.standing import DECISIONS, as_pending, closing_event, undecided
 
 logger = logging.getLogger(__name__)
 
 REDISPATCH_AFTER = timedelta(seconds=5)
 APPROVAL_LIFETIME = timedelta(hours=24)
 
-DECISIONS = {Step.APPROVAL: ("approve", "reject"), Step.UNKNOWN_OUTCOME: ("done", "retry", "failed")}
+NOBODY = "nobody"  # who rejects an approval that was left unanswered
+SUSPECT_AFTER = 3  # lost workers
 WORKER_STOPPED = "The worker stopped while the call was under way."
 
 
@@ -53,10 +55,11 @@ def locked(run_id: UUID) -> Run:
     return conversation.runs.select_for_update(no_key=True).get(id=run_id)
 
 
-def enqueue(run: Run) -> None:
+def enqueue(run: Run, *, dispatch: bool = True) -> None:
     run.status, run.due_at = Status.QUEUED, timezone.now() + REDISPATCH_AFTER
     run.save(force_insert=run._state.adding)
-    queue.dispatch_on_commit(run.id)
+    if dispatch:
+        queue.dispatch_on_commit(run.id)
 
 
 @transaction.atomic
@@ -71,6 +74,9 @@ def claim(run_id: UUID) -> tuple[Run, list[Step]] | None:
     ahead = Q(status=Status.RUNNING) | Q(status=Status.QUEUED, number__lt=run.number)
     if run.conversation.runs_started > 1 and run.conversation.runs.filter(ahead).exists():
         return None
+    # A run that kills its worker takes the worker's other runs with it. Played one at a time, only it keeps dying.
+    if run.recoveries >= SUSPECT_AFTER and _suspects(Status.RUNNING).exists():
+        return None
     run.status, run.fence, run.due_at = Status.RUNNING, run.fence + 1, timezone.now() + journal.LEASE
     run.save(update_fields=["status", "fence", "due_at"])
     return run, list(run.steps.defer("raw")) if run.fence > 1 else []
@@ -84,18 +90,21 @@ def release(run_id: UUID, fence: int, played: Played) -> tuple[Run, Event | None
         raise journal.LeaseLost
     run.transcript, run.last_event = played.transcript, str(played.last_event)
     run.output, run.outcomes = played.output, played.outcomes
-    if not run.shadow:
+    if run.adds_to_history:
         run.turn = played.turn
         run.conversation.revision += 1
         run.conversation.save(update_fields=["revision"])
     if played.failure and not run.ending:
         run.ending, run.error = Status.FAILED, played.failure
     was_decided = run.steps.filter(id__in=played.awaited, finished_at__isnull=False).exists()
+    if played.awaited and not was_decided and _has_a_new_message(run) and undecided(run, Step.APPROVAL).exists():
+        if undecided(run, Step.STAFF_APPROVAL).exists():
+            was_decided = bool(_reject(run, Step.APPROVAL))
+        else:
+            run.ending = run.ending or Status.CANCELLED
     if was_decided or (played.interrupted and not run.ending):
         enqueue(run)
         return run, None
-    if played.awaited and _has_a_new_message(run) and _open_approvals(run).exists():
-        run.ending = run.ending or Status.CANCELLED
     return run, _come_to_rest(run)
 
 
@@ -107,7 +116,7 @@ def stop(run: Run) -> None:
     if run.status == Status.WAITING or run.fence == 0:
         rest_without_a_worker(run)
     else:
-        _reject_approvals(run)
+        _reject(run, *Step.APPROVALS)
         run.save(update_fields=["ending"])
         signals.send_on_commit(signals.STOP, run.id)
 
@@ -116,7 +125,15 @@ def drop_approvals(conversation: Conversation) -> None:
     """A new message ends each run that waits for the end user."""
     awaiting_user = Step.objects.filter(run__conversation=conversation, kind=Step.APPROVAL, finished_at=None)
     for run in conversation.runs.select_for_update(no_key=True).filter(id__in=awaiting_user.values("run")):
+        give_up_on_the_user(run)
+
+
+def give_up_on_the_user(run: Run) -> None:
+    """Rejects what the end user was asked, and ends the run unless it also has a request before staff."""
+    if not undecided(run, Step.STAFF_APPROVAL).exists():
         stop(run)
+    elif _reject(run, Step.APPROVAL) and run.status == Status.WAITING:
+        enqueue(run)
 
 
 def rest_without_a_worker(run: Run) -> None:
@@ -128,7 +145,7 @@ def rest_without_a_worker(run: Run) -> None:
 
 def _come_to_rest(run: Run) -> Event:
     if run.ending:
-        _reject_approvals(run)
+        _reject(run, *Step.APPROVALS)
         unsent_retries = run.steps.filter(kind=Step.UNKNOWN_OUTCOME, lock__isnull=False)
         unsent_retries.update(result=None, finished_at=None)  # their outcomes are as unknown as before
     unfinished = list(run.steps.filter(finished_at=None).order_by("started_at", "key"))
@@ -144,7 +161,7 @@ def _come_to_rest(run: Run) -> Event:
     run.status = Status.WAITING if awaited else run.ending or Status.SUCCEEDED
     run.finished_at = None if awaited else timezone.now()
 
-    closing, transcript = closing_event(run, [_as_pending(step) for step in awaited]), Transcript(run.transcript)
+    closing, transcript = closing_event(run, [as_pending(step) for step in awaited]), Transcript(run.transcript)
     transcript.apply(closing)
     last = EventId.parse(run.last_event)
     run.transcript, run.last_event = transcript.saved(), str(EventId(last.fence, last.number + 1))
@@ -159,6 +176,8 @@ def _tell_the_operator(run: Run, awaited: list[Step]) -> None:
     if run.status == Status.FAILED:
         logger.warning("Run %s failed: %r", run.id, run.error)
     for step in awaited:
+        if step.kind == Step.STAFF_APPROVAL:
+            logger.info("Run %s waits for an admin to approve %s.", run.id, step.request["tool"])
         if step.kind == Step.UNKNOWN_OUTCOME:
             logger.warning("Run %s waits for an admin: the outcome of %s is unknown.", run.id, step.request["tool"])
 
@@ -174,36 +193,11 @@ def _has_a_new_message(run: Run) -> bool:
     return run.conversation.runs.filter(number__gt=run.number, fence=0, shadow=False).exists()
 
 
-def _open_approvals(run: Run) -> QuerySet[Step]:
-    return run.steps.filter(kind=Step.APPROVAL, finished_at=None)
+def _suspects(status: Status) -> QuerySet[Run]:
+    return Run.objects.filter(due_at__isnull=False, status=status, recoveries__gte=SUSPECT_AFTER)
 
 
-def _reject_approvals(run: Run) -> None:
-    _open_approvals(run).update(result={"decision": "reject", "by": "the run's end"}, finished_at=timezone.now())
-
-
-def pending(run: Run) -> list[dict[str, Json]]:
-    if run.status in FINISHED:
-        return []
-    steps = run.steps.filter(kind__in=DECISIONS, finished_at=None).order_by("started_at", "key")
-    return [_as_pending(step) for step in steps]
-
-
-def _as_pending(step: Step) -> dict[str, Json]:
-    shown = {name: step.request[name] for name in ("tool", "arguments", "reason") if name in step.request}
-    return {"id": str(step.id), "kind": step.kind, **shown}
-
-
-def closing_event(run: Run, awaited: list[dict[str, Json]]) -> Event:
-    if run.status == Status.WAITING:
-        return {"type": "run.waiting", "pending": awaited}
-    return {"type": "run.finished", **outcome(run)}
-
-
-def outcome(run: Run) -> dict[str, Json]:
-    return {
-        "status": str(run.status),
-        "answer": Transcript(run.transcript).answer,
-        "output": run.output if run.status == Status.SUCCEEDED else None,
-        "error": run.error or None,
-    }
+def _reject(run: Run, *kinds: str) -> int:
+    return undecided(run, *kinds).update(
+        result={"decision": "reject", "by": NOBODY}, finished_at=timezone.now(), lock=None
+    )

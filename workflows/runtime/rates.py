@@ -1,30 +1,28 @@
-"""Rate limits, counted in Redis so that they hold across processes."""
+"""Rate limits, counted in Redis so that they hold across processes. These calls block."""
+
+from functools import cache
 
 import limits
-from limits.aio.storage import RedisStorage
-from limits.aio.strategies import MovingWindowRateLimiter
+from limits.storage import RedisStorage
+from limits.strategies import MovingWindowRateLimiter
 
-from tools.loops import per_loop
 from tools.values import fingerprint
 from workflows.runtime import redis
 
 
-@per_loop
+@cache
 def _limiter() -> MovingWindowRateLimiter:
-    pool = redis.client().connection_pool
-    storage = RedisStorage(
-        "async+redis://",
-        implementation="redispy",
-        key_prefix="callboard:rate",
-        connection_pool=pool,  # type: ignore[arg-type]  # documented, but missing from the annotation
-    )
-    return MovingWindowRateLimiter(storage)
+    pool = redis.blocking_client().connection_pool
+    return MovingWindowRateLimiter(RedisStorage("redis://", connection_pool=pool, key_prefix="callboard:rate"))
 
 
-async def spend(rate: str, *who: str) -> bool:
-    """Counts one use, unless that would pass the rate."""
-    return await _limiter().hit(limits.parse(rate), fingerprint(*who))
+def spend(rate: str, *who: str) -> bool:
+    """Counts one use, unless that would pass the rate, or one of several."""
+    windows, key = limits.parse_many(rate), fingerprint(*who)
+    has_room = len(windows) == 1 or all(_limiter().test(window, key) for window in windows)
+    return has_room and all(_limiter().hit(window, key) for window in windows)
 
 
-async def forget(rate: str, *who: str) -> None:
-    await _limiter().clear(limits.parse(rate), fingerprint(*who))
+def forget(rate: str, *who: str) -> None:
+    for window in limits.parse_many(rate):
+        _limiter().clear(window, fingerprint(*who))

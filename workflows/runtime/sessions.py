@@ -38,7 +38,7 @@ async def turns_before(run: Run) -> list[Turn]:
 
 async def _rebuild(conversation: Conversation) -> dict[str, str]:
     turns = conversation.runs.filter(turn__isnull=False).values_list("number", "turn")
-    session = await database.run(lambda: {str(number): dump(turn) for number, turn in turns})
+    session = await database.patiently(lambda: {str(number): dump(turn) for number, turn in turns})
     with suppress(RedisError):
         async with redis.client().pipeline() as commands:
             key = _key(conversation)

@@ -1,20 +1,23 @@
 """Keeps leases alive, and steps in when a run is overdue: a dead worker, a lost message or a stale approval."""
 
+import asyncio
 import logging
-from collections.abc import Collection
+import time
+from collections.abc import Callable, Collection
 from uuid import UUID
 
 from django.db import transaction
 from django.utils import timezone
 
 from workflows.models import Run, Status
-from workflows.runtime import lifecycle
+from workflows.runtime import database, lifecycle
 from workflows.runtime.journal import LEASE
 
 logger = logging.getLogger(__name__)
 
 MAX_RECOVERIES = 5
 BATCH = 200
+BEAT_SECONDS = 1.5
 
 Lease = tuple[UUID, int]  # a run and its fence
 
@@ -31,18 +34,38 @@ def renew(leases: Collection[Lease]) -> set[Lease]:
     return {lease for lease, ending in held.items() if not ending}
 
 
-def overdue() -> list[UUID]:
-    return list(Run.objects.filter(due_at__lt=timezone.now()).order_by("due_at").values_list("id", flat=True)[:BATCH])
+async def patrol(statuses: Callable[[], Collection[str]], play: Callable[[UUID], None] | None = None) -> None:
+    """Sweeps for ever. A worker passes `play`, and then takes what it finds without waiting for Redis."""
+    holds_off_until = 0.0
+    while True:
+        await asyncio.sleep(BEAT_SECONDS)
+        try:
+            asked_at = time.monotonic()
+            found = await database.run(_overdue, statuses())
+            for run_id in found if asked_at > holds_off_until else ():
+                if await database.run(_rescue, run_id, dispatch=play is None) and play:
+                    play(run_id)
+        except database.UNAVAILABLE as error:
+            logger.warning("%s (%s)", database.trouble(error), error)
+            holds_off_until = time.monotonic() + 3 * BEAT_SECONDS  # living workers could not renew their leases either
+        except Exception:
+            logger.exception("The sweeper met a fault in Callboard.")
+
+
+def _overdue(statuses: Collection[str]) -> list[UUID]:
+    runs = Run.objects.filter(due_at__lt=timezone.now(), status__in=statuses)
+    return list(runs.order_by("due_at").values_list("id", flat=True)[:BATCH])
 
 
 @transaction.atomic
-def rescue(run_id: UUID) -> None:
+def _rescue(run_id: UUID, *, dispatch: bool) -> bool:
+    """Whether the run is now queued."""
     run = lifecycle.locked(run_id)
     if not run.due_at or run.due_at > timezone.now():
-        return  # another sweeper was first
+        return False  # another sweeper was first
     if run.status == Status.WAITING:
-        lifecycle.stop(run)
-        return
+        lifecycle.give_up_on_the_user(run)
+        return False
     if run.status == Status.RUNNING:
         logger.warning("Run %s lost its worker.", run.id)
         run.recoveries += 1
@@ -51,5 +74,6 @@ def rescue(run_id: UUID) -> None:
             run.ending, run.error = Status.FAILED, f"The run lost its worker {run.recoveries} times, and was given up."
         elif run.recoveries > MAX_RECOVERIES:
             lifecycle.rest_without_a_worker(run)
-            return
-    lifecycle.enqueue(run)
+            return False
+    lifecycle.enqueue(run, dispatch=dispatch)
+    return True

@@ -8,7 +8,7 @@ from uuid import uuid4
 import httpx2
 from django.utils import timezone
 
-from tools import calling, egress, secrets
+from tools import calling, egress, secrets, users
 from tools.contract import MAX_RESULT_FOR_MODEL, ToolSpec
 from tools.errors import Failure
 from tools.keyring import Keyring
@@ -27,10 +27,11 @@ LIST_SECONDS = 20
 
 
 async def _keyring(unsaved: dict[str, str], origin: str | None) -> Keyring:
-    """With the secrets that the person has just typed."""
+    """A secret that was just typed, or was never used, may go to this origin this once. No binding is changed."""
     keyring = await database.run(secrets.keyring)
     keyring.values |= unsaved
-    keyring.origins |= {name: [str(origin)] for name in unsaved}
+    unbound = [name for name in keyring.values if name in unsaved or not keyring.origins[name]]
+    keyring.origins |= {name: [str(origin)] for name in unbound}
     keyring.unreadable -= unsaved.keys()
     return keyring
 
@@ -39,7 +40,9 @@ async def _keyring(unsaved: dict[str, str], origin: str | None) -> Keyring:
 async def call_tool(order: Json) -> Json:
     tool, wire, began = ToolSpec.model_validate(order["tool"]), dict[str, str](), time.monotonic()
     keyring = await _keyring(order["secrets"], tool.implementation.origin())
-    scope = calling.scope_for(order["arguments"], order["user"], timezone.now().isoformat(timespec="seconds"))
+    scope = calling.scope_for(
+        order["arguments"], order["user"], users.local_time(timezone.now(), order["user"]).isoformat()
+    )
     result = await calling.send(tool, scope, str(uuid4()), keyring, wire)
     return {
         **{name: shorten(keyring.redact(text), MAX_RESULT_FOR_MODEL) for name, text in wire.items()},

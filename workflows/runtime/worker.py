@@ -5,23 +5,27 @@ import logging
 import os
 import threading
 import warnings
-from collections.abc import Awaitable, Callable, Coroutine
+from collections.abc import Coroutine
+from contextlib import suppress
 from importlib import import_module
 from uuid import UUID
 
 from celery.exceptions import SecurityWarning
 from celery.signals import setup_logging
+from django.db.backends.base.base import BaseDatabaseWrapper
+from django.db.backends.signals import connection_created
 
+from workflows.models import Status
 from workflows.runtime import database, errands, lifecycle, queue, signals, sweeper
 from workflows.runtime.brake import Brake
+from workflows.runtime.journal import LEASE
 from workflows.runtime.player import ABANDON, play
 
 logger = logging.getLogger(__name__)
 
 MAX_RUNS = 2000
-BEAT_SECONDS = 1.5
 SECONDS_TO_FINISH = 3
-SECONDS_FOR_WRITES = 7
+PULSE = "CALLBOARD_PULSE_FD"
 
 
 class Worker:
@@ -30,12 +34,16 @@ class Worker:
         self._room = threading.Semaphore(MAX_RUNS)
         self._tasks: set[asyncio.Task[None]] = set()
         self._leases: dict[sweeper.Lease, Brake] = {}
+        self._is_draining = False
 
     def start(self) -> None:
         threading.Thread(target=self._loop.run_forever, name="runs", daemon=True).start()
-        self._chores = [
-            asyncio.run_coroutine_threadsafe(_repeat(chore), self._loop) for chore in (self._renew_leases, self._sweep)
-        ]
+        chores = (
+            self._keep_leases(),
+            sweeper.patrol(self._statuses_to_sweep, self._take_overdue),
+            _show_signs_of_life(),
+        )
+        self._chores = [asyncio.run_coroutine_threadsafe(chore, self._loop) for chore in chores]
 
     def take(self, run_id: str) -> None:
         """The Celery task. It blocks only while this worker is full, which leaves the queue to the others."""
@@ -69,35 +77,45 @@ class Worker:
             self._leases.pop(lease, None)
             self._room.release()
 
-    async def _renew_leases(self) -> None:
-        if leases := dict(self._leases):
-            for lease in leases.keys() - await database.run(sweeper.renew, leases):
-                leases[lease].engage()
+    def _take_overdue(self, run_id: UUID) -> None:
+        if not self._is_draining and self._room.acquire(blocking=False):
+            self._begin(self._play(run_id))
 
-    async def _sweep(self) -> None:
-        if len(self._tasks) < MAX_RUNS:
-            for run_id in await database.run(sweeper.overdue):
-                await database.run(sweeper.rescue, run_id)
+    def _statuses_to_sweep(self) -> list[str]:
+        is_free = len(self._tasks) < MAX_RUNS and not self._is_draining
+        return [Status.RUNNING, Status.WAITING, *([Status.QUEUED] if is_free else [])]
+
+    async def _keep_leases(self) -> None:
+        while True:
+            await asyncio.sleep(sweeper.BEAT_SECONDS)
+            with suppress(*database.UNAVAILABLE):  # the sweeper reports it
+                if leases := dict(self._leases):
+                    for lease in leases.keys() - await database.run(sweeper.renew, leases):
+                        leases[lease].engage()
 
     async def _drain(self) -> None:
         """Short runs finish. The others go back to the queue, once the writes that they have sent are answered."""
+        self._is_draining = True
         if self._tasks:
             await asyncio.wait(self._tasks, timeout=SECONDS_TO_FINISH)
-        for brake in self._leases.values():
-            brake.engage()
-        if self._tasks:
-            await asyncio.wait(self._tasks, timeout=SECONDS_FOR_WRITES)
+        while self._tasks:
+            for brake in self._leases.values():
+                brake.engage()
+            await asyncio.wait(self._tasks, timeout=1)
 
 
-async def _repeat(chore: Callable[[], Awaitable[None]]) -> None:
-    while True:
-        await asyncio.sleep(BEAT_SECONDS)
-        try:
-            await chore()
-        except database.UNAVAILABLE as error:
-            logger.warning("The database is not available: %s", error)
-        except Exception:
-            logger.exception("A chore of the worker failed.")
+async def _show_signs_of_life() -> None:
+    """`serve` replaces a worker that falls silent on this pipe."""
+    while pipe := os.environ.get(PULSE):
+        with suppress(OSError):
+            os.write(int(pipe), b".")
+        await asyncio.sleep(1)
+
+
+def _end_stalled_transactions(connection: BaseDatabaseWrapper, **_: object) -> None:
+    """A worker that is frozen in a transaction would keep its run's row locked against the next."""
+    if connection.vendor == "postgresql":
+        connection.cursor().execute(f"SET idle_in_transaction_session_timeout = '{LEASE.seconds}s'")
 
 
 def main() -> None:
@@ -112,6 +130,7 @@ def main() -> None:
     app.task(worker.take_errand, name=queue.ERRAND, typing=False)
     setup_logging.connect(lambda **_: None, weak=False)  # keeps Celery from replacing Django's
     warnings.filterwarnings("ignore", category=SecurityWarning)  # it advises a --uid option that we do not have
+    connection_created.connect(_end_stalled_transactions)
     worker.start()
     try:
         app.Worker(pool="solo", quiet=True, without_gossip=True, without_mingle=True, without_heartbeat=True).start()

@@ -88,7 +88,9 @@ async def _show_until_at_rest(run_id: UUID, after: EventId, terminal: Terminal) 
 
 
 def _settle(run_id: UUID, pending: list[Event], terminal: Terminal) -> None:
-    approvals = [entry for entry in pending if entry["kind"] == "approval"]
+    approvals = [entry for entry in pending if entry["kind"] == "approval" and "by" not in entry]
+    if pending and not approvals and "by" in pending[0]:
+        raise CommandError(f"Run {run_id} waits for staff to approve {pending[0]['tool']}, in the builder's inbox.")
     if pending and not approvals:
         raise CommandError(
             f"The outcome of {pending[0]['tool']} is unknown. {pending[0]['reason']} "

@@ -1,10 +1,13 @@
+import os
 import re
 import sys
 from getpass import getpass
 from typing import Any
 
+from django.conf import settings
 from django.core.management import CommandError, CommandParser
 
+from callboard import home
 from callboard.management.base import CallboardCommand
 from tools.models import Secret
 from workflows.actions import vault
@@ -21,6 +24,7 @@ class Command(CallboardCommand):
         allow.add_argument("name")
         allow.add_argument("origin", help="such as https://api.example.com")
         actions.add_parser("list", help="list the secrets' names and origins")
+        actions.add_parser("rotate", help="encrypt every secret under a new key")
 
     def handle(self, *_: Any, action: str, name: str = "", origin: str = "", **__: Any) -> None:
         if action == "set":
@@ -28,9 +32,25 @@ class Command(CallboardCommand):
             print(f"Stored {name}.")
         elif action == "allow":
             print(f"{name} may be sent to {vault.allow(OPERATOR, name, origin)}.")
+        elif action == "rotate":
+            _rotate()
         else:
             for secret in Secret.objects.order_by("name"):
                 print(f"{secret.name}\t{'set' if secret.ciphertext else 'not set'}\t{' '.join(secret.origins)}")
+
+
+def _rotate() -> None:
+    if not os.environ.get("CALLBOARD_SECRET_KEY"):
+        home.add_secret_key(settings.HOME)
+        old_keys = f"all lines but the first of {settings.HOME / 'secret.key'}"
+    elif settings.SECRET_KEY_FALLBACKS:
+        old_keys = "CALLBOARD_OLD_SECRET_KEYS"
+    else:
+        raise CommandError(
+            "Put the new key in CALLBOARD_SECRET_KEY and the old one in CALLBOARD_OLD_SECRET_KEYS first."
+        )
+    print(f"Secrets now under the new key: {vault.encrypt_again(OPERATOR)}.")
+    print(f"Older backups, sessions and visitors' tokens still need the old key. To retire it, remove {old_keys}.")
 
 
 def _read_value(name: str) -> str:

@@ -15,8 +15,9 @@ from redis import RedisError
 from callboard import embedded_redis, examples
 from callboard.accounts import invitations
 from callboard.management.base import CallboardCommand
-from callboard.supervisor import Child, Supervisor
+from callboard.supervisor import Child, Pulse, Supervisor
 from workflows.runtime import redis
+from workflows.runtime.worker import PULSE
 
 PYTHON = [sys.executable, "-P", "-m"]  # -P: a `tools` folder in the current one must not stand in for ours
 
@@ -92,7 +93,7 @@ def _start(supervisor: Supervisor, listener: socket.socket, *, with_worker: bool
         os.environ.setdefault("CALLBOARD_HOSTS", "*")  # a server meant for the network has names that we cannot know
     supervisor.start(Child("web server", [*PYTHON, "callboard.asgi", str(listener.fileno())], [listener.fileno()]))
     if with_worker:
-        supervisor.start(Child("worker", [*PYTHON, "callboard", "worker"]))
+        supervisor.start(Child("worker", [*PYTHON, "callboard", "worker"], pulse=Pulse(PULSE)))
     wait_for(lambda: _is_healthy(listener), 120, "Callboard did not start. The lines above say why.")
 
 

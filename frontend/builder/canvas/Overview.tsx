@@ -1,13 +1,29 @@
 import { inFormWords } from "../forms/findings";
+import { SchemaForm } from "../forms/SchemaForm";
 import { Lines } from "../forms/Values";
 import { listOf } from "../json";
 import { Note } from "../ui/Feedback";
-import { Field, Group, Input } from "../ui/Field";
+import { Field, Group, Input, LabelledSelect } from "../ui/Field";
 import { t } from "../words";
 import { type Drawing, selecting } from "./drawing";
 import { useEditor, useEditorState } from "./editor";
 
 const MOST_SUGGESTIONS = 10;
+const LIMITS = {
+  properties: {
+    messages: {
+      title: t("Messages from each user"),
+      description: t("If not set, anonymous visitors get 20 a minute and 200 a day, and others have no limit."),
+      enum: ["5/minute, 20/day", "10/minute, 100/day", "30/minute, 1000/day", "120/minute"],
+    },
+    daily_tokens: {
+      title: t("Tokens a day, for all users together"),
+      description: t("If not set, anonymous visitors share 2,000,000."),
+      type: "integer",
+    },
+    run_seconds: { title: t("Longest run, in seconds"), type: "number", default: 1800 },
+  },
+};
 
 export function Findings({ onPick }: { onPick?: () => void }) {
   const editor = useEditor();
@@ -65,6 +81,23 @@ export function Overview() {
               onChange={(lines) => set({ suggestions: listOf(lines).slice(0, MOST_SUGGESTIONS).map(String) })}
             />
           </Group>
+          <details>
+            <summary>{t("Limits and time zone")}</summary>
+            <div className="stack">
+              <SchemaForm
+                schema={LIMITS}
+                value={settings.limits}
+                onChange={(limits) => set({ limits: limits as Drawing["settings"]["limits"] })}
+              />
+              <LabelledSelect
+                label={t("Time zone")}
+                hint={t("For users whose own is not known.")}
+                value={settings.timezone}
+                options={[["", "UTC"], ...Intl.supportedValuesOf("timeZone")]}
+                onChange={(timezone) => set({ timezone })}
+              />
+            </div>
+          </details>
         </fieldset>
         <div className="stack tight">
           <Findings />

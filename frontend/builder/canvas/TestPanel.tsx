@@ -2,21 +2,17 @@ import { RotateCcw, SlidersHorizontal, X } from "lucide-react";
 import { useEffect, useRef, useState, useSyncExternalStore } from "react";
 import { Link } from "wouter";
 import { drawConversation } from "../../chat/embedding";
-import { read, write } from "../../shared/storage";
 import { type Api, queries, useGet } from "../api";
 import { cost } from "../format";
-import { SchemaForm } from "../forms/SchemaForm";
-import { JsonValue } from "../forms/Values";
-import { fieldsOf } from "../json";
 import { PendingCalls } from "../runs/PendingCalls";
 import { isMoving } from "../runs/status";
 import { IconButton } from "../ui/Buttons";
 import { Note } from "../ui/Feedback";
-import { Group } from "../ui/Field";
 import { useSettled } from "../ui/Page";
 import { fromServer, t } from "../words";
 import { bypassed } from "./drawing";
 import { type Light, useEditor, useEditorState } from "./editor";
+import { Extras } from "./Extras";
 import { TestClient } from "./testClient";
 
 export function TestPanel() {
@@ -70,49 +66,18 @@ function TestChat({ client }: { client: TestClient }) {
         <IconButton icon={RotateCcw} label={t("New chat")} onClick={() => client.startOver()} />
         <IconButton icon={X} label={t("Close")} onClick={() => editor.set({ isTesting: false })} />
       </div>
-      <div className="panel-foot stack" hidden={!showsExtras}>
-        <Extras client={client} inputs={inputs} />
-      </div>
+      <Extras client={client} inputs={inputs} isOpen={showsExtras} />
       {trace?.error && (
         <div className="panel-foot" tabIndex={0}>
           <Note tone="bad">{fromServer(trace.error)}</Note>
         </div>
       )}
-      {trace?.pending.some(({ kind }) => kind === "unknown_outcome") && (
+      {trace?.pending.some(({ kind, by }) => by || kind === "unknown_outcome") && (
         <div className="panel-foot">
           <PendingCalls trace={trace} />
         </div>
       )}
       <div ref={holder} className="chat" />
-    </>
-  );
-}
-
-function Extras({ client, inputs }: { client: TestClient; inputs: unknown }) {
-  const key = `extras/${useEditor().slug}`;
-  const [extras, setExtras] = useState(() => read<TestClient["extras"]>("sessionStorage", key) ?? {});
-
-  useEffect(() => {
-    Object.assign(client, { extras });
-    write("sessionStorage", key, extras);
-  }, [client, key, extras]);
-
-  function setUser(typed: unknown) {
-    const user = fieldsOf(typed);
-    if (user.id !== extras.user?.id) client.startOver(); // a conversation belongs to one user
-    setExtras({ ...extras, user });
-  }
-
-  return (
-    <>
-      <SchemaForm
-        schema={fieldsOf(inputs)}
-        value={extras.inputs ?? {}}
-        onChange={(values) => setExtras({ ...extras, inputs: values })}
-      />
-      <Group label={t("User")} hint={t('Who the tools see, such as {"id": "customer-7"}.')}>
-        <JsonValue label={t("User")} value={extras.user ?? {}} onChange={setUser} />
-      </Group>
     </>
   );
 }

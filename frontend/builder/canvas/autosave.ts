@@ -3,6 +3,8 @@
 import { read, write } from "../../shared/storage";
 import { call, Refusal } from "../api";
 import { type Graph, graphOf, selecting } from "./drawing";
+import { toast } from "../ui/Feedback";
+import { t } from "../words";
 import type { Editor } from "./editor";
 
 const PAUSE_MS = 400;
@@ -14,12 +16,20 @@ interface Unsaved {
   graph: Graph;
 }
 
+/** By slug. One that is behind goes on trying after its editor has closed. */
+const latest = new Map<string, Autosave>();
+
+addEventListener("beforeunload", (event) => {
+  if ([...latest.values()].filter((each) => each.keepCopy()).length) event.preventDefault();
+});
+
 export class Autosave {
   private edits = 0;
   private saved = 0;
   private timer?: number;
   private queue = Promise.resolve();
-  private isOpen = true;
+  /** A save that got no answer. It may have landed, so it is sent again before any later one. */
+  private unanswered?: Unsaved & { edits: number };
   private key: string;
 
   constructor(
@@ -35,6 +45,10 @@ export class Autosave {
 
   /** Takes up work that this tab left unsaved. Returns what to call when the editor closes. */
   open(): () => void {
+    const earlier = latest.get(this.editor.slug);
+    earlier?.keepCopy();
+    this.unanswered = earlier?.unanswered && { ...earlier.unanswered, edits: 0 };
+    latest.set(this.editor.slug, this);
     const unsaved = this.editor.isReadOnly ? null : read<Unsaved>("sessionStorage", this.key);
     if (unsaved) {
       this.revision = unsaved.revision;
@@ -42,12 +56,10 @@ export class Autosave {
       this.noteEdit();
     }
     const listening = new AbortController();
-    addEventListener("beforeunload", (event) => this.keepCopy() && event.preventDefault(), listening);
     addEventListener("focus", () => void this.catchUp().catch(() => undefined), listening);
     return () => {
       listening.abort();
-      this.isOpen = false;
-      void this.flush();
+      void this.flush().then((isSaved) => isSaved || toast(t("The draft is not saved yet.")));
     };
   }
 
@@ -66,14 +78,14 @@ export class Autosave {
   /** The other version is shown, and Undo brings this one back. */
   async takeTheirs(): Promise<void> {
     const { graph, review } = await call("get", "/workflows/{slug}", { slug: this.editor.slug });
-    const { drawing, past } = this.editor.state;
-    this.editor.set({ drawing: this.editor.drawn(graph), past: [...past, selecting(drawing, [])], future: [], review });
+    this.showInstead(graph);
+    this.editor.set({ review });
     this.revision = review.revision;
     this.giveUp();
   }
 
   giveUp(): void {
-    this.saved = this.edits;
+    [this.saved, this.unanswered] = [this.edits, undefined];
     this.editor.set({ saving: { state: "saved" } });
     this.keepCopy();
   }
@@ -83,17 +95,22 @@ export class Autosave {
     const { edits, revision } = this;
     const { graph, review } = await call("get", "/workflows/{slug}", { slug: this.editor.slug });
     if (this.isBehind || edits !== this.edits || revision !== this.revision) return;
-    if (review.revision !== revision) this.editor.set({ drawing: this.editor.drawn(graph), past: [], future: [] });
+    if (review.revision !== revision) this.showInstead(graph);
     this.revision = review.revision;
     this.editor.set({ review });
   }
 
-  private saveAfter(milliseconds: number): void {
-    clearTimeout(this.timer);
-    if (this.isOpen) this.timer = setTimeout(() => void this.flush(), milliseconds);
+  private showInstead(graph: Graph): void {
+    const { drawing, past } = this.editor.state;
+    this.editor.set({ drawing: this.editor.drawn(graph), past: [...past, selecting(drawing, [])], future: [] });
   }
 
-  private keepCopy(): boolean {
+  private saveAfter(milliseconds: number): void {
+    clearTimeout(this.timer);
+    this.timer = setTimeout(() => void this.flush(), milliseconds);
+  }
+
+  keepCopy(): boolean {
     const unsaved: Unsaved | null = this.isBehind
       ? { revision: this.revision, graph: graphOf(this.editor.state.drawing) }
       : null;
@@ -102,19 +119,20 @@ export class Autosave {
   }
 
   private async save(): Promise<void> {
-    const { editor, edits, revision } = this;
+    const { editor } = this;
+    if (latest.get(editor.slug) !== this) this.saved = this.edits; // a newer editor has taken the work over
     if (!this.isBehind || (this.keepCopy() && editor.state.saving.state === "conflict")) return;
+    this.unanswered ??= { edits: this.edits, revision: this.revision, graph: graphOf(editor.state.drawing) };
+    const { edits, ...body } = this.unanswered;
     try {
-      const review = await call("put", "/workflows/{slug}", {
-        slug: editor.slug,
-        body: { revision, graph: graphOf(editor.state.drawing) },
-      });
-      [this.saved, this.revision] = [edits, review.revision];
+      const review = await call("put", "/workflows/{slug}", { slug: editor.slug, body });
+      [this.saved, this.revision, this.unanswered] = [edits, review.revision, undefined];
       editor.set({ review, saving: { state: this.keepCopy() ? "saving" : "saved" } });
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       editor.set({ saving: { state: error.status === 409 ? "conflict" : "failed", reason: error.message } });
       if (error.mayPass) this.saveAfter(RETRY_MS);
+      else this.unanswered = undefined;
     }
   }
 }

@@ -15,7 +15,7 @@ interface Unfiltered {
 /** The chat's client, on the draft. It also follows the latest run's nodes. */
 export class TestClient extends ChatClient {
   nodes: NodeStates = {};
-  extras: { inputs?: Fields; user?: Fields } = {};
+  extras: { inputs?: Fields; user?: Fields; shadow?: boolean } = {};
 
   constructor(private editor: Editor) {
     super(`draft/${editor.slug}`);

@@ -1,32 +1,12 @@
 import { ArrowUp, Plus, Trash2, X } from "lucide-react";
-import { use, useState } from "react";
 import { changed, type Fields, fieldsOf, listOf, textOf } from "../json";
 import { Button, IconButton } from "../ui/Buttons";
 import { NameInput, Select } from "../ui/Field";
-import { type Phrase, t } from "../words";
-import { SurroundingsContext, type WidgetProps } from "./surroundings";
-import { TextEditor } from "./TextEditor";
+import { t } from "../words";
+import { Condition, type Part, TESTS } from "./Condition";
+import type { WidgetProps } from "./surroundings";
 
-const TESTS: [string, Phrase][] = [
-  ["contains", "contains"],
-  ["not_contains", "does not contain"],
-  ["==", "is"],
-  ["!=", "is not"],
-  ["starts_with", "starts with"],
-  ["ends_with", "ends with"],
-  [">", "is more than"],
-  [">=", "is at least"],
-  ["<", "is less than"],
-  ["<=", "is at most"],
-  ["empty", "is empty"],
-  ["not_empty", "is not empty"],
-];
 const NEW_CONDITION = { left: "{{ message }}", op: "contains" };
-
-interface Part {
-  value: Fields;
-  onChange: (value: Fields) => void;
-}
 
 /** In words, as in "message contains human". */
 export function firstCondition(cases: unknown): string {
@@ -121,54 +101,5 @@ function Conditions({ value, onChange }: Part) {
         </Button>
       </div>
     </>
-  );
-}
-
-function Condition({ value, onChange }: Part) {
-  const variables = use(SurroundingsContext).variables.map((path): [string, string] => [`{{ ${path} }}`, path]);
-  const [isTyping, setTyping] = useState(false);
-  const left = textOf(value.left);
-  const isPicked = !isTyping && variables.some(([template]) => template === left);
-
-  function pick(template: string) {
-    setTyping(!template);
-    if (template) onChange({ ...value, left: template });
-  }
-
-  return (
-    <div className="condition">
-      <Select
-        label={t("Variable")}
-        value={isPicked ? left : ""}
-        options={[...variables, ["", t("Something else…")]]}
-        onChange={pick}
-      />
-      <Select
-        label={t("Comparison")}
-        value={textOf(value.op)}
-        options={TESTS.map(([op, name]) => [op, t(name)])}
-        onChange={(op) => onChange({ ...value, op })}
-      />
-      {!isPicked && (
-        <TextEditor
-          label={t("Value to test")}
-          mode="line"
-          value={left}
-          onChange={(text) => {
-            setTyping(true);
-            onChange({ ...value, left: text });
-          }}
-        />
-      )}
-      {!textOf(value.op).endsWith("empty") && (
-        <TextEditor
-          label={t("Value to compare with")}
-          placeholder={t("Value to compare with")}
-          mode="line"
-          value={textOf(value.right)}
-          onChange={(text) => onChange(changed(value, { right: text || undefined }))}
-        />
-      )}
-    </div>
   );
 }

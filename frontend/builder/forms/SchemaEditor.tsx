@@ -99,6 +99,19 @@ function Property({ name, schema, onChange, children }: Props & { name: string; 
   const [showsRules, setShowsRules] = useState(() =>
     ["enum", "format", ...((type && edit.RANGES[type]) ?? [])].some((rule) => rule in schema),
   );
+  const [setAside, keepAside] = useState<Record<string, Fields>>({});
+
+  /** Going back to an earlier type brings its fields and rules back. */
+  function setType(to: string) {
+    keepAside({ ...setAside, [`${name} ${type}`]: schema });
+    if (to)
+      onChange({
+        ...setAside[`${name} ${to}`],
+        ...edit.withType(schema, to as edit.Type),
+        ...(to === "array" && changed({}, { items: setAside[`${name} array`]?.items })),
+      });
+  }
+
   const types = edit.TYPES.map((each): [string, string] => [each, t(TYPE_NAMES[each])]);
   return (
     <div className="property" role="group" aria-label={name}>
@@ -108,7 +121,7 @@ function Property({ name, schema, onChange, children }: Props & { name: string; 
           label={t("Type")}
           value={type ?? ""}
           options={type ? types : [["", t("Other")], ...types]}
-          onChange={(to) => to && onChange(edit.withType(schema, to as edit.Type))}
+          onChange={setType}
         />
         {controls[0]}
         <IconButton

@@ -5,12 +5,13 @@ import { changed, type Fields, fieldsOf, listOf, textOf } from "../json";
 import { Checkbox, Group, Select } from "../ui/Field";
 import { fromServer, t } from "../words";
 import { Cases } from "./Cases";
+import { Pairs } from "./Pairs";
 import { Arguments, ModelPicker, ToolChoice, ToolPicker, ToolsPicker } from "./Pickers";
 import { resolved } from "./schema";
 import { SchemaEditor } from "./SchemaEditor";
 import type { WidgetProps } from "./surroundings";
 import { TextEditor } from "./TextEditor";
-import { JsonValue, Lines, NumberValue, Pairs } from "./Values";
+import { JsonValue, Lines, NumberValue } from "./Values";
 
 type Props = WidgetProps & { field: Fields };
 
@@ -56,6 +57,7 @@ const WIDGETS: Record<string, ComponentType<Props>> = {
   prompt: textIn("text"),
   python: textIn("python"),
   pairs: Pairs,
+  fields: (props) => <Pairs {...props} keepsTypes />,
   json: JsonValue,
   schema: OptionalSchema,
   model: ModelPicker,

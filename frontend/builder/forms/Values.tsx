@@ -1,9 +1,6 @@
 // Editors for a value that is not plain text.
 
-import { Plus, X } from "lucide-react";
-import { useState } from "react";
-import { isFields, listOf, parseJson, pretty, textOf, typed } from "../json";
-import { Button, IconButton } from "../ui/Buttons";
+import { listOf, parseJson, pretty, textOf, typed } from "../json";
 import { Invalid, useTyping } from "../ui/Field";
 import { t } from "../words";
 import type { WidgetProps } from "./surroundings";
@@ -91,75 +88,5 @@ export function Lines({
       value={text}
       onChange={(event) => onType(event.target.value)}
     />
-  );
-}
-
-type Pair = [name: string, template: string];
-
-/** An object of templates as rows. Anything else, and on request that too, is edited as JSON. */
-export function Pairs({ label, value, onChange }: WidgetProps) {
-  const [wantsJson, setWantsJson] = useState(false);
-  const isFlat = value == null || (isFields(value) && Object.values(value).every((each) => typeof each === "string"));
-  const [rows, setRows] = useTyping(value, (fields) => (isFields(fields) ? (Object.entries(fields) as Pair[]) : []));
-  const names = rows.map(([name]) => name.trim()).filter(Boolean);
-
-  function change(next: Pair[]) {
-    const named = next.filter(([name]) => name.trim()).map(([name, template]) => [name.trim(), template]);
-    const fields = named.length ? Object.fromEntries(named) : undefined;
-    setRows(next, fields);
-    onChange(fields);
-  }
-
-  if (wantsJson || !isFlat) {
-    return (
-      <>
-        <JsonValue
-          label={label}
-          value={value}
-          onChange={(next) => {
-            setWantsJson(true);
-            onChange(next);
-          }}
-        />
-        {isFlat && (
-          <div className="row">
-            <Button className="quiet small" onClick={() => setWantsJson(false)}>
-              {t("Edit as rows")}
-            </Button>
-          </div>
-        )}
-      </>
-    );
-  }
-  return (
-    <div className="stack tight" role="group" aria-label={label}>
-      {rows.map(([name, template], index) => (
-        <div key={index} className="pair">
-          <input
-            className="mono"
-            aria-label={t("Name")}
-            placeholder={t("Name")}
-            value={name}
-            onChange={(event) => change(rows.with(index, [event.target.value, template]))}
-          />
-          <TextEditor
-            label={t("Value")}
-            mode="line"
-            value={template}
-            onChange={(text) => change(rows.with(index, [name, text]))}
-          />
-          <IconButton icon={X} label={t("Remove")} onClick={() => change(rows.toSpliced(index, 1))} />
-        </div>
-      ))}
-      {new Set(names).size < names.length && <Invalid>{t("Two rows have the same name.")}</Invalid>}
-      <div className="row">
-        <Button className="quiet small" icon={Plus} onClick={() => setRows([...rows, ["", ""]], value)}>
-          {t("Add")}
-        </Button>
-        <Button className="quiet small" onClick={() => setWantsJson(true)}>
-          {t("Edit as JSON")}
-        </Button>
-      </div>
-    </div>
   );
 }

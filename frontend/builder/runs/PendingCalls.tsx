@@ -2,9 +2,10 @@ import { type Api, call, useAction } from "../api";
 import { textOf } from "../json";
 import { Button } from "../ui/Buttons";
 import { Failure } from "../ui/Feedback";
+import { Facts } from "../ui/Page";
 import { fromServer, type Phrase, t } from "../words";
 
-const CHOICES: Record<Api["Pending"]["kind"], [string, Phrase][]> = {
+export const CHOICES: Record<Api["Pending"]["kind"], [string, Phrase][]> = {
   approval: [
     ["approve", "Approve"],
     ["reject", "Decline"],
@@ -20,11 +21,11 @@ export function PendingCalls({ trace }: { trace: Api["Trace"] }) {
   const decide = useAction((body: Api["Decision"]) =>
     call("post", "/runs/{run_id}/decisions", { run_id: trace.id, body }),
   );
-  return trace.pending.map(({ id, kind, tool, arguments: given, reason, can_decide: canDecide }) => (
+  return trace.pending.map(({ id, kind, tool, arguments: given, reason, by, can_decide: canDecide }) => (
     <div key={id} className="sheet padded stack tight attention" role="group" aria-label={tool}>
       <strong>
         {kind === "approval"
-          ? t("{tool} waits for approval", { tool })
+          ? t(by ? "{tool} waits for an admin's approval" : "{tool} waits for approval", { tool })
           : t("Nobody knows whether {tool} took effect", { tool })}
       </strong>
       {reason && (
@@ -32,14 +33,7 @@ export function PendingCalls({ trace }: { trace: Api["Trace"] }) {
           {fromServer(reason)} {t("An admin checks the other system, and then decides.")}
         </small>
       )}
-      <dl className="facts">
-        {Object.entries(given).map(([name, value]) => (
-          <div key={name}>
-            <dt>{name}</dt>
-            <dd>{textOf(value)}</dd>
-          </div>
-        ))}
-      </dl>
+      <Facts facts={Object.entries(given).map(([label, value]) => ({ label, value: textOf(value) }))} />
       {canDecide && (
         <div className="row wrap">
           {CHOICES[kind].map(([decision, phrase]) => (

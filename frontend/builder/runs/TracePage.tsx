@@ -1,4 +1,4 @@
-import { CircleHelp, type LucideIcon, MessagesSquare, ShieldCheck, Square } from "lucide-react";
+import { CircleHelp, type LucideIcon, MessagesSquare, RotateCw, ShieldCheck, Square } from "lucide-react";
 import { createElement, useState } from "react";
 import { Link } from "wouter";
 import { type Api, call, useAction } from "../api";
@@ -17,6 +17,7 @@ type Step = Api["StepRow"];
 
 function labelOf({ kind, tool, key }: Step): [LucideIcon, string] {
   if (kind === "approval") return [ShieldCheck, t("Approval of {tool}", { tool: tool ?? "" })];
+  if (kind === "staff_approval") return [ShieldCheck, t("Staff approval of {tool}", { tool: tool ?? "" })];
   if (kind === "unknown_outcome") return [CircleHelp, t("Outcome of {tool}", { tool: tool ?? "" })];
   if (kind !== "model") return [iconOf(kind), tool ?? kind];
   const attempt = Number(/ask-(\d+)/.exec(key)?.[1] ?? 1);
@@ -31,6 +32,7 @@ function TraceView({ trace }: { trace: Api["Trace"] }) {
   const steps = trace.nodes.flatMap((node) => node.steps);
   const [chosen, choose] = useState(() => steps.findLast((step) => trace.error && step.error)?.key ?? "");
   const cancel = useAction(() => call("post", "/runs/{run_id}/cancel", { run_id: trace.id }));
+  const resume = useAction(() => call("post", "/runs/{run_id}/resume", { run_id: trace.id }));
   const [step, node] = [steps.find(({ key }) => key === chosen), trace.nodes.find(({ id }) => id === chosen)];
 
   const offset = (each: Step) => secondsBetween(trace.created_at, each.started_at);
@@ -65,6 +67,7 @@ function TraceView({ trace }: { trace: Api["Trace"] }) {
       <StatusBadge status={trace.status} />
       <Link href={`/workflows/${trace.workflow}`}>{trace.workflow}</Link>
       {trace.release ? t("Release {number}", { number: trace.release }) : <Badge tone="accent">{t("Test")}</Badge>}
+      {trace.shadow && <Badge>{t("Shadow")}</Badge>}
       <span>{moment(trace.created_at)}</span>
     </span>
   );
@@ -73,6 +76,11 @@ function TraceView({ trace }: { trace: Api["Trace"] }) {
       {trace.can_cancel && !trace.finished_at && (
         <Button icon={Square} isBusy={cancel.isPending} onClick={() => cancel.mutate()}>
           {t("Stop the run")}
+        </Button>
+      )}
+      {trace.can_resume && (
+        <Button icon={RotateCw} isBusy={resume.isPending} onClick={() => resume.mutate()}>
+          {t("Resume from the failed step")}
         </Button>
       )}
       <Link className="button" href={`/runs?conversation=${trace.conversation_id}`}>
@@ -84,7 +92,7 @@ function TraceView({ trace }: { trace: Api["Trace"] }) {
 
   return (
     <Page title={trace.message.slice(0, 200) || t("(no message)")} lead={lead} actions={actions}>
-      <Failure error={cancel.error} />
+      <Failure error={cancel.error ?? resume.error} />
       {trace.error && <Note tone="bad">{fromServer(trace.error)}</Note>}
       <PendingCalls trace={trace} />
       <div className="two-columns even">

@@ -24,6 +24,8 @@ const ACTIONS: Record<Api["AuditRow"]["action"], Phrase> = {
   "secret.set": "Set a secret",
   "secret.allowed": "Allowed an address for a secret",
   "secret.deleted": "Deleted a secret",
+  "secret.rotated": "Rotated the encryption key",
+  "run.resumed": "Resumed a run",
   "key.created": "Created a key",
   "key.revoked": "Revoked a key",
   "person.invited": "Invited a person",

@@ -1,7 +1,8 @@
 import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
 import { type Api, call } from "../api";
-import { changed, fieldsOf } from "../json";
+import { withProperty, withRequired } from "../forms/parameters";
+import { changed, type Fields, fieldsOf } from "../json";
 import { Button } from "../ui/Buttons";
 import { Failure, toast } from "../ui/Feedback";
 import { t } from "../words";
@@ -15,20 +16,17 @@ interface Props {
 
 /** The request is replaced. What a person has already written about the tool and its parameters stays. */
 function merged({ tool }: Typed, pasted: Api["Pasted"], isNew: boolean): Partial<Typed> {
-  const known = fieldsOf(fieldsOf(tool.parameters).properties);
-  const parameters = fieldsOf(pasted.tool.parameters);
-  const properties = Object.entries(fieldsOf(parameters.properties)).map(([name, field]) => [
-    name,
-    Object.hasOwn(known, name) ? known[name] : field,
-  ]);
+  let parameters: Fields = { type: "object", ...fieldsOf(tool.parameters) };
+  for (const [name, field] of Object.entries(fieldsOf(fieldsOf(pasted.tool.parameters).properties))) {
+    if (Object.hasOwn(fieldsOf(parameters.properties), name)) continue;
+    parameters = withRequired(withProperty(parameters, name, field), name, true);
+  }
   const { config, effect, confirm, name } = pasted.tool;
-  const safety = isNew || (tool.effect === "read" && effect !== "read") ? { effect, confirm } : {};
-  const next = changed(tool, {
-    name: tool.name || name,
-    config,
-    parameters: { ...parameters, properties: Object.fromEntries(properties) },
-    ...safety,
-  });
+  const safety =
+    isNew || (tool.effect === "read" && effect !== "read")
+      ? { effect, confirm: tool.confirm === "staff" ? "staff" : confirm }
+      : {};
+  const next = changed(tool, { name: tool.name || name, config, parameters, ...safety });
   return { tool: next, secrets: pasted.secrets, example: pasted.example };
 }
 

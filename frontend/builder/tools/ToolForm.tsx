@@ -1,4 +1,4 @@
-import type { ReactNode } from "react";
+import { type ReactNode, useState } from "react";
 import { useCatalog, useGet } from "../api";
 import { withReferencesRenamed } from "../forms/references";
 import { SchemaEditor } from "../forms/SchemaEditor";
@@ -8,8 +8,9 @@ import { TextEditor } from "../forms/TextEditor";
 import { NumberValue } from "../forms/Values";
 import { changed, type Fields, fieldsOf, textOf } from "../json";
 import { Segments } from "../ui/Buttons";
-import { Checkbox, Field, Group, Input, LabelledSelect } from "../ui/Field";
+import { Field, Group, Input } from "../ui/Field";
 import { fromServer, t } from "../words";
+import { Approval, Audience, Rules, withEffect } from "./Safety";
 
 interface Props {
   tool: Fields;
@@ -17,12 +18,6 @@ interface Props {
   newSecrets: string[];
   onChange: (tool: Fields) => void;
 }
-
-const EFFECTS: [string, string][] = [
-  ["read", t("Read: it only looks something up")],
-  ["write", t("Write: it changes something, and is never sent twice")],
-  ["idempotent", t("Repeatable write: sending it twice does no harm")],
-];
 
 const RARER_FIELDS = {
   properties: {
@@ -62,14 +57,17 @@ export function ToolForm({ tool, isNew, newSecrets, onChange }: Props) {
     "now",
   ];
   const secrets = [...new Set([...newSecrets, ...stored.map(({ name }) => name)])].map((name) => `secrets.${name}`);
-  const setEffect = (to: string) => ({
-    effect: to,
-    confirm: to === "read" ? undefined : effect === "read" || tool.confirm,
-  });
+  const [otherConfigs, keepConfigs] = useState<Record<string, unknown>>({});
 
   function setConfig(next: Fields, field: string) {
     const becomesAWrite = field === "method" && effect === "read" && !["GET", "HEAD"].includes(textOf(next.method));
-    set({ config: next, ...(becomesAWrite ? setEffect("write") : {}) });
+    set({ config: next, ...(becomesAWrite ? withEffect(tool, "write") : {}) });
+  }
+
+  function setKind(to: string) {
+    const configs = { ...otherConfigs, [textOf(tool.kind)]: config };
+    keepConfigs(configs);
+    set({ kind: to, config: configs[to] ?? kinds.find(({ kind }) => kind === to)?.starter });
   }
 
   function renameParameter(parameters: Fields, from: string, to: string) {
@@ -112,9 +110,7 @@ export function ToolForm({ tool, isNew, newSecrets, onChange }: Props) {
             label={t("Kind")}
             value={textOf(tool.kind)}
             options={kinds.map(({ kind, title }): [string, string] => [kind, fromServer(title)]).reverse()}
-            onChange={(to) =>
-              to !== tool.kind && set({ kind: to, config: kinds.find(({ kind }) => kind === to)?.starter })
-            }
+            onChange={setKind}
           />
         )}
         <SurroundingsContext value={{ variables: [...variables, ...secrets], config }}>
@@ -127,19 +123,24 @@ export function ToolForm({ tool, isNew, newSecrets, onChange }: Props) {
           />
         </SurroundingsContext>
       </Section>
-      <Section title={t("Safety and display")}>
-        <LabelledSelect label={t("Effect")} value={effect} options={EFFECTS} onChange={(to) => set(setEffect(to))} />
-        <Checkbox
-          label={t("Ask the end user before it runs")}
-          hint={
-            tool.confirm == null && effect !== "read"
-              ? t("Only a model's calls are asked about. Tick it afresh to include tool nodes.")
-              : undefined
-          }
-          checked={Boolean(tool.confirm ?? effect !== "read")}
-          onChange={({ target }) => set({ confirm: target.checked || (effect === "read" ? undefined : false) })}
-        />
+      <Section title={t("Safety")}>
         <SurroundingsContext value={{ variables, config }}>
+          <Approval tool={tool} set={set} />
+          <Rules tool={tool} set={set} />
+          <Audience tool={tool} set={set} />
+        </SurroundingsContext>
+      </Section>
+      <Section title={t("Display and limits")}>
+        <SurroundingsContext value={{ variables, config }}>
+          <Group label={t("Approval card")} hint={t("The action in plain words. Its arguments are listed under it.")}>
+            <TextEditor
+              label={t("Approval card")}
+              mode="line"
+              placeholder={t("Refund the order")}
+              value={textOf(tool.title)}
+              onChange={(title) => set({ title: title || undefined })}
+            />
+          </Group>
           <div className="columns">
             <Group label={t("Status card")}>
               <TextEditor

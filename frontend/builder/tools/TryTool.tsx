@@ -10,7 +10,7 @@ import { Button } from "../ui/Buttons";
 import { FormDialog } from "../ui/Dialog";
 import { Badge, Failure, Note } from "../ui/Feedback";
 import { Group } from "../ui/Field";
-import { Block } from "../ui/Page";
+import { Block, Facts } from "../ui/Page";
 import { fromServer, t } from "../words";
 import type { Typed } from "./unsaved";
 
@@ -37,7 +37,7 @@ export function TryTool({ typed: { tool, secrets, example } }: { typed: Typed })
         }}
       >
         <SchemaForm schema={fieldsOf(tool.parameters)} value={given} onChange={setGiven} />
-        {/\buser\b/.test(JSON.stringify(tool.config)) && (
+        {(Boolean(tool.only_for) || /\buser\b/.test(JSON.stringify([tool.config, tool.rules]))) && (
           <Group label={t("User")}>
             <JsonValue label={t("User")} value={user} onChange={(next) => setUser(fieldsOf(next))} />
           </Group>
@@ -69,22 +69,13 @@ export function TryTool({ typed: { tool, secrets, example } }: { typed: Typed })
           isDangerous
           title={t("Send this call for real?")}
           verb={t("Send it")}
-          submit={() => send({ ...attempt.variables, confirmed: true })}
-          then={(trial) => {
-            setTried(trial.tried);
-            attempt.reset();
-          }}
+          // This closes the dialog at once, so one confirmation can never send twice.
+          submit={async () => attempt.mutate({ ...attempt.variables, confirmed: true })}
+          then={() => undefined}
           onClose={attempt.reset}
         >
           <p>{t("This tool changes something, and a try is not a simulation.")}</p>
-          <dl className="facts">
-            {toConfirm.map(({ label, value }) => (
-              <div key={label}>
-                <dt>{label}</dt>
-                <dd>{value}</dd>
-              </div>
-            ))}
-          </dl>
+          <Facts facts={toConfirm} />
         </FormDialog>
       )}
     </section>

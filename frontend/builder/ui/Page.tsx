@@ -84,6 +84,17 @@ export function Block({ label, children }: { label: string; children: string }) 
   );
 }
 
+export const Facts = ({ facts }: { facts: { label: string; value: string }[] }) => (
+  <dl className="facts">
+    {facts.map(({ label, value }, index) => (
+      <div key={index}>
+        <dt>{label}</dt>
+        <dd>{value}</dd>
+      </div>
+    ))}
+  </dl>
+);
+
 /** The value, once it has stopped changing for a moment. */
 export function useSettled<T>(value: T, milliseconds = 300): T {
   const [settled, setSettled] = useState(value);

@@ -41,6 +41,7 @@ LEAST_ROLE = {
         "DELETE /workflows/{slug}/release",
         "POST /workflows/{slug}/single-node",
         "POST /runs/{run_id}/cancel",
+        "POST /runs/{run_id}/resume",
         "POST /runs/{run_id}/decisions",
         "POST /runs/{run_id}/steps/{step_id}/playground",
     ],

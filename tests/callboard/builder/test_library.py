@@ -30,7 +30,12 @@ def test_a_typed_credential_becomes_a_secret_that_stays_with_its_origin(staff, b
     assert backend.shop_requests[0].headers["Authorization"] == "Bearer typed-in-the-form"
     assert "Authorization: Bearer [secret]" in tried["request"]
     stored["config"]["url"] = backend.url.replace("127.0.0.1", "localhost")
-    assert "is bound to" in staff.admin.refusal("POST", "/tool/try", {"tool": stored, "arguments": LOOK_UP[1]})[1]
+    assert "is bound to" in staff.admin.refusal("PUT", "/tool", {"tool": stored, "version": 1})[1]
+    name = stored["config"]["headers"]["Authorization"].split(".")[1].split()[0]
+    staff.admin.ok("PUT", f"/secrets/{name}", {"value": "a-rotated-value"})
+    moved = staff.admin.ok("POST", "/tool/try", {"tool": stored, "arguments": LOOK_UP[1]})["tried"]
+    assert "may not be sent" in moved["error"]
+    assert {"name": name, "is_set": True, "origins": [backend.url]} in staff.admin.ok("GET", "/secrets")
     assert len(backend.shop_requests) == 1
 
 

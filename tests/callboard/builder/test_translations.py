@@ -15,7 +15,7 @@ SPEAK_TO_THE_BUILDER = [
     "callboard/accounts/*.py",
     "callboard/builder/*.py",
     "tools/advice.py",
-    "tools/curl.py",
+    "tools/curl*.py",
     "workflows/actions/drafts.py",
     "workflows/actions/library.py",
     "workflows/actions/trying.py",

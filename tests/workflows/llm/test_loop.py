@@ -8,7 +8,7 @@ from tests.support.bundles import LOOK_UP, REFUND, assistant, find_order, model,
 
 
 def roles_and_texts(prompt):
-    return [(message["role"], message["content"]) for message in prompt["messages"]]
+    return [(message["role"], message["content"]) for message in prompt["messages"][1:]]
 
 
 def test_text_and_calls_are_both_kept_in_history(admin, backend):
@@ -17,7 +17,7 @@ def test_text_and_calls_are_both_kept_in_history(admin, backend):
     assert run["answer"] == "One moment.\n\nIt has shipped."
     admin.reply(run, "Sure?")
     call = {"id": "id0", "type": "function", "function": {"name": "find_order", "arguments": '{"order": "X7"}'}}
-    assert backend.prompts[-1]["messages"] == [
+    assert backend.histories[-1] == [
         {"role": "system", "content": "Be brief."},
         {"role": "user", "content": "Where is X7?"},
         {"role": "assistant", "content": "One moment.", "tool_calls": [call]},
@@ -85,7 +85,7 @@ def test_tool_choice_is_forced_for_the_first_round_only(admin, backend, choice, 
 def test_a_server_that_ignores_a_forced_choice_is_told_in_words(admin, backend):
     backend.script = [says("No need to look."), calls(LOOK_UP), says("Found.")]
     run = admin.run(admin.publish(assistant(backend, find_order(backend), tool_choice="required")))
-    assert "First call the tool find_order" in backend.prompts[1]["messages"][-1]["content"]
+    assert "First call the tool find_order" in backend.histories[1][-1]["content"]
     assert run["answer"] == "Found."
     assert "No need" not in json.dumps(admin.events(run))
 
@@ -147,7 +147,7 @@ def test_the_oldest_whole_turns_give_way(admin, backend):
     kept = [text[:6] for role, text in roles_and_texts(backend.prompts[-1]) if role == "user"]
     assert 2 <= len(kept) < 10
     assert kept == [f"Turn {turn}" for turn in range(10 - len(kept), 10)]
-    assert backend.prompts[-1]["messages"][0]["role"] == "user"
+    assert backend.histories[-1][0]["role"] == "user"
 
 
 def test_one_conversations_overflow_costs_no_other_its_history(admin, backend):
@@ -156,7 +156,7 @@ def test_one_conversations_overflow_costs_no_other_its_history(admin, backend):
     slug = admin.publish(assistant(backend))
     assert admin.reply(admin.run(slug))["answer"] == "B."
     admin.reply(admin.run(slug, "I am Ada."))
-    assert backend.prompts[-1]["messages"][0]["content"] == "I am Ada."
+    assert backend.histories[-1][0]["content"] == "I am Ada."
 
 
 def test_reasoning_goes_back_to_the_model_but_never_to_the_user(admin, backend):
@@ -164,7 +164,7 @@ def test_reasoning_goes_back_to_the_model_but_never_to_the_user(admin, backend):
     run = admin.run(admin.publish(assistant(backend)))
     admin.reply(run)
     assert "A plan." not in json.dumps([run, admin.events(run)])
-    assert backend.prompts[1]["messages"][1]["reasoning_content"] == "A plan."
+    assert backend.histories[1][1]["reasoning_content"] == "A plan."
 
 
 def test_a_node_sees_what_was_said_but_only_its_own_calls(admin, backend):
@@ -190,4 +190,4 @@ def test_a_structured_answer_is_checked_and_corrected(admin, backend):
     bundle = workflow(reader, node("done", "end", output="{{ reader.data }}"), models=[model(backend)])
     run = admin.run(admin.publish(bundle))
     assert (run["output"], run["answer"]) == ({"stars": 5}, "")
-    assert "stars: 'five' is not of type 'integer'" in backend.prompts[1]["messages"][-1]["content"]
+    assert "stars: 'five' is not of type 'integer'" in backend.histories[1][-1]["content"]

@@ -87,7 +87,7 @@ def test_a_replay_keeps_the_order_of_parallel_messages(admin, backend):
     edges = [("start", "slow"), ("slow", "late"), ("start", "early"), ("early", "mid"), ("late", "ai"), ("mid", "ai")]
     bundle = workflow(*nodes, edges=edges, tools=[refund(backend)], models=[model(backend)])
     admin.decide(admin.run(admin.publish(bundle)), "approve")
-    before, after_it = (prompt["messages"][1]["content"] for prompt in backend.prompts)
+    before, after_it = (history[1]["content"] for history in backend.histories)
     assert before == after_it
 
 

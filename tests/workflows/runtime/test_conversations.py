@@ -7,7 +7,7 @@ from workflows.runtime.redis import blocking_client
 
 
 def texts(prompt):
-    return [message["content"] for message in prompt["messages"]]
+    return [message["content"] for message in prompt["messages"] if message["role"] != "system"]
 
 
 def test_messages_run_one_at_a_time_in_order(admin, backend):
@@ -62,7 +62,7 @@ def test_a_conversation_stays_on_its_release(admin, backend):
     admin.publish(bundle)
     admin.reply(run)
     admin.run(run["slug"])
-    assert [texts(prompt)[0] for prompt in backend.prompts] == ["Old", "Old", "New"]
+    assert [prompt["messages"][0]["content"][:3] for prompt in backend.prompts] == ["Old", "Old", "New"]
 
 
 def test_the_trace_holds_every_request_reply_and_call(admin, backend):

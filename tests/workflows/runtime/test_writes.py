@@ -197,4 +197,4 @@ def test_a_shadow_run_reads_but_leaves_no_mark(admin, backend):
     assert "not sent" in backend.last_results[1]
     assert [request.path for request in backend.shop_requests] == ["/find_order"]
     admin.reply(run)
-    assert len(backend.prompts[-1]["messages"]) == 3
+    assert len(backend.histories[-1]) == 3

@@ -1,0 +1,16 @@
+"""The staff's inbox."""
+
+from callboard.accounts.models import Role
+from callboard.builder.paging import Page, page_of
+from callboard.builder.routing import Request, route
+from workflows.actions import inbox
+
+
+@route("GET", "/inbox", Role.ADMIN)
+def read_inbox(request: Request, page: int = 1) -> Page[inbox.Entry]:
+    return page_of(inbox.waiting(), page, inbox.entry_for)
+
+
+@route("GET", "/inbox/count", Role.ADMIN)
+def count_inbox(request: Request) -> int:
+    return inbox.waiting().count()

@@ -1,0 +1,120 @@
+"""A comparison of two templates. Branch nodes and tools' rules are made of these."""
+
+import operator
+import re
+from collections.abc import Callable, Collection
+from datetime import date, datetime
+from decimal import Decimal
+from typing import Self
+
+from pydantic import Field, field_validator, model_validator
+
+from tools import templates
+from tools.definition import Definition
+from tools.errors import Failure
+from tools.values import Json, as_text, dump
+
+_NUMERIC = re.compile(r"[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d{1,4})?")
+
+Test = Callable[[Json, Json], bool]
+
+
+def _number(value: Json) -> Decimal | None:
+    text = as_text(value).strip()
+    return Decimal(text) if _NUMERIC.fullmatch(text) else None
+
+
+def _equal(left: Json, right: Json) -> bool:
+    """Text is read as a number or a truth value only beside one: "007" equals 7, but not "7"."""
+    if isinstance(left, bool) or isinstance(right, bool):
+        return as_text(left).strip().lower() == as_text(right).strip().lower()
+    if isinstance(left, int | float) or isinstance(right, int | float):
+        return _number(left) == _number(right)
+    return bool(left == right)
+
+
+def _ordering(compare: Callable[[Decimal, Decimal], bool]) -> Test:
+    def test(left: Json, right: Json) -> bool:
+        first, second = _number(left), _number(right)
+        if first is None or second is None:
+            raise Failure(f"Cannot order {dump(left)[:80]} and {dump(right)[:80]}: both must be numbers.")
+        return compare(first, second)
+
+    return test
+
+
+def _in_time(compare: Callable[[date, date], bool]) -> Test:
+    """A day beside a moment is compared with that moment's own day, so today is not after `now`."""
+
+    def test(left: Json, right: Json) -> bool:
+        try:
+            first, second = datetime.fromisoformat(left), datetime.fromisoformat(right)
+            has_a_day = min(len(left), len(right)) <= len("2000-01-01")
+            return compare(first.date(), second.date()) if has_a_day else compare(first, second)
+        except (TypeError, ValueError):
+            sides = f"{dump(left)[:80]} and {dump(right)[:80]}"
+            raise Failure(f"Cannot order {sides}: both must be dates, or times with a time zone.") from None
+
+    return test
+
+
+def _folded(value: Json) -> str:
+    return templates.plain(value).casefold()
+
+
+def _contains(left: Json, right: Json) -> bool:
+    if isinstance(left, list | dict):
+        return any(_equal(each, right) for each in left)
+    return left is not None and right is not None and _folded(right) in _folded(left)
+
+
+def _empty(left: Json, _right: Json) -> bool:
+    return (left.strip() if isinstance(left, str) else left) in (None, "", [], {})
+
+
+def _negated(test: Test) -> Test:
+    return lambda left, right: not test(left, right)
+
+
+TESTS: dict[str, Test] = {
+    "==": _equal,
+    "!=": _negated(_equal),
+    ">": _ordering(operator.gt),
+    ">=": _ordering(operator.ge),
+    "<": _ordering(operator.lt),
+    "<=": _ordering(operator.le),
+    "after": _in_time(operator.gt),
+    "not_before": _in_time(operator.ge),
+    "before": _in_time(operator.lt),
+    "not_after": _in_time(operator.le),
+    "contains": _contains,
+    "not_contains": _negated(_contains),
+    "starts_with": lambda left, right: _folded(left).startswith(_folded(right)),
+    "ends_with": lambda left, right: _folded(left).endswith(_folded(right)),
+    "empty": _empty,
+    "not_empty": _negated(_empty),
+}
+
+
+class Condition(Definition):
+    left: Json
+    op: str = Field(json_schema_extra={"enum": [*TESTS]})
+    right: Json = None
+
+    @field_validator("op")
+    @classmethod
+    def _is_known(cls, op: str) -> str:
+        if op not in TESTS:
+            raise ValueError(f"{op} is not one of {' '.join(TESTS)}")
+        return op
+
+    @model_validator(mode="after")
+    def _has_both_sides(self) -> Self:
+        if "right" not in self.model_fields_set and not self.op.endswith("empty"):
+            raise ValueError("fill in the value to compare with (`right`)")
+        return self
+
+    def holds(self, scope: templates.Scope, optional: Collection[str] = ()) -> bool:
+        """What is missing under an `optional` name is null. Raises Failure when the sides cannot be compared."""
+        left, right = (templates.render(side, scope, optional) for side in (self.left, self.right))
+        return TESTS[self.op](left, right)

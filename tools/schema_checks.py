@@ -1,0 +1,115 @@
+"""jsonschema as Callboard runs it: exact decimals, ECMAScript's patterns, no fetching, and a deadline."""
+
+import re
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from fractions import Fraction
+from functools import lru_cache
+from types import SimpleNamespace
+
+import regex
+from jsonschema import Draft202012Validator, FormatChecker, ValidationError, validators
+from jsonschema import _keywords as keywords
+from jsonschema import _legacy_keywords as legacy_keywords
+from jsonschema import _utils as utils
+from jsonschema.protocols import Validator
+from referencing import Registry
+
+from tools.values import Json, fingerprint, parse
+
+MAX_PATTERN_SECONDS = 0.25
+MAX_SECONDS = 3
+
+_deadline: ContextVar[float] = ContextVar("deadline")
+Keyword = Callable[[Validator, Json, Json, Json], Iterator[ValidationError]]
+
+
+class TooSlow(Exception):
+    pass
+
+
+@contextmanager
+def in_limited_time() -> Iterator[None]:
+    """Counts this thread's own work, so that a busy machine refuses nothing."""
+    token = _deadline.set(time.thread_time() + MAX_SECONDS)
+    try:
+        yield
+    finally:
+        _deadline.reset(token)
+
+
+def _check_the_time() -> None:
+    if time.thread_time() > _deadline.get(float("inf")):
+        raise TooSlow(f"checking it against the schema takes more than {MAX_SECONDS} seconds")
+
+
+@lru_cache(maxsize=1024)
+def _as_in_ecmascript(pattern: str) -> "regex.Pattern[str]":
+    """There $ does not match before a last line break, and digits and letters are ASCII but spaces are not."""
+
+    def translate(part: re.Match[str]) -> str:
+        if part[0] == "$":
+            return r"\Z"
+        return f"(?u:{part[0]})" if r"\s" in part[0].lower() else part[0]
+
+    return regex.compile(re.sub(r"\\.|\[(?:\\.|[^]\\])*]|\$", translate, pattern), regex.ASCII)
+
+
+def search(pattern: str, text: str) -> bool:
+    _check_the_time()
+    try:
+        return bool(_as_in_ecmascript(pattern).search(text, timeout=MAX_PATTERN_SECONDS))
+    except TimeoutError:
+        raise TooSlow(f"the schema's pattern {pattern[:80]} is too slow on this value") from None
+
+
+# jsonschema matches patterns in five places, with no option for how.
+for _module in (keywords, legacy_keywords, utils):
+    _module.re = SimpleNamespace(search=search)  # type: ignore[attr-defined]
+
+
+def _multiple_of(validator: Validator, step: float, number: Json, _schema: Json) -> Iterator[ValidationError]:
+    # In binary floating point 19.99 is not a multiple of 0.01.
+    if validator.is_type(number, "number") and Fraction(str(number)) % Fraction(str(step)):
+        yield ValidationError(f"{number} is not a multiple of {step}")
+
+
+def _unique_items(validator: Validator, wanted: bool, items: Json, _schema: Json) -> Iterator[ValidationError]:
+    # The library's own check takes quadratic time over objects.
+    if wanted and validator.is_type(items, "array") and len(set(map(fingerprint, items))) < len(items):
+        yield ValidationError("the items must all be different")
+
+
+def _timed(keyword: Keyword) -> Keyword:
+    def check(validator: Validator, setting: Json, value: Json, schema: Json) -> Iterator[ValidationError]:
+        _check_the_time()
+        return keyword(validator, setting, value, schema)
+
+    return check
+
+
+_formats = FormatChecker()
+
+
+@_formats.checks("email")
+def _is_one_address(text: object) -> bool:
+    """The library asks only for an @, which lets through a list of addresses or a line break."""
+    word = r"""[^\s\x00-\x1f@,;:<>()\[\]\\".]+"""
+    return not isinstance(text, str) or bool(re.fullmatch(rf"{word}(\.{word})*@{word}(\.{word})+", text))
+
+
+@lru_cache(maxsize=1024)
+def validator_of(schema_text: str) -> Validator:
+    schema = parse(schema_text)
+    dialect = validators.validator_for(schema, Draft202012Validator)
+    # Only these keywords can make a small schema do endless work.
+    branching = dialect.VALIDATORS.keys() & {"$ref", "$dynamicRef", "$recursiveRef", "anyOf", "oneOf", "allOf"}
+    own = {name: _timed(dialect.VALIDATORS[name]) for name in branching}
+    own |= {"multipleOf": _multiple_of, "uniqueItems": _unique_items}
+    extended = validators.extend(dialect, own)  # type: ignore[no-untyped-call]
+    validator: Validator = extended(
+        schema, format_checker=_formats, registry=Registry()
+    )  # empty, so nothing is fetched
+    return validator

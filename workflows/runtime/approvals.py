@@ -1,0 +1,68 @@
+"""Asking the end user or staff about one exact call. The answer is a step of that call, so it works for no other."""
+
+import asyncio
+from dataclasses import dataclass
+from uuid import UUID
+
+from tools import arguments, calling
+from tools.contract import ToolSpec
+from tools.values import Json
+from workflows.engine.contract import Halt
+from workflows.models import Step
+from workflows.runtime.events import EventLog
+from workflows.runtime.journal import Journal
+
+REJECTED = {
+    Step.APPROVAL: "The user did not approve this call, so it was not run.",
+    Step.STAFF_APPROVAL: "Staff did not approve this call, so it was not run.",
+}
+WITH_STAFF = "Pending: the call has not been sent, and waits for staff to approve it. Do not make it again."
+
+
+class Refused(Exception):
+    """The call is turned down before anything is sent."""
+
+
+@dataclass(frozen=True)
+class Call:
+    key: str
+    tool: ToolSpec
+    request: dict[str, Json]  # as journalled
+    scope: dict[str, Json]
+
+
+class Decisions:
+    def __init__(self, journal: Journal, events: EventLog) -> None:
+        self.awaited: list[UUID] = []
+        self.in_order = asyncio.Lock()  # keeps approvals in the order of their calls
+        self._journal, self._events = journal, events
+
+    def asked_about(self, call_key: str) -> list[Step]:
+        return [step for kind in Step.APPROVALS if (step := self._journal.steps.get(f"{call_key}/{kind}"))]
+
+    def show(self, call: Call) -> None:
+        for step in self.asked_about(call.key):
+            card = {
+                "id": str(step.id),
+                "call_id": call.key,
+                "tool": call.tool.name,
+                "title": calling.title(call.tool, call.scope),
+                "fields": arguments.labelled(call.tool.parameters, step.request["arguments"]),
+                "by": "staff" if step.kind == Step.STAFF_APPROVAL else "user",
+            }
+            self._events.emit({"type": "approval.requested", **card})
+            if step.result:
+                self._events.emit({"type": "approval.decided", "id": card["id"], "decision": step.result["decision"]})
+
+    def require(self, call: Call, kind: str) -> None:
+        """Returns only once the approval that was asked for has been given."""
+        self.show(call)
+        if self.on(f"{call.key}/{kind}", WITH_STAFF if kind == Step.STAFF_APPROVAL else REJECTED[kind]) != "approve":
+            raise Refused(REJECTED[kind])
+
+    def on(self, key: str, meanwhile: str) -> str:
+        step = self._journal.steps[key]
+        if not step.result:
+            self.awaited.append(step.id)
+            raise Halt(meanwhile)
+        return str(step.result["decision"])

@@ -1,0 +1,40 @@
+"""How a run stands, as callers are told."""
+
+from django.db.models import QuerySet
+
+from tools.values import Json
+from workflows.engine.transcript import Event, Transcript
+from workflows.models import FINISHED, Run, Status, Step
+
+DECISIONS = dict.fromkeys(Step.APPROVALS, ("approve", "reject")) | {Step.UNKNOWN_OUTCOME: ("done", "retry", "failed")}
+
+
+def undecided(run: Run, *kinds: str) -> QuerySet[Step]:
+    return run.steps.filter(kind__in=kinds, finished_at=None)
+
+
+def pending(run: Run) -> list[dict[str, Json]]:
+    if run.status in FINISHED:
+        return []
+    return [as_pending(step) for step in undecided(run, *DECISIONS).order_by("started_at", "key")]
+
+
+def as_pending(step: Step) -> dict[str, Json]:
+    shown = {name: step.request[name] for name in ("tool", "arguments", "reason") if name in step.request}
+    kind = {"kind": Step.APPROVAL, "by": "staff"} if step.kind == Step.STAFF_APPROVAL else {"kind": step.kind}
+    return {"id": str(step.id), **kind, **shown}
+
+
+def closing_event(run: Run, awaited: list[dict[str, Json]]) -> Event:
+    if run.status == Status.WAITING:
+        return {"type": "run.waiting", "pending": awaited}
+    return {"type": "run.finished", **outcome(run)}
+
+
+def outcome(run: Run) -> dict[str, Json]:
+    return {
+        "status": str(run.status),
+        "answer": Transcript(run.transcript).answer,
+        "output": run.output if run.status == Status.SUCCEEDED else None,
+        "error": run.error or None,
+    }
