@@ -8,10 +8,10 @@ from types import SimpleNamespace
 import django
 import pytest
 
-from tests.support import postgres
 from tests.support.backend import Backend
 from tests.support.client import Client
 from tests.support.members import new_member
+from tests.support.postgres import Postgres
 from tests.support.processes import Server
 
 
@@ -28,7 +28,9 @@ def pytest_configure(config):
     config.add_cleanup(lambda: shutil.rmtree(home, ignore_errors=True))
     os.environ |= {"CALLBOARD_HOME": home, "DJANGO_SETTINGS_MODULE": "callboard.settings"}
     if config.getoption("postgres"):
-        os.environ["DATABASE_URL"] = postgres.start(config.add_cleanup)
+        postgres = Postgres().__enter__()
+        config.add_cleanup(postgres.__exit__)
+        os.environ["DATABASE_URL"] = postgres.url
     django.setup()
 
     from hypothesis import settings  # noqa: PLC0415  (pytest has to load its plugin first)

@@ -6,8 +6,9 @@ import subprocess
 import pytest
 
 from tests.support.backend import Pause, after, as_json, calls, says
-from tests.support.bundles import LOOK_UP, REFUND, assistant, find_order, refund
-from tests.support.processes import COMMAND, callboard, environment
+from tests.support.bundles import LOOK_UP, REFUND, assistant, find_order, node, refund, workflow
+from tests.support.client import Client
+from tests.support.processes import COMMAND, Server, callboard, environment
 from tools import secrets
 
 
@@ -81,3 +82,34 @@ def test_a_secret_loses_only_its_last_line_break(server, typed, stored):
 
 def test_the_migrations_match_the_models(server):
     assert callboard("makemigrations", "--check", "--dry-run").returncode == 0
+
+
+def uses_its_secret(server, backend):
+    admin = Client(server.url, server.new_key("admin"))
+    tool = find_order(backend, config={"headers": {"X-Token": "{{ secrets.TOKEN }}"}})
+    admin.run(admin.publish(workflow(node("find", "tool", tool="find_order", arguments=LOOK_UP[1]), tools=[tool])))
+    return backend.shop_requests.pop().headers["X-Token"] == "a-secret-value"
+
+
+def test_the_key_file_is_rotated_under_a_running_server(backend, tmp_path):
+    env, file = environment(tmp_path), tmp_path / "secret.key"
+    callboard("secret", "set", "TOKEN", stdin="a-secret-value", env=env)
+    with Server("--no-examples", env=env) as server:
+        old = file.read_text().strip()
+        assert "new key: 1" in callboard("secret", "rotate", env=env).stdout
+        new, kept = file.read_text().split()
+        assert (kept, new != old, file.stat().st_mode & 0o777) == (old, True, 0o600)
+        file.write_text(new)
+        assert uses_its_secret(server, backend)
+
+
+def test_a_key_from_the_environment_is_rotated_whole_or_not_at_all(backend, tmp_path):
+    def keys(current, old=""):
+        return environment(tmp_path, CALLBOARD_SECRET_KEY=current, CALLBOARD_OLD_SECRET_KEYS=old)
+
+    callboard("secret", "set", "TOKEN", stdin="a-secret-value", env=keys("first"))
+    assert "CALLBOARD_OLD_SECRET_KEYS" in callboard("secret", "rotate", env=keys("second")).stderr
+    assert "No key can read the secret TOKEN" in callboard("secret", "rotate", env=keys("second", "wrong")).stderr
+    assert callboard("secret", "rotate", env=keys("second", "first")).returncode == 0
+    with Server("--no-examples", env=keys("second")) as server:
+        assert uses_its_secret(server, backend)

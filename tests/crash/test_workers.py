@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from tests.support.backend import Pause, after, as_json, calls, says
 from tests.support.bundles import REFUND, assistant, refund
-from tests.support.processes import eventually
+from tests.support.processes import eventually, is_alive
 from workflows.models import Run
 from workflows.runtime.redis import blocking_client
 from workflows.runtime.sweeper import MAX_RECOVERIES
@@ -41,18 +41,6 @@ def test_a_killed_worker_is_replaced_when_its_lease_runs_out(server, admin, back
     assert len(backend.shop_requests) == 1
     texts = [event.get("text") for event in admin.events(run) if event["type"].startswith("text.")]
     assert texts == ["Half a", None, "Refunded."]
-
-
-@pytest.mark.parametrize(
-    ("effect", "status", "sent"), [("read", "succeeded", 2), ("idempotent", "succeeded", 2), ("write", "waiting", 1)]
-)
-def test_killed_during_a_call(server, admin, backend, sending, effect, status, sent):
-    run = start(admin, backend, effect=effect)
-    sending.reached()
-    server.replace_worker(signal.SIGKILL)
-    expire_lease(run)
-    assert (admin.at_rest(run)["status"], len(backend.shop_requests)) == (status, sent)
-    assert len({request.headers["Idempotency-Key"] for request in backend.shop_requests}) == 1
 
 
 @pytest.mark.parametrize("ending", ["", "failed"], ids=["played once more", "not played again"])
@@ -119,3 +107,27 @@ def test_redis_dies_in_the_middle_of_an_answer(server, admin, backend):
     assert list(events)[-1]["answer"] == "One two"
     assert admin.reply(run)["answer"] == "Three"
     assert backend.histories[-1][1]["content"] == "One two"
+
+
+def test_with_no_worker_left_a_run_is_queued_not_running(server, admin, backend):
+    thinking = Pause()
+    backend.script = [after(thinking, None), says("Back.")]
+    run = start(admin, backend)
+    thinking.reached()
+    server.workers.pop().kill()
+    expire_lease(run)
+    eventually(lambda: admin.ok("GET", f"/runs/{run['id']}")["status"] == "queued")
+    server.start_worker()
+    assert admin.at_rest(run)["answer"] == "Back."
+
+
+def test_the_web_process_dies_in_the_middle_of_a_write(server, admin, backend, sending):
+    run = start(admin, backend)
+    sending.reached()
+    seen = next(event for event in admin.follow(run) if event["type"] == "tool.started")
+    web = server.child("callboard.asgi")
+    web.kill()
+    eventually(lambda: not is_alive(web))
+    sending.release()
+    later = [event["type"] for event in admin.events(run, seen["event_id"])]
+    assert (later[0], later[-1], len(backend.shop_requests)) == ("tool.finished", "run.finished", 1)

@@ -9,20 +9,30 @@ from pathlib import Path
 from tests.support.processes import free_port
 
 
-def start(add_cleanup):
-    """Returns its URL."""
-    found = shutil.which("pg_ctl") or max(Path("/usr/lib/postgresql").glob("*/bin/pg_ctl"), default=None)
-    assert found, "PostgreSQL is not installed."
-    folder, port = tempfile.mkdtemp(prefix="callboard-postgres-"), free_port()
-    owner = "postgres" if os.geteuid() == 0 else None  # it refuses to run as root
-    if owner:
-        shutil.chown(folder, owner)
+class Postgres:
+    def __enter__(self):
+        self._program = shutil.which("pg_ctl") or max(Path("/usr/lib/postgresql").glob("*/bin/pg_ctl"), default=None)
+        assert self._program, "PostgreSQL is not installed."
+        self._folder, self._port = tempfile.mkdtemp(prefix="callboard-postgres-"), free_port()
+        self._owner = "postgres" if os.geteuid() == 0 else None  # it refuses to run as root
+        if self._owner:
+            shutil.chown(self._folder, self._owner)
+        self.url = f"postgres://callboard@127.0.0.1:{self._port}/postgres"
+        self._control("init", "-o", "--auth=trust --username=callboard --encoding=UTF8 --no-locale --no-sync")
+        self.start()
+        return self
 
-    def pg_ctl(*words):
-        subprocess.run([found, "--silent", "-D", "data", *words], cwd=folder, user=owner, check=True)
+    def __exit__(self, *_):
+        self.crash()
+        shutil.rmtree(self._folder)
 
-    add_cleanup(lambda: shutil.rmtree(folder))
-    pg_ctl("init", "-o", "--auth=trust --username=callboard --encoding=UTF8 --no-locale --no-sync")
-    pg_ctl("start", "-l", "log", "-o", f"-p {port} -h 127.0.0.1 -k {folder}")
-    add_cleanup(lambda: pg_ctl("stop", "-m", "immediate"))
-    return f"postgres://callboard@127.0.0.1:{port}/postgres"
+    def start(self):
+        self._control("start", "-l", "log", "-o", f"-p {self._port} -h 127.0.0.1 -k {self._folder}")
+
+    def crash(self):
+        self._control("stop", "-m", "immediate")
+
+    def _control(self, *words):
+        subprocess.run(
+            [self._program, "--silent", "-D", "data", *words], cwd=self._folder, user=self._owner, check=True
+        )

@@ -10,7 +10,8 @@ from pathlib import Path
 
 import psutil
 
-COMMAND = [sys.executable, str(Path(__file__).parents[2] / "manage.py")]
+ROOT = Path(__file__).parents[2]
+COMMAND = [sys.executable, str(ROOT / "manage.py")]
 
 
 def free_port():
@@ -74,6 +75,10 @@ class Server:
 
     def start_worker(self):
         self.workers.append(self._spawn("worker"))
+
+    def start_doomed_worker(self):
+        command = [sys.executable, "-m", "tests.support.doomed_worker"]
+        self.workers.append(subprocess.Popen(command, cwd=ROOT, env=self.env, stdout=self._log, stderr=self._log))
 
     def replace_worker(self, how):
         worker = self.workers.pop()

@@ -4,6 +4,7 @@ import pytest
 
 from tests.support.bundles import parameters
 from tools import arguments as checking
+from tools import schema_checks
 from tools.errors import Failure
 
 LINE = parameters(count={"type": "integer", "maximum": 5})
@@ -74,3 +75,78 @@ def test_nested_json_sent_as_text_is_read_only_where_text_is_not_wanted():
 def test_arguments_must_be_an_object():
     with pytest.raises(Failure, match="must be a JSON object"):
         check(parameters(), [1])
+
+
+@pytest.mark.parametrize(
+    ("words", "day"),
+    [
+        ("Tomorrow ", "2027-01-01"),
+        ("the day after tomorrow", "2027-01-02"),
+        ("in 2 weeks", "2027-01-14"),
+        ("3 days ago", "2026-12-28"),
+        ("明天", "2027-01-01"),
+        ("大后天", "2027-01-03"),
+        ("两天后", "2027-01-02"),
+        ("下周一", "2027-01-04"),
+        ("本周日", "2027-01-03"),
+    ],
+)
+def test_a_day_in_words_becomes_a_date_wherever_a_date_is_wanted(words, day):
+    optional = {"anyOf": [{"$ref": "#/$defs/day"}, {"type": "null"}]}
+    schema = parameters(trips={"items": parameters(on=optional)}, note={}) | {
+        "$defs": {"day": {"type": "string", "format": "date"}}
+    }
+    given = {"trips": [{"on": words}], "note": words}
+    assert check(schema, given)[0] == {"trips": [{"on": day}], "note": words}
+    assert given["trips"] == [{"on": words}]
+
+
+@pytest.mark.parametrize("words", ["next Friday", "周五", "01/02/2027", "soon"])
+def test_a_day_with_two_meanings_goes_back_with_todays_date(words):
+    with pytest.raises(Failure, match="Today is Thursday, 2026-12-31"):
+        check(parameters(on={"format": "date"}), {"on": words})
+
+
+@pytest.mark.parametrize(
+    "address", ["a@", "a@b", "a b@c.de", "a@b.de,c@d.de", "a@b.de\nBcc: c", "Ann <a@b.de>", "a..b@c.de"]
+)
+def test_an_email_is_one_whole_address(address):
+    schema = parameters(to={"format": "email"})
+    assert check(schema, {"to": "o'neil+tag@例子.example"})
+    with pytest.raises(Failure, match="is not a 'email'"):
+        check(schema, {"to": address})
+
+
+SLOW, ALMOST = "^(a|aa)+$", "a" * 60 + "!"
+
+
+@pytest.mark.parametrize(
+    ("schema", "given"),
+    [
+        (parameters(x={"pattern": SLOW}), {"x": ALMOST}),
+        ({"patternProperties": {SLOW: {}}}, {ALMOST: 1}),
+        (parameters(x={"additionalProperties": False, "patternProperties": {SLOW: {}}}), {"x": {ALMOST: 1}}),
+        (parameters(x={"unevaluatedProperties": False, "patternProperties": {SLOW: {}}}), {"x": {ALMOST: 1}}),
+    ],
+)
+def test_a_slow_pattern_refuses_the_call(schema, given):
+    with pytest.raises(Failure, match="too slow"):
+        check(schema, given)
+
+
+def test_so_does_a_schema_that_doubles_its_work(monkeypatch):
+    monkeypatch.setattr(schema_checks, "MAX_SECONDS", 0.1)
+    doubling = {f"n{n}": {"allOf": [{"$ref": f"#/$defs/n{n + 1}"}] * 2} for n in range(40)} | {"n40": {}}
+    with pytest.raises(Failure, match="takes more than"):
+        check(parameters(x={"$ref": "#/$defs/n0"}) | {"$defs": doubling}, {"x": 1})
+
+
+def test_a_card_labels_every_value_and_hides_none():
+    schema = parameters(lines={"items": parameters(sku={"title": "Product"})})
+    arguments = {"lines": [{"sku": "A", "unitPrice": 5}], "tags": [], "payTo": "ann\u202e"}
+    assert [tuple(row.values()) for row in checking.labelled(schema, arguments)] == [
+        ("Lines 1 › Product", "A"),
+        ("Lines 1 › Unit price", "5"),
+        ("Tags", "[]"),
+        ("Pay to", "ann⟨U+202E⟩"),
+    ]

@@ -5,7 +5,7 @@ import pytest
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
-from tests.support.backend import as_json, calls, says
+from tests.support.backend import as_json, calls, says, streamed
 from tests.support.bundles import LOOK_UP, REFUND, assistant, find_order, node, refund, workflow
 from tests.support.sockets import Visitor
 from workflows.runtime.redis import blocking_client
@@ -77,9 +77,33 @@ def test_a_visitor_cannot_choose_a_user(visit, greeter):
 
 
 def test_a_new_identity_does_not_escape_the_rate_limit(visit, greeter):
-    visitor = visit(greeter)
-    assert {visitor.send()["type"] for _ in range(30)} == {"accepted"}
+    first, second = visit(greeter), visit(greeter)
+    assert [first.send()["type"] for _ in range(21)] == ["accepted"] * 20 + ["refused"]
+    assert {second.send()["type"] for _ in range(10)} == {"accepted"}
     assert visit(greeter).send()["status"] == 429
+
+
+def test_visitors_share_a_token_budget_by_default_which_a_key_does_not(admin, backend, visit):
+    usage = {"choices": [], "usage": {"prompt_tokens": 2_000_000}}
+    backend.script = [streamed(*says("Long.").parts[:-1], usage), says("Hi.")]
+    slug = admin.publish(assistant(backend, public=True))
+    first = visit(slug)
+    first.send(timezone="Nowhere/Real")
+    first.until("run.finished")
+    assert visit(slug).send()["status"] == 429
+    assert admin.run(slug)["answer"] == "Hi."
+
+
+def test_a_visitor_is_not_signed_in_and_cannot_approve_for_staff(admin, backend, visit):
+    tools = find_order(backend, only_for="signed_in"), refund(backend, confirm="staff")
+    backend.script = [calls(REFUND)]
+    visitor = visit(admin.publish(assistant(backend, *tools, public=True)))
+    run, card = visitor.send()["run"], visitor.until("approval.requested")
+    assert [tool["function"]["name"] for tool in backend.prompts[0]["tools"]] == ["refund"]
+    assert (card["by"], visitor.ask("decide", run_id=run["id"], id=card["id"], decision="approve")["status"]) == (
+        "staff",
+        403,
+    )
 
 
 def test_another_site_cannot_open_the_socket(visit, greeter):

@@ -17,8 +17,8 @@ def test_text_and_calls_are_both_kept_in_history(admin, backend):
     assert run["answer"] == "One moment.\n\nIt has shipped."
     admin.reply(run, "Sure?")
     call = {"id": "id0", "type": "function", "function": {"name": "find_order", "arguments": '{"order": "X7"}'}}
+    assert backend.prompts[-1]["messages"][0]["content"].startswith("Be brief.\n\nToday is ")
     assert backend.histories[-1] == [
-        {"role": "system", "content": "Be brief."},
         {"role": "user", "content": "Where is X7?"},
         {"role": "assistant", "content": "One moment.", "tool_calls": [call]},
         {"role": "tool", "tool_call_id": "id0", "content": '{"got": {"order": "X7"}}'},

@@ -1,0 +1,159 @@
+"""Refunds are made while workers, the web process and Redis are killed at random. The shop counts what it receives.
+
+The shop ignores Idempotency-Key, so nothing but Callboard keeps a refund from being made twice. The seed fixes the
+kills and the users' answers, but not the moments at which processes are scheduled.
+"""
+
+import argparse
+import random
+import sys
+import tempfile
+import threading
+import time
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, redirect_stdout
+from typing import Any
+
+import httpx2
+
+from tests.support.backend import Backend, Request, Response, as_json, calls, says
+from tests.support.bundles import assistant, find_order, refund
+from tests.support.client import Client
+from tests.support.postgres import Postgres
+from tests.support.processes import Server, environment
+
+SECONDS_BETWEEN_RUNS = 0.2
+SECONDS_BETWEEN_KILLS = (1.5, 4.5)
+GIVE_UP_AFTER = 300
+VICTIMS = {"web process": ("callboard.asgi",), "Redis": ("redis-server", "valkey-server")}
+
+
+class Shop(Backend):
+    """Also the model, which looks an order up and refunds it."""
+
+    request_queue_size = 512
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.approved: set[str] = set()
+        self.refunds: list[tuple[str, bool]] = []  # each order, and whether it had been approved by then
+
+    def handle_error(self, *_: object) -> None:
+        """A killed worker leaves half a request."""
+
+    def respond(self, request: Request) -> Response:
+        if request.path == "/v1/chat/completions":
+            time.sleep(0.1)
+            last = request.json["messages"][-1]
+            if last["role"] == "tool":
+                return says("That is ", "settled.")
+            order = last["content"]
+            tool = "refund" if int(order) % 4 else "large_refund"
+            return calls(("find_order", {"order": order}), (tool, {"order": order, "amount": 10}))
+        time.sleep(0.05)
+        if request.path == "/refund":
+            self.refunds.append((request.json["order"], request.json["order"] in self.approved))
+            time.sleep(0.4)  # the effect has taken place, and the worker does not know yet
+        return as_json({"ok": True})
+
+
+class Chaos:
+    def __init__(self, server: Server, shop: Shop, seed: int) -> None:
+        self.server, self.shop, self.seed = server, shop, seed
+        self.admin = Client(server.url, server.new_key("admin"))
+        tools = find_order(shop), refund(shop), refund(shop, confirm="staff") | {"name": "large_refund"}
+        self.slug = self.admin.publish(assistant(shop, *tools))
+        self.kills, self.doubts = Counter[str](), Counter[str]()
+        self.is_over = threading.Event()
+
+    def kill_at_random(self) -> None:
+        dice = random.Random(self.seed)
+        while not self.is_over.wait(dice.uniform(*SECONDS_BETWEEN_KILLS)):
+            victim, which = dice.choice(["worker", "worker", *VICTIMS]), dice.randrange(len(self.server.workers))
+            if victim == "worker":
+                worker = self.server.workers.pop(which)
+                worker.kill()
+                worker.wait()
+                self.server.start_worker()
+            elif child := self.server.child(*VICTIMS[victim]):
+                child.kill()
+            else:
+                continue
+            self.kills[victim] += 1
+
+    def ask(self, method: str, path: str, **options: Any) -> dict[str, Any]:
+        """As a careful client does: the same request again, until it is answered."""
+        while True:
+            try:
+                response = self.admin.http.request(method, path, **options)
+                if response.status_code != 503:
+                    return response.raise_for_status().json()
+            except httpx2.TransportError:
+                pass
+            time.sleep(0.5)
+
+    def see_through(self, order: str) -> str:
+        """Returns the status that the run ends in."""
+        approves, deadline = random.Random(f"{self.seed} {order}").random() < 0.8, time.monotonic() + GIVE_UP_AFTER
+        body = {"message": order, "user": {"id": order}}
+        run = self.ask("POST", f"/workflows/{self.slug}/runs", json=body, headers={"Idempotency-Key": order})
+        while run["status"] in ("queued", "running", "waiting") and time.monotonic() < deadline:
+            for entry in run["pending"]:
+                if entry["kind"] == "approval":
+                    decision = "approve" if approves else "reject"
+                    self.shop.approved.update([order] if approves else [])
+                else:  # as an admin would, by looking in the shop's books
+                    decision = "done" if order in dict(self.shop.refunds[:]) else "retry"
+                    self.doubts[decision] += 1
+                self.ask("POST", f"/runs/{run['id']}/decisions", json={"id": entry["id"], "decision": decision})
+            run = self.ask("GET", f"/runs/{run['id']}?wait=20")
+        return run["status"] if run["answer"] == "That is settled." else f"{run['status']} without its answer"
+
+    def play(self, count: int) -> Counter[str]:
+        killer = threading.Thread(target=self.kill_at_random)
+        killer.start()
+        try:
+            with ThreadPoolExecutor(300) as users:
+                runs = []
+                for order in range(count):
+                    runs.append(users.submit(self.see_through, str(order)))
+                    time.sleep(SECONDS_BETWEEN_RUNS)
+                return Counter(run.result() for run in runs)
+        finally:
+            self.is_over.set()
+            killer.join()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--runs", type=int, default=1000)
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--postgres", action="store_true")
+    options, began = parser.parse_args(), time.monotonic()
+    with ExitStack() as stack:
+        stack.enter_context(redirect_stdout(sys.stderr))  # the server's log
+        home, shop = stack.enter_context(tempfile.TemporaryDirectory()), stack.enter_context(Shop())
+        database = {"DATABASE_URL": stack.enter_context(Postgres()).url} if options.postgres else {}
+        server = stack.enter_context(Server("--no-worker", "--no-examples", env=environment(home, **database)))
+        server.start_worker()
+        server.start_worker()
+        chaos = Chaos(server, shop, options.seed)
+        endings = chaos.play(options.runs)
+    received = Counter(order for order, _ in shop.refunds)
+    faults = {
+        "Refunds made twice": sum(times > 1 for times in received.values()),
+        "Refunds made without approval": sum(not was_approved for _, was_approved in shop.refunds),
+        "Approved refunds never made": len(shop.approved - received.keys()),
+        "Runs that did not succeed": options.runs - endings["succeeded"],
+    }
+    print(
+        f"Runs: {dict(endings)} in {time.monotonic() - began:.0f} s\nKills: {chaos.kills.total()} {dict(chaos.kills)}"
+    )
+    print(f"Refunds received: {received.total()}\nUnknown outcomes: {chaos.doubts.total()} {dict(chaos.doubts)}")
+    print(*(f"{name}: {count}" for name, count in faults.items()), sep="\n")
+    sys.exit(any(faults.values()))
+
+
+if __name__ == "__main__":
+    main()

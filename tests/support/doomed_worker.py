@@ -1,0 +1,43 @@
+"""A real worker that kills itself at a named point of a call. The call's `order` argument names the point."""
+
+import os
+import signal
+
+import django
+
+django.setup()
+
+from workflows.runtime import worker  # noqa: E402
+from workflows.runtime.gate import Gate  # noqa: E402
+from workflows.runtime.journal import Journal  # noqa: E402
+
+spend_quota, send, record = Gate._spend_quota, Gate._send, Journal.record
+
+
+def reach(point, request, run):
+    named = request["arguments"].get("order")
+    if (named == point and run.fence == 1) or named == f"always {point}":
+        os.kill(os.getpid(), signal.SIGKILL)
+
+
+async def before_the_intent(gate, call):
+    reach("before the intent", call.request, gate._run)
+    await spend_quota(gate, call)
+
+
+async def around_the_effect(gate, call, keyring):
+    reach("after the intent", call.request, gate._run)
+    result = await send(gate, call, keyring)
+    reach("after the effect", call.request, gate._run)
+    return result
+
+
+async def after_the_result(journal, *steps, **options):
+    await record(journal, *steps, **options)
+    for step in steps:
+        if step.kind == "tool":
+            reach("after the result", step.request, journal._run)
+
+
+Gate._spend_quota, Gate._send, Journal.record = before_the_intent, around_the_effect, after_the_result
+worker.main()
