@@ -25,4 +25,4 @@ def test_every_link_leads_somewhere(page):
         assert target.exists(), path
         if anchor:
             headings = re.findall(r"^#+ (.+)", target.read_text(encoding="utf-8"), re.MULTILINE)
-            assert anchor in [heading.lower().replace("`", "").replace(" ", "-") for heading in headings]
+            assert anchor in [re.sub("[`.]", "", heading.lower()).replace(" ", "-") for heading in headings]

@@ -67,6 +67,8 @@ def _on_fields(schema: Json, path: tuple[str, ...]) -> Iterator[str]:
             place, description = ".".join((*path, name)), str(field.get("description") or "")
             if not description.strip() and "$ref" not in field:
                 yield f"Describe the parameter {place}, with an example of a value."
+            if isinstance(values := field.get("enum"), list) and len(values) == 1 and "," in str(values[0]):
+                yield f"{place} has only one allowed value. Put each on a line of its own."
             if _should_be_an_enum(name, field, description):
                 yield f"{place} seems to take only a few values. List them as its allowed values."
             yield from _on_fields(field, (*path, name))

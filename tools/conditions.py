@@ -15,6 +15,7 @@ from tools.errors import Failure
 from tools.values import Json, as_text, dump
 
 _NUMERIC = re.compile(r"[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d{1,4})?")
+_TRUTHS = dict.fromkeys(("true", "yes", "是"), True) | dict.fromkeys(("false", "no", "否"), False)
 
 Test = Callable[[Json, Json], bool]
 
@@ -24,10 +25,14 @@ def _number(value: Json) -> Decimal | None:
     return Decimal(text) if _NUMERIC.fullmatch(text) else None
 
 
+def _truth(value: Json) -> bool | None:
+    return _TRUTHS.get(as_text(value).strip().lower())
+
+
 def _equal(left: Json, right: Json) -> bool:
     """Text is read as a number or a truth value only beside one: "007" equals 7, but not "7"."""
     if isinstance(left, bool) or isinstance(right, bool):
-        return as_text(left).strip().lower() == as_text(right).strip().lower()
+        return _truth(left) == _truth(right)
     if isinstance(left, int | float) or isinstance(right, int | float):
         return _number(left) == _number(right)
     return bool(left == right)

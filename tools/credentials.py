@@ -16,7 +16,7 @@ _SURELY = re.compile("(authorization|cookie|secret|passw(or)?d|pwd|token|jwt|app
 _MAYBE = re.compile("(key|auth|pass|signature|credentials?|session(id)?|appid)$|^(ak|sk|sig)$")
 _NEVER = re.compile("(page|next|continuation|cursor|sync|idempotency)(token|key)$")
 _SCHEME = re.compile(r"(?i)(?:bearer|basic|token|bot|apikey|api-key|key|appcode) +")
-_WEBHOOK_TOKEN = re.compile(r"(?P<before>/bot\d+:|hooks?\b[^?]*/)(?P<token>[\w-]{20,})(?=[/?]|$)")
+_WEBHOOK_TOKEN = re.compile(r"(?P<before>/bot\d+:|hooks?\b[^?]*/|/services/T\w+/B\w+/)(?P<token>[\w-]{20,})(?=[/?]|$)")
 
 TOKEN_LIKE = re.compile(r"(?<![\w-])(?=[\w-]{0,200}\d)(?=[\w-]{0,200}[A-Za-z])[\w-]{20,}", re.ASCII)
 

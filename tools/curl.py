@@ -10,7 +10,7 @@ from tools import credentials, curl_command
 from tools.errors import Refusal
 from tools.values import Json, NotJson, dump, parse
 
-_PLACEHOLDER = re.compile(r"\{\{\s*([\w-]+)\s*\}\}|\$?\{([\w-]+)\}|<([\w -]+)>")
+_PLACEHOLDER = re.compile(r"\{\{\s*([\w-]+)\s*\}\}|\$?\{([\w -]+)\}|<([\w -]+)>")
 _WHOLE_PLACEHOLDER = re.compile(rf"{_PLACEHOLDER.pattern}|[:$]([A-Za-z_]\w*)|((?i:your)[_-][\w-]+)")
 _NOT_AN_ID = re.compile(r"(v\d+|\d)(\.\d+)?([a-z]+\d*)?|\d{4}-\d\d(-\d\d)?|[a-z]+\d")
 _TYPES = {bool: "boolean", int: "number", float: "number", str: "string", list: "array", dict: "object"}
@@ -141,6 +141,12 @@ class _Arguments:
         return {name: self._in_value(name, value) for name, value in fields.items()}
 
     def _in_value(self, name: str, value: Json) -> Json:
+        if (
+            name == "query"
+            and isinstance(value, str)
+            and re.match(r"\s*((query|mutation)\b[^{]*)?\{.*\}\s*$", value, re.S)
+        ):
+            return re.sub(r"\{(?=[{%#])", "{ ", value)  # GraphQL, which a model must not be free to rewrite
         if not _holds_a_credential(name, value):
             return self.add(name, value)
         if isinstance(value, list):
@@ -156,6 +162,8 @@ class _Arguments:
         stem = segment.removesuffix(ending)
         if whole := _WHOLE_PLACEHOLDER.fullmatch(stem):
             return self.add(_name_in(whole).lower(), None) + ending
+        if re.fullmatch("[A-Z][A-Z_]{2,}", stem):  # as in /repos/OWNER/REPO
+            return self.add(stem.lower(), None) + ending
         if _PLACEHOLDER.search(stem):
             return _PLACEHOLDER.sub(lambda found: self.add(_name_in(found).lower(), None), stem) + ending
         is_an_id = stem.isdigit() or (re.search(r"\d", stem) and not _NOT_AN_ID.fullmatch(stem))

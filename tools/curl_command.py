@@ -54,7 +54,9 @@ def _options(words: list[str]) -> Namespace:
     if not words or words[0].lower() not in ("curl", "curl.exe"):
         raise Refusal("Paste a command that begins with curl.")
     if upload := next((word for word in words if word in _REFUSED), None):
-        raise Refusal(f"A tool cannot upload a form or a file ({upload}). It can send JSON or a URL-encoded form.")
+        raise Refusal(
+            f"A tool cannot send a multipart form or a file ({upload}). It can send JSON or a URL-encoded form."
+        )
     parser = _Options(add_help=False, allow_abbrev=False)
     parser.add_argument("-X", "--request")
     parser.add_argument("-H", "--header", action="append", default=[])
@@ -104,7 +106,7 @@ def _headers(options: Namespace, url: SplitResult) -> dict[str, str]:
     lines = (line.partition(":") for line in options.header)
     headers = {name.strip(): value.strip() for name, _, value in lines if not _DROPPED_HEADER.fullmatch(name.strip())}
     if login := options.user or unquote(url.netloc.rpartition("@")[0]):
-        if re.search(r"\{\{\w+\}\}|<[\w-]+>", login):
+        if re.search(r"\{\w+\}|<[\w-]+>", login):
             raise Refusal("Write the user name and password out, in place of the variable. They become a secret.")
         headers["Authorization"] = (
             f"Basic {base64.b64encode((login if ':' in login else f'{login}:').encode()).decode()}"

@@ -1,6 +1,5 @@
 """JSON Schema: checking a schema when it is saved, and a value against it when it is used."""
 
-from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 from typing import Annotated, Any
@@ -153,12 +152,11 @@ def _open_patterns(schema: Json) -> list[str]:
     return [pattern for part in parts for pattern in part.get("patternProperties", {})]
 
 
-def paths(schema: Json, depth: int = 3) -> Iterator[str]:
+def fields_by_path(schema: Json, depth: int = 3) -> dict[str, Json]:
     """The fields that a schema names, nested ones too, as in address.city."""
+    found: dict[str, Json] = {}
     for name, field in properties(schema).items() if schema and depth else ():
         if name.isidentifier():
-            yield name
-            if field.get("type") == "object":
-                yield from (
-                    f"{name}.{inner}" for inner in paths({"properties": field.get("properties", {})}, depth - 1)
-                )
+            inner = fields_by_path({"properties": field.get("properties", {})}, depth - 1)
+            found |= {name: field, **{f"{name}.{path}": each for path, each in inner.items()}}
+    return found

@@ -171,7 +171,7 @@ def problems(template: Json, names: Mapping[str, Collection[str] | None]) -> Ite
         try:
             paths = _TEXT.undeclared_variables_in_str(template_source.without_slices(text), nested=True)
         except TemplateError as error:
-            yield f"the template {text[:60]!r} has a {_reason(error)}"
+            yield f"check that each {{{{ in {text[:60]!r} has its }}}}, with one name between them ({_reason(error)})"
             continue
         for name in template_source.names_after(r"\|", text):
             if not _TEXT.eval_expr("name is filter", name=name):

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 
 from pydantic import Field
 
@@ -42,7 +43,7 @@ class Review:
     revision: int
     standing: Standing
     findings: list[Finding]
-    outputs: dict[str, list[str]]  # what templates can read under each node's id, and under `inputs`
+    outputs: dict[str, dict[str, Any]]  # the paths under each node's id and under `inputs`, each with its schema
 
 
 @dataclass
@@ -152,13 +153,10 @@ def _review(workflow: Workflow) -> Review:
     return Review(workflow.revision, standing, validation.findings(plan), _outputs(plan))
 
 
-def _outputs(plan: Plan) -> dict[str, list[str]]:
+def _outputs(plan: Plan) -> dict[str, dict[str, Any]]:
     nodes, found = validation.read_nodes(plan.graph)[0], {}
     for node_id, node in nodes.items():
-        shapes = node.output_schemas(plan.tools) if plan.tools.keys() >= set(node.tool_names()) else {}
-        found[node_id] = [
-            *node.outputs,
-            *(f"{name}.{path}" for name, schema in shapes.items() for path in schemas.paths(schema)),
-            *(["error"] if "error" in node.ports() else []),
-        ]
-    return found | {"inputs": list(schemas.paths(validation.readable_inputs(nodes)))}
+        names = [*node.outputs, *(["error"] if "error" in node.ports() else [])]
+        shapes: Any = {"properties": {name: {} for name in names} | validation.known_outputs(node, plan)}
+        found[node_id] = schemas.fields_by_path(shapes, depth=4)
+    return found | {"inputs": schemas.fields_by_path(validation.readable_inputs(nodes))}

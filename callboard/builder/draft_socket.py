@@ -44,7 +44,7 @@ class DraftSocket(ChatSocket):
         return self._member, ""
 
     def request_for(self, caller: Caller, send: SendAsTester) -> RunRequest:
-        user = {"id": f"tester-{caller.tester}"} | send.known_zone | send.user
+        user = {"id": "tester"} | send.known_zone | send.user
         return RunRequest(
             message=send.message,
             conversation_id=self.conversation_id,

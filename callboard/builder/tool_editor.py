@@ -62,6 +62,7 @@ def delete_tool(request: Request, name: str) -> None:
 class ToolReview:
     problems: list[str]
     advice: list[str]
+    unset_secrets: list[str]
     seen_by_model: Any
     tokens: int
 
@@ -73,12 +74,10 @@ def review_tool(request: Request, body: TypedTool) -> ToolReview:
     try:
         tool = ToolSpec.model_validate(body.tool)
     except ValidationError as error:
-        return ToolReview(explain(error), tips, None, 0)
+        return ToolReview(explain(error), tips, [], None, 0)
     tips += advice.on_behaviour(tool)
-    unset = secrets.unset(tool.secret_names - body.secrets.keys())
-    tips += [f"The secret {name} is not set. Set it under Settings, Secrets." for name in unset]
     seen = chat_request.offer(offered_name(tool.name), tool)
-    return ToolReview([], tips, seen, advice.estimated_tokens(dump(seen)))
+    return ToolReview([], tips, secrets.unset(tool.secret_names), seen, advice.estimated_tokens(dump(seen)))
 
 
 class Command(Definition):

@@ -46,19 +46,20 @@ function Pages() {
 }
 
 function Sections() {
+  const { isAdmin } = useRights();
   return (
     <Switch>
       <Route path="/" component={Home} />
       <Route path="/tools" component={Tools} />
-      <Route path="/tools/edit" component={ToolPage} />
-      <Route path="/models" component={Models} />
-      <Route path="/inbox" component={Inbox} />
+      {isAdmin && <Route path="/tools/edit" component={ToolPage} />}
+      {isAdmin && <Route path="/models" component={Models} />}
+      {isAdmin && <Route path="/inbox" component={Inbox} />}
       <Route path="/runs" component={Runs} />
       <Route path="/runs/:id">{({ id }) => <TracePage key={id} id={id} />}</Route>
       <Route path="/settings/:section?">{({ section }) => <SettingsPage section={section} />}</Route>
       <Route>
         <Page title={t("Not found")}>
-          <Empty icon={Compass} title={t("There is no page at this address.")} />
+          <Empty icon={Compass} title={t("There is no page at this address for your role.")} />
         </Page>
       </Route>
     </Switch>

@@ -206,3 +206,32 @@ def test_an_export_is_imported_again_after_a_warning(edit, staff, tmp_path):
     button(page, "Replace").click()
     page.get_by_role("dialog").get_by_role("link", name=page.slug).click()
     expect(card(page, "a")).to_contain_text("一")
+
+
+def test_typing_in_the_side_panel_never_reaches_the_canvas(edit, stored):
+    page = edit(
+        workflow(node("by", "branch", cases=[{"port": "a", "all": [{"left": "{{ inputs.late }}", "op": "=="}]}]))
+    )
+    card(page, "start").click()
+    button(page, "Add a field").click()
+    page.keyboard.type("late\n")
+    choose(page, "Type", "Yes or no")
+    card(page, "by").click()
+    page.get_by_role("combobox", name="Value to compare with").select_option("Yes")
+    button(page, "Add a condition").focus()
+    page.keyboard.press("Delete")
+    assert stored(page)[0]["by"]["config"]["cases"][0]["all"][0]["right"] is True
+
+
+def test_a_save_goes_on_after_leaving_and_after_a_lost_answer(edit, staff):
+    page = edit(two_replies())
+    page.route("**/builder/workflows/*", lambda route: (route.fetch(), route.abort()), times=1)
+    card(page, "a").click()
+    retype(field(page, "Text"), "First")
+    expect(page.get_by_role("alert")).to_contain_text("cannot be reached")
+    page.context.set_offline(True)
+    retype(field(page, "Text"), "Second")
+    page.get_by_role("link", name="Workflows").click()
+    with page.expect_response(lambda response: "Second" in (response.request.post_data or "")) as saved:
+        page.context.set_offline(False)
+    assert saved.value.ok

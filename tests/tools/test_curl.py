@@ -123,6 +123,7 @@ def test_a_stand_in_for_a_token_is_never_stored_as_one(value):
         ("/models/gemini-2.0:generate", "/models/{{ args.model_id }}:generate"),
         ("/data/v58.0/accounts/7.json|jq", "/data/v58.0/accounts/{{ args.account_id }}.json"),
         ("/users/${USER_ID}:activate;", "/users/{{ args.user_id }}:activate"),
+        ("/repos/OWNER/REPO/issues", "/repos/{{ args.owner }}/{{ args.repo }}/issues"),
         ("/a/{id}/b/{id}", "/a/{{ args.id }}/b/{{ args.id_2 }}"),
     ],
 )
@@ -131,6 +132,11 @@ def test_a_path_keeps_its_fixed_parts(pasted, wanted):
 
 
 def test_a_body_is_taken_as_it_is():
+    graphql = read("""curl https://x.example --json '{"query": "query($n: ID) { a(n: $n) }", "variables": {"n": 1}}'""")
+    assert graphql.tool["config"]["json"] == {
+        "query": "query($n: ID) { a(n: $n) }",
+        "variables": "{{ args.variables }}",
+    }
     assert read("curl https://x.example --json '{}'").tool["config"]["json"] == {}
     assert read("""curl https://x.example -d '{"sum": "2^3", "start": "^"}'""").example == {"sum": "2^3", "start": "^"}
 
@@ -148,7 +154,7 @@ def test_a_query_is_typed_but_a_code_stays_text():
         ("curl 'https://x.example", "never closed"),
         ("curl -H 'A: b'", "this has 0"),
         ("curl https://x.example --frobnicate", "--frobnicate"),
-        ("curl https://x.example -F a=@b.png", "upload"),
+        ("curl https://x.example -F a=@b.png", "multipart"),
         ("curl https://x.example -d @body.json", "body.json"),
         ("curl https://x.example -b jar.txt", "jar.txt"),
         ("curl https://x.example --data-urlencode text@note.txt", "note.txt"),

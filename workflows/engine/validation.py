@@ -10,7 +10,7 @@ from pydantic import ValidationError
 
 from tools import schemas, templates
 from tools.errors import choices, explain, suggest
-from tools.template_source import has_tags
+from tools.template_source import has_tags, paths
 from tools.values import Json, strings
 from workflows.engine.contract import NodeKind
 from workflows.engine.graph import Graph, Node
@@ -47,6 +47,14 @@ def read_nodes(graph: Graph) -> tuple[dict[str, NodeKind], list[Finding]]:
 
 def readable_inputs(nodes: dict[str, NodeKind]) -> Json:
     return next((node.model_dump()["inputs"] for node in nodes.values() if node.kind == "start"), None)
+
+
+def known_outputs(node: NodeKind, plan: Plan) -> dict[str, Json]:
+    """The schemas of those outputs that name their fields."""
+    shapes = node.output_schemas(plan.tools) if plan.tools.keys() >= set(node.tool_names()) else {}
+    return {
+        name: {"properties": fields} for name, each in shapes.items() if each and (fields := schemas.properties(each))
+    }
 
 
 def problems(plan: Plan) -> list[str]:
@@ -106,6 +114,8 @@ def _node_problems(plan: Plan, nodes: dict[str, NodeKind], node_id: str) -> Iter
     for name in node.model_names():
         if name not in plan.models:
             lines.append(f"there is no model {name}: choose another, or define one with this name")
+    if node.kind == "start" and plan.graph.public and (readable_inputs(nodes) or {}).get("required"):
+        lines.append("the public chat sends no inputs, so make them optional, or do not make the chat public")
     if not missing_tools:
         lines += node.problems(plan.tools)
     if any(map(has_tags, strings(node.templates()))):
@@ -118,6 +128,16 @@ def _warnings(plan: Plan, nodes: dict[str, NodeKind], node: Node) -> Iterator[Fi
         yield Finding(node.id, "no edge leads here, so it never runs: connect it to an earlier node", blocks=False)
     if (kind := nodes.get(node.id)) and plan.tools.keys() >= set(kind.tool_names()):
         yield from (Finding(node.id, line, blocks=False) for line in kind.warnings(plan.tools))
+        yield from (Finding(node.id, line, blocks=False) for line in _undeclared_fields(plan, nodes, kind))
+
+
+def _undeclared_fields(plan: Plan, nodes: dict[str, NodeKind], reader: NodeKind) -> Iterator[str]:
+    """A branch reads a missing field as null, so one that was renamed would send every run the wrong way."""
+    read = {tuple(map(str, path[:3])) for text in strings(reader.templates()) for path in paths(text) if len(path) > 2}
+    for node_id, output, field in sorted(read):
+        schema = known_outputs(nodes[node_id], plan).get(output) if node_id in nodes else None
+        if schema and field not in schema["properties"]:
+            yield f"{node_id}.{output} has no field {field}{suggest(field, schema['properties'])}"
 
 
 def _names_in_reach(graph: Graph, nodes: dict[str, NodeKind], node_id: str) -> dict[str, Collection[str] | None]:

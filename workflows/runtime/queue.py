@@ -28,6 +28,7 @@ def app() -> Celery:
         task_default_queue="callboard",
         task_ignore_result=True,
         task_publish_retry=False,
+        worker_cancel_long_running_tasks_on_connection_loss=True,  # there are none, and unset it prints a warning
         worker_enable_remote_control=False,
     )
     return celery

@@ -39,7 +39,7 @@ export function Extras({ client, inputs, isOpen }: { client: TestClient; inputs:
           onChange={(values) => setExtras({ ...extras, inputs: values })}
         />
         <Group label={t("User")} hint={t('Who the tools see, such as {"id": "customer-7"}.')}>
-          <JsonValue label={t("User")} value={extras.user ?? {}} onChange={setUser} />
+          <JsonValue label={t("User")} value={extras.user ?? { id: "tester" }} onChange={setUser} />
         </Group>
       </div>
     </div>

@@ -3,12 +3,12 @@ import { createElement, useMemo } from "react";
 import { useShallow } from "zustand/shallow";
 import { inFormWords } from "../forms/findings";
 import { SchemaForm } from "../forms/SchemaForm";
-import { SurroundingsContext } from "../forms/surroundings";
+import { SurroundingsContext, type Variables } from "../forms/surroundings";
 import { JsonValue } from "../forms/Values";
 import { type Fields, fieldsOf } from "../json";
 import { IconButton } from "../ui/Buttons";
 import { Note } from "../ui/Feedback";
-import { NameInput, Select } from "../ui/Field";
+import { IDENTIFIER, NameInput, Select } from "../ui/Field";
 import { fromServer, t } from "../words";
 import {
   type Card,
@@ -27,17 +27,25 @@ import { iconOf } from "./kinds";
 import { RunAlone } from "./RunAlone";
 
 /** The server knows the most about a node's output. Until it has seen the node, the node's kind has to do. */
-function useVariablesInReach(id: string): string[] {
+function useVariablesInReach(id: string): Variables {
   const editor = useEditor();
   const wires = useEditorState(({ drawing }) => drawing.wires);
   const outputs = useEditorState(({ review }) => review.outputs);
   return useMemo(() => {
-    const known = new Map(
-      editor.state.drawing.cards.map((card) => [card.id, editor.kinds.get(card.data.kind)?.outputs]),
-    );
-    for (const [name, fields] of Object.entries(outputs)) known.set(name, fields);
-    const paths = (name: string) => (known.get(name) ?? []).map((path) => `${name}.${path}`);
-    return ["message", ...earlierThan(wires, id).flatMap(paths), ...paths("inputs"), "user.id", "now"];
+    const known = new Map<string, [string, unknown][]>();
+    for (const { id: node, data } of editor.state.drawing.cards)
+      known.set(
+        node,
+        (editor.kinds.get(data.kind)?.outputs ?? []).map((name) => [name, {}]),
+      );
+    for (const [name, fields] of Object.entries(outputs)) known.set(name, Object.entries(fields));
+    const under = (name: string) => (known.get(name) ?? []).map(([path, schema]) => [`${name}.${path}`, schema]);
+    return {
+      message: {},
+      ...Object.fromEntries([...earlierThan(wires, id), "inputs"].flatMap(under)),
+      "user.id": {},
+      now: {},
+    };
   }, [editor, id, wires, outputs]);
 }
 
@@ -51,7 +59,7 @@ export function Inspector({ id, data }: Pick<Card, "id" | "data">) {
     editor.edit((drawing) => configured(drawing, id, config, kinds), `${id}.${field}`);
 
   function faultIn(name: string) {
-    if (!/^[\p{L}_][\p{L}\p{N}_]*$/u.test(name)) return t("Use letters, digits and _, as in order_help.");
+    if (!IDENTIFIER.test(name)) return t("Use letters, digits and _, as in order_help.");
     return (
       (RESERVED.includes(name) || editor.state.drawing.cards.some((card) => card.id === name)) &&
       t("This name is taken.")
@@ -79,7 +87,7 @@ export function Inspector({ id, data }: Pick<Card, "id" | "data">) {
         </fieldset>
         <IconButton icon={X} label={t("Close")} onClick={() => editor.show((drawing) => selecting(drawing, []))} />
       </div>
-      <div className="panel-body" tabIndex={isReadOnly ? 0 : undefined}>
+      <div className="panel-body" tabIndex={isReadOnly ? 0 : -1}>
         <fieldset disabled={isReadOnly} className="stack">
           {kind && <p className="muted">{fromServer(kind.description)}</p>}
           <SurroundingsContext value={{ variables, config: data.config, isReadOnly }}>

@@ -43,9 +43,10 @@ export function useAddNode(): (blueprint: Blueprint, call?: PaletteCall) => void
     const position = pointer ? { x: pointer.x, y: pointer.y - 22 } : clearPlace(drawing, usual, editor.kinds);
 
     const fields = Object.entries(fieldsOf(editor.kinds.get(kind)?.schema.properties));
+    const inUse = (name: string) => drawing.cards.findLast(({ data }) => data.config[name])?.data.config[name];
     const models = fields
       .filter(([, field]) => firstModel && fieldsOf(field)["x-widget"] === "model")
-      .map(([name]) => [name, firstModel]);
+      .map(([name]) => [name, inUse(name) ?? firstModel]);
     const id = freeId(
       wanted,
       drawing.cards.map((card) => card.id),
@@ -59,5 +60,8 @@ export function useAddNode(): (blueprint: Blueprint, call?: PaletteCall) => void
     const added = selecting({ ...drawing, cards: [...drawing.cards, card] }, [id]);
     editor.edit(() => (from ? connected(added, from, id) : added));
     editor.set({ palette: null });
+    setTimeout(
+      () => document.activeElement === document.body && document.querySelector<HTMLElement>(".panel-body")?.focus(),
+    );
   };
 }

@@ -25,15 +25,26 @@ export function laidOut(drawing: Drawing, kinds: Kinds): Drawing {
   return { ...drawing, cards };
 }
 
-/** The first place at or below this one where a new card covers no other. */
-export function clearPlace({ cards }: Drawing, wanted: XYPosition, kinds: Kinds): XYPosition {
+export function sizeOf({ cards }: Drawing, kinds: Kinds): { width: number; height: number } {
+  const [lefts, tops] = [cards.map(({ position }) => position.x), cards.map(({ position }) => position.y)];
+  const bottom = Math.max(...cards.map((card) => card.position.y + heightOf(card, kinds)));
+  return { width: Math.max(...lefts) + WIDTH - Math.min(...lefts), height: bottom - Math.min(...tops) };
+}
+
+/** The first place at or below this one where something new covers no card. */
+export function clearPlace(
+  { cards }: Drawing,
+  wanted: XYPosition,
+  kinds: Kinds,
+  size = { width: WIDTH, height: 100 },
+): XYPosition {
   let { y } = wanted;
   const column = cards
-    .filter(({ position }) => Math.abs(position.x - wanted.x) < WIDTH)
+    .filter(({ position }) => position.x + WIDTH > wanted.x && position.x < wanted.x + size.width)
     .toSorted((a, b) => a.position.y - b.position.y);
   for (const card of column) {
     const bottom = card.position.y + heightOf(card, kinds) + GAP.y;
-    if (y < bottom && y + 100 > card.position.y) y = bottom;
+    if (y < bottom && y + size.height > card.position.y) y = bottom;
   }
   return { x: wanted.x, y };
 }

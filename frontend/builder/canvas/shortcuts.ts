@@ -5,7 +5,7 @@ import type { Phrase } from "../words";
 import { useCanvasCentre } from "./adding";
 import { type Drawing, type Graph, graphOf, pasted, selecting, selection, without } from "./drawing";
 import { useEditor } from "./editor";
-import { clearPlace, laidOut, WIDTH } from "./layout";
+import { clearPlace, laidOut, sizeOf, WIDTH } from "./layout";
 import { FIT } from "./viewport";
 
 export const SHORTCUTS: [keys: string, Phrase][] = [
@@ -43,7 +43,10 @@ export function useShortcuts(): void {
 
   function paste(piece: Drawing) {
     const at = { x: centre().x - WIDTH / 2, y: centre().y };
-    if (piece.cards.length) editor.edit((drawing) => pasted(drawing, piece, clearPlace(drawing, at, editor.kinds)));
+    if (piece.cards.length)
+      editor.edit((drawing) =>
+        pasted(drawing, piece, clearPlace(drawing, at, editor.kinds, sizeOf(piece, editor.kinds))),
+      );
   }
 
   const onKeyDown = useEffectEvent((event: KeyboardEvent) => {
@@ -75,6 +78,9 @@ export function useShortcuts(): void {
         };
     const action = actions[(withControl ? "^" : "") + event.key?.toLowerCase()];
     if (!action || event.altKey || isForAField(event) || document.querySelector(":popover-open")) return;
+    // In a form, Delete and the letters are never meant for the canvas.
+    if (!withControl && event.key !== "Escape" && event.key !== "/" && document.activeElement?.closest(".side-panel"))
+      return;
     event.preventDefault();
     action();
   });
@@ -88,7 +94,7 @@ export function useShortcuts(): void {
       return;
     }
     const piece = selection(editor.state.drawing);
-    if (!piece.cards.length || getSelection()?.toString()) return;
+    if (!piece.cards.length || getSelection()?.toString().trim()) return;
     event.preventDefault();
     event.clipboardData?.setData("text/plain", JSON.stringify({ copiedNodes: graphOf(piece) }));
     if (event.type === "cut") remove();

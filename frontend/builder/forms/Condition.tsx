@@ -1,5 +1,5 @@
 import { use, useState } from "react";
-import { changed, type Fields, textOf } from "../json";
+import { changed, type Fields, fieldsOf, listOf, textOf } from "../json";
 import { Select } from "../ui/Field";
 import { type Phrase, t } from "../words";
 import { SurroundingsContext } from "./surroundings";
@@ -30,10 +30,14 @@ export interface Part {
 }
 
 export function Condition({ value, onChange }: Part) {
-  const variables = use(SurroundingsContext).variables.map((path): [string, string] => [`{{ ${path} }}`, path]);
+  const inReach = use(SurroundingsContext).variables;
+  const variables = Object.keys(inReach).map((path): [string, string] => [`{{ ${path} }}`, path]);
   const [isTyping, setTyping] = useState(false);
   const left = textOf(value.left);
   const isPicked = !isTyping && variables.some(([template]) => template === left);
+
+  const { type, enum: allowed } = fieldsOf(inReach[left.slice(3, -3)]);
+  const choices = !["==", "!="].includes(textOf(value.op)) ? [] : type === "boolean" ? [true, false] : listOf(allowed);
 
   function pick(template: string) {
     setTyping(!template);
@@ -65,7 +69,21 @@ export function Condition({ value, onChange }: Part) {
           }}
         />
       )}
-      {!textOf(value.op).endsWith("empty") && (
+      {choices.length > 0 && (
+        <Select
+          label={t("Value to compare with")}
+          value={textOf(value.right)}
+          options={[
+            ["", t("Choose…")],
+            ...choices.map((each): [string, string] => [
+              textOf(each),
+              typeof each === "boolean" ? t(each ? "Yes" : "No") : textOf(each),
+            ]),
+          ]}
+          onChange={(to) => onChange(changed(value, { right: choices.find((each) => textOf(each) === to) }))}
+        />
+      )}
+      {!choices.length && !textOf(value.op).endsWith("empty") && (
         <TextEditor
           label={t("Value to compare with")}
           placeholder={t("Value to compare with")}

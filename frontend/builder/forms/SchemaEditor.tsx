@@ -2,7 +2,7 @@ import { Plus, SlidersHorizontal, Trash2 } from "lucide-react";
 import { useState } from "react";
 import { changed, type Fields, fieldsOf, isFields, textOf, typed } from "../json";
 import { Button, IconButton, Segments } from "../ui/Buttons";
-import { Checkbox, Group, Input, LabelledSelect, NameInput, Select } from "../ui/Field";
+import { Checkbox, Group, IDENTIFIER, Input, LabelledSelect, NameInput, Select } from "../ui/Field";
 import { type Phrase, t } from "../words";
 import * as edit from "./parameters";
 import type { WidgetProps } from "./surroundings";
@@ -59,8 +59,11 @@ export function SchemaEditor({ label, value, onChange, onRename }: WidgetProps &
 
 function Properties({ schema, onChange, onRename = onChange }: Props & { onRename?: OnRename }) {
   const properties = fieldsOf(schema.properties);
+  const [added, setAdded] = useState(-1);
   const faultIn = (name: string) =>
-    !name ? t("Type a name.") : Object.hasOwn(properties, name) && t("This name is taken.");
+    !IDENTIFIER.test(name)
+      ? t("Use letters, digits and _, as in order_help.")
+      : Object.hasOwn(properties, name) && t("This name is taken.");
   return (
     <>
       {Object.entries(properties).map(([name, property], index) => (
@@ -74,6 +77,7 @@ function Properties({ schema, onChange, onRename = onChange }: Props & { onRenam
             label={t("Name")}
             value={name}
             faultIn={faultIn}
+            isFresh={index === added}
             onChange={(to) => onRename(edit.renamed(schema, name, to), name, to)}
           />
           <Checkbox
@@ -85,7 +89,14 @@ function Properties({ schema, onChange, onRename = onChange }: Props & { onRenam
         </Property>
       ))}
       <div className="row">
-        <Button className="quiet small" icon={Plus} onClick={() => onChange(edit.withNewProperty(schema))}>
+        <Button
+          className="quiet small"
+          icon={Plus}
+          onClick={() => {
+            setAdded(Object.keys(properties).length);
+            onChange(edit.withNewProperty(schema));
+          }}
+        >
           {t("Add a field")}
         </Button>
       </div>

@@ -19,7 +19,8 @@ interface Props {
 const fromOutside = Annotation.define<boolean>();
 
 export function TextEditor({ label, mode, value, placeholder = "", onChange }: Props) {
-  const { variables, isReadOnly = false } = use(SurroundingsContext);
+  const { variables: inReach, isReadOnly = false } = use(SurroundingsContext);
+  const variables = Object.keys(inReach);
   const holder = useRef<HTMLDivElement>(null);
   const view = useRef<EditorView>(null);
   const latest = useEffectEvent(() => ({ value, variables, onChange }));

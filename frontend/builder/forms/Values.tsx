@@ -1,5 +1,6 @@
 // Editors for a value that is not plain text.
 
+import { useRef } from "react";
 import { listOf, parseJson, pretty, textOf, typed } from "../json";
 import { Invalid, useTyping } from "../ui/Field";
 import { t } from "../words";
@@ -34,11 +35,12 @@ export function JsonValue({ label, value, onChange }: WidgetProps) {
 
 export function NumberValue({ label, value, onChange, placeholder }: WidgetProps & { placeholder?: string }) {
   const [text, setText] = useTyping(value, textOf);
+  const beforeTyping = useRef(value); // what stands while the text is no number: 1,000 must not leave a 1
   const isNumber = (each: string) => /^\s*(-?\d*\.?\d+(e[-+]?\d{1,2})?)?\s*$/i.test(each);
 
   function onType(next: string) {
     const exact = /^-?[1-9]\d*$/.test(next) ? typed(next) : Number(next);
-    const number = !isNumber(next) ? value : next.trim() ? exact : undefined;
+    const number = !isNumber(next) ? beforeTyping.current : next.trim() ? exact : undefined;
     setText(next, number);
     onChange(number);
   }
@@ -47,6 +49,7 @@ export function NumberValue({ label, value, onChange, placeholder }: WidgetProps
     <>
       <input
         inputMode="decimal"
+        onFocus={() => (beforeTyping.current = value)}
         aria-label={label}
         placeholder={placeholder}
         value={text}

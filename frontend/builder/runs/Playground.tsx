@@ -102,7 +102,7 @@ export function Playground({ run, step, asked, recorded, onClose }: Props) {
             <ToolsPicker label={PARTS.tools} value={names} onChange={setTools} />
           </Group>
           <div className="columns">
-            <SurroundingsContext value={{ variables: [], config: { tools: names } }}>
+            <SurroundingsContext value={{ variables: {}, config: { tools: names } }}>
               <Group label={PARTS.tool_choice}>
                 <ToolChoice
                   label={PARTS.tool_choice}

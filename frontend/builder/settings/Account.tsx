@@ -1,8 +1,9 @@
+import { useMutation } from "@tanstack/react-query";
 import { LogOut } from "lucide-react";
 import { useState } from "react";
 import { language, switchLanguage } from "../../shared/language";
 import { ROLES } from "../accounts/roles";
-import { call, useAction, useSession } from "../api";
+import { call, useSession } from "../api";
 import { chosenTheme, showTheme } from "../theme";
 import { Button, Segments } from "../ui/Buttons";
 import { FormDialog } from "../ui/Dialog";
@@ -14,7 +15,7 @@ export function Account() {
   const { me } = useSession();
   const [theme, setTheme] = useState(chosenTheme);
   const [isChanging, setChanging] = useState(false);
-  const signOut = useAction(() => call("delete", "/session", {}).then(() => location.assign("/")));
+  const signOut = useMutation({ mutationFn: () => call("delete", "/session", {}).then(() => location.assign("/")) });
 
   async function changePassword(entered: (name: string) => string) {
     await call("put", "/session/password", { body: { old: entered("old"), new: entered("new") } });

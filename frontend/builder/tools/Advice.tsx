@@ -2,18 +2,24 @@ import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { CircleCheck } from "lucide-react";
 import { call, useCatalog } from "../api";
 import { inFormWords } from "../forms/findings";
-import { type Fields, parseJson, pretty } from "../json";
+import { changed, type Fields, parseJson, pretty } from "../json";
 import { Failure, Note } from "../ui/Feedback";
+import { Input } from "../ui/Field";
 import { Block, useSettled } from "../ui/Page";
 import { fromServer, t } from "../words";
 import type { Typed } from "./unsaved";
 
-export function Advice({ tool, secrets, isUntouched }: Pick<Typed, "tool" | "secrets"> & { isUntouched: boolean }) {
+interface Props extends Pick<Typed, "tool" | "secrets"> {
+  isUntouched: boolean;
+  onChange: (fields: Partial<Typed>) => void;
+}
+
+export function Advice({ tool, secrets, isUntouched, onChange }: Props) {
   const schema = useCatalog().tool_kinds.find(({ kind }) => kind === tool.kind)?.schema;
   const settled = useSettled(JSON.stringify(tool));
   const { data: review, error } = useQuery({
     queryKey: ["/tool/review", settled],
-    queryFn: () => call("post", "/tool/review", { body: { tool: parseJson(settled) as Fields, secrets } }),
+    queryFn: () => call("post", "/tool/review", { body: { tool: parseJson(settled) as Fields, secrets: {} } }),
     placeholderData: keepPreviousData,
     gcTime: 0,
   });
@@ -30,6 +36,21 @@ export function Advice({ tool, secrets, isUntouched }: Pick<Typed, "tool" | "sec
         <small>{t("Advice appears here as you type.")}</small>
       ) : (
         <>
+          {review.unset_secrets.map((name) => (
+            <Input
+              key={name}
+              label={t("Value of the secret {name}", { name })}
+              hint={
+                secrets[name] ? t("Stored encrypted, and never shown again.") : t("The tool cannot run without it.")
+              }
+              type="password"
+              autoComplete="new-password"
+              value={secrets[name] ?? ""}
+              onChange={({ target }) =>
+                onChange({ secrets: changed(secrets, { [name]: target.value || undefined }) as Typed["secrets"] })
+              }
+            />
+          ))}
           {problems.map((text) => (
             <Note key={text} tone="bad">
               {text}

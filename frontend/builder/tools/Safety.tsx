@@ -39,7 +39,7 @@ export function withEffect({ effect, confirm }: Fields, to: string): Fields {
 }
 
 function useNewCondition(op: string): Fields {
-  return { left: `{{ ${use(SurroundingsContext).variables[0]} }}`, op };
+  return { left: `{{ ${Object.keys(use(SurroundingsContext).variables)[0]} }}`, op };
 }
 
 export function Approval({ tool, set }: Props) {

@@ -51,12 +51,15 @@ export function ToolForm({ tool, isNew, newSecrets, onChange }: Props) {
   const [{ tool_kinds: kinds }, { data: stored = [] }] = [useCatalog(), useGet("/secrets", {})];
   const set = (fields: Fields) => onChange(changed(tool, fields));
   const [config, effect] = [fieldsOf(tool.config), textOf(tool.effect ?? "write")];
-  const variables = [
-    ...Object.keys(fieldsOf(fieldsOf(tool.parameters).properties)).map((name) => `args.${name}`),
-    "user.id",
-    "now",
-  ];
-  const secrets = [...new Set([...newSecrets, ...stored.map(({ name }) => name)])].map((name) => `secrets.${name}`);
+  const parameters = Object.entries(fieldsOf(fieldsOf(tool.parameters).properties));
+  const variables = {
+    ...Object.fromEntries(parameters.map(([name, schema]) => [`args.${name}`, schema])),
+    "user.id": {},
+    now: {},
+  };
+  const secrets = Object.fromEntries(
+    [...newSecrets, ...stored.map(({ name }) => name)].map((name) => [`secrets.${name}`, {}]),
+  );
   const [otherConfigs, keepConfigs] = useState<Record<string, unknown>>({});
 
   function setConfig(next: Fields, field: string) {
@@ -70,8 +73,8 @@ export function ToolForm({ tool, isNew, newSecrets, onChange }: Props) {
     set({ kind: to, config: configs[to] ?? kinds.find(({ kind }) => kind === to)?.starter });
   }
 
-  function renameParameter(parameters: Fields, from: string, to: string) {
-    onChange({ ...withReferencesRenamed(tool, new Map([[`args.${from}`, `args.${to}`]])), parameters });
+  function renameParameter(renamed: Fields, from: string, to: string) {
+    onChange({ ...withReferencesRenamed(tool, new Map([[`args.${from}`, `args.${to}`]])), parameters: renamed });
   }
 
   return (
@@ -113,7 +116,7 @@ export function ToolForm({ tool, isNew, newSecrets, onChange }: Props) {
             onChange={setKind}
           />
         )}
-        <SurroundingsContext value={{ variables: [...variables, ...secrets], config }}>
+        <SurroundingsContext value={{ variables: { ...variables, ...secrets }, config }}>
           <SchemaForm
             key={textOf(tool.kind)}
             isOurs
@@ -163,7 +166,7 @@ export function ToolForm({ tool, isNew, newSecrets, onChange }: Props) {
         </SurroundingsContext>
         <details>
           <summary>{t("More settings")}</summary>
-          <SurroundingsContext value={{ variables: ["result", ...variables], config }}>
+          <SurroundingsContext value={{ variables: { result: {}, ...variables }, config }}>
             <div className="stack">
               <SchemaForm schema={RARER_FIELDS} value={tool} onChange={onChange} />
             </div>

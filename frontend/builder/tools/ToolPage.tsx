@@ -97,7 +97,7 @@ function ToolEditor({ name, stored }: { name: string; stored: Api["StoredTool"] 
           </form>
         </div>
         <div className="stack following">
-          <Advice tool={tool} secrets={secrets} isUntouched={!name && !edited} />
+          <Advice tool={tool} secrets={secrets} isUntouched={!name && !edited} onChange={change} />
           <TryTool key={JSON.stringify(typed.example)} typed={typed} />
         </div>
       </div>

@@ -67,7 +67,7 @@ export function FormDialog<Result>({
       >
         {children}
         <Failure error={action.error} />
-        <div className="row end">
+        <div className="row end dialog-foot">
           <Button onClick={dialog.onClose}>{t("Cancel")}</Button>
           <Button
             type="submit"

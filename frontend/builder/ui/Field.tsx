@@ -96,7 +96,12 @@ export function useTyping<Value, Typed>(value: Value, toTyped: (value: Value) =>
   return [state.typed, (typed: Typed, of: Value) => setState({ typed, of })] as const;
 }
 
+/** What a template can name. */
+export const IDENTIFIER = /^[\p{L}_][\p{L}\p{N}_]*$/u;
+
 interface NameProps {
+  /** Just added, and waiting for its real name. */
+  isFresh?: boolean;
   label: string;
   value: string;
   faultIn: (name: string) => string | false;
@@ -104,7 +109,7 @@ interface NameProps {
 }
 
 /** Other things refer to a name, so it changes only when the typing is over. */
-export function NameInput({ label, value, faultIn, onChange }: NameProps) {
+export function NameInput({ label, value, isFresh, faultIn, onChange }: NameProps) {
   const [typed, setTyped] = useTyping(value, String);
   const fault = typed !== value && faultIn(typed.trim());
   const commit = () => (fault || typed.trim() === value ? setTyped(value, value) : onChange(typed.trim()));
@@ -118,6 +123,8 @@ export function NameInput({ label, value, faultIn, onChange }: NameProps) {
         maxLength={64}
         spellCheck={false}
         onChange={(event) => setTyped(event.target.value, value)}
+        autoFocus={isFresh}
+        onFocus={(event) => isFresh && event.target.select()}
         onBlur={commit}
         onKeyDown={(event) => {
           if (event.key !== "Enter" || event.nativeEvent.isComposing) return;

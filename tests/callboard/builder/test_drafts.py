@@ -4,7 +4,7 @@ from uuid import uuid4
 import pytest
 
 from tests.support.backend import as_json
-from tests.support.bundles import REFUND, assistant, find_order, node, parameters, refund, workflow
+from tests.support.bundles import REFUND, assistant, find_order, model, node, parameters, refund, workflow
 
 
 class Tab:
@@ -88,7 +88,7 @@ def test_the_fields_of_inputs_and_results_are_offered_to_templates(staff, admin,
     bundle = workflow(node("find", "tool", tool="find_order"), tools=[tool])
     bundle["workflows"][0]["nodes"][0]["config"] = {"inputs": parameters(plan={})}
     review = Tab(staff.viewer, admin.draft(bundle)).review
-    assert review["outputs"] == {
+    assert {name: list(paths) for name, paths in review["outputs"].items()} == {
         "start": [],
         "inputs": ["plan"],
         "find": ["result", "result.address", "result.address.city", "error"],
@@ -147,3 +147,19 @@ def test_deleting_waits_for_unpublishing_an_admin_and_every_doubt(staff, admin, 
     admin.decide(run, "done")
     staff.admin.ok("DELETE", path)
     assert [staff.admin.ask("GET", each).status_code for each in (path, f"/runs/{run['id']}")] == [404, 404]
+
+
+def test_a_branch_on_a_field_that_was_renamed_is_flagged(staff, admin, backend):
+    case = {"port": "now", "all": [{"left": "{{ ai.data.urgent }}", "op": "==", "right": "yes"}]}
+    nodes = (
+        node("ai", "llm", model="scripted", output_schema=parameters(is_urgent={})),
+        node("by", "branch", cases=[case]),
+    )
+    [finding] = Tab(staff.viewer, admin.draft(workflow(*nodes, models=[model(backend)]))).review["findings"]
+    assert finding["text"] == "ai.data has no field urgent (did you mean is_urgent?)"
+
+
+def test_a_draft_with_two_starts_of_one_name_still_opens(staff, admin):
+    bundle = workflow(node("start", "start"))
+    bundle["workflows"][0]["nodes"][0]["config"] = {"inputs": 5}
+    assert Tab(staff.viewer, admin.draft(bundle)).review["findings"]
