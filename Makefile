@@ -1,7 +1,7 @@
 PYTHON ?= python3
 PORT ?= 8000
 BIN := .venv/bin
-FRONTEND := $(shell find frontend/builder frontend/chat frontend/shared frontend/public -type f) $(wildcard frontend/*.json frontend/*.ts)
+FRONTEND := $(shell find frontend/builder frontend/chat frontend/shared frontend/widget frontend/public -type f) $(wildcard frontend/*.json frontend/*.ts)
 
 .PHONY: run setup test test-postgres test-model lint api-types
 

@@ -6,6 +6,7 @@ x-callboard: &callboard
   stop_grace_period: 15s
   environment:
     CALLBOARD_SECRET_KEY: ${CALLBOARD_SECRET_KEY:?set it in .env}
+    CALLBOARD_OLD_SECRET_KEYS: ${CALLBOARD_OLD_SECRET_KEYS:-}
     DATABASE_URL: postgres://callboard:${POSTGRES_PASSWORD:?set it in .env}@postgres/callboard
     REDIS_URL: redis://redis
 

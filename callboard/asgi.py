@@ -4,6 +4,7 @@ import asyncio
 import os
 import socket
 import sys
+from pathlib import Path
 
 import uvicorn
 import uvloop
@@ -18,9 +19,11 @@ from whitenoise import WhiteNoise
 os.environ["DJANGO_SETTINGS_MODULE"] = "callboard.settings"
 site = get_asgi_application()
 
+import ninja  # noqa: E402
+
 from callboard.builder.draft_socket import DraftSocket  # noqa: E402  (models need Django to be set up)
-from workflows.api import guard  # noqa: E402
-from workflows.api.chat_socket import ChatSocket  # noqa: E402
+from workflows.api import guard, mcp_gate  # noqa: E402
+from workflows.api.chat_transports import ChatSocket  # noqa: E402
 from workflows.models import Status  # noqa: E402
 from workflows.runtime import sweeper  # noqa: E402
 
@@ -30,13 +33,21 @@ async def no_such_socket(_scope: object, _receive: guard.Receive, send: guard.Se
 
 
 # WhiteNoise is not used as middleware: being synchronous, it would hold a thread for every open event stream.
-static = WsgiToAsgi(WhiteNoise(get_wsgi_application(), root=settings.STATIC_ROOT, prefix="static/", max_age=0))
+files = WhiteNoise(get_wsgi_application(), root=settings.STATIC_ROOT, prefix="static/", max_age=0)
+files.add_files(Path(ninja.__file__).with_name("static"), "static/")  # Swagger UI
+files.add_files(settings.STATIC_ROOT / "widget")
+
+handlers = [
+    re_path(r"^(static/|widget\.js$)", WsgiToAsgi(files)),
+    re_path("^mcp/?$", mcp_gate.application),
+    re_path("", site),
+]
 
 sockets = [path("ws/chat/<slug:slug>", ChatSocket.as_asgi()), path("ws/draft/<slug:slug>", DraftSocket.as_asgi())]
 
 application = ProtocolTypeRouter(
     {
-        "http": guard.guarded(URLRouter([re_path("^static/", static), re_path("", site)])),
+        "http": guard.guarded(URLRouter(handlers)),
         "websocket": URLRouter([*sockets, re_path("", no_such_socket)]),
     }
 )

@@ -7,7 +7,7 @@ from django.urls import path, re_path
 
 from callboard import builder
 from callboard.builder import routing
-from workflows.api import pages
+from workflows.api import chat_transports, completions, pages
 from workflows.api.routes import api
 
 for _module in iter_modules(builder.__path__):  # each declares its own routes
@@ -16,7 +16,8 @@ for _module in iter_modules(builder.__path__):  # each declares its own routes
 
 async def builder_page(request: HttpRequest) -> HttpResponse:
     """The same empty page at each of the builder's addresses. Its scripts then ask who is signed in."""
-    return pages.page(request, "builder.html", style_nonce=secrets.token_urlsafe(16))
+    nonce = secrets.token_urlsafe(16)  # for the styles that the code editor writes
+    return pages.page(request, "builder.html", policy={"style-src": f"'self' 'nonce-{nonce}'"}, style_nonce=nonce)
 
 
 def handler404(request: HttpRequest, exception: Exception) -> HttpResponse:
@@ -24,10 +25,15 @@ def handler404(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 
 urlpatterns = [
+    path("api/docs", pages.api_docs),
+    path("api/openapi.json", pages.openapi),
     path("api/", api.urls),
+    path("v1/", completions.api.urls),
     path("healthz", pages.health),
     path("chat/<slug:slug>", pages.chat),
     path("chat/<slug:slug>/", pages.chat),
+    path("chat/<slug:slug>/bubble", pages.bubble),
+    path("chat/<slug:slug>/messages", chat_transports.over_http),
     path("builder/", routing.api.urls),
     re_path("^(?:$|(?:join|inbox|workflows|tools|models|runs|settings)(?:/|$))", builder_page),
 ]

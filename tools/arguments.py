@@ -22,11 +22,12 @@ def check(schema: Json, given: Json, today: date) -> tuple[dict[str, Json], list
         raise Failure(f"The arguments must be a JSON object, not {as_text(given)[:80]}.")
     fields = schemas.properties(schema)
     kept = {name: _unpacked(value, fields.get(name, {})) for name, value in schemas.declared(schema, given).items()}
-    if schemas.violations(schema, kept):
-        kept = _with_dates_written_out(schema, kept, today)
-        if broken := schemas.violations(schema, kept):
-            hint = f" Write a date as YYYY-MM-DD. Today is {today:%A}, {today}." if "is not a 'date'" in broken else ""
-            raise Failure(f"Invalid arguments: {broken}.{hint}")
+    broken = schemas.violations(schema, kept)
+    if broken and (mended := _with_dates_written_out(schema, kept, today)) != kept:
+        kept, broken = mended, schemas.violations(schema, mended)
+    if broken:
+        hint = f" Write a date as YYYY-MM-DD. Today is {today:%A}, {today}." if "is not a 'date'" in broken else ""
+        raise Failure(f"Invalid arguments: {broken}.{hint}")
     return kept, [name for name in given if name not in kept]
 
 
@@ -50,7 +51,7 @@ def _with_dates_written_out(schema: Json, arguments: dict[str, Json], today: dat
 def labelled(schema: Json, arguments: dict[str, Json]) -> list[dict[str, str]]:
     """Every argument as a person reads it on an approval card."""
     rows = _rows({"properties": schemas.properties(schema)}, arguments, "")
-    return [{"label": _visible(label), "value": _visible(value)} for label, value in rows] if arguments else []
+    return [{"label": visible(label), "value": visible(value)} for label, value in rows] if arguments else []
 
 
 def _rows(schema: Json, value: Json, label: str) -> Iterator[tuple[str, str]]:
@@ -67,7 +68,7 @@ def _rows(schema: Json, value: Json, label: str) -> Iterator[tuple[str, str]]:
         yield label, as_text(value)
 
 
-def _visible(text: str) -> str:
+def visible(text: str) -> str:
     return _DECEPTIVE.sub(lambda found: f"⟨U+{ord(found[0]):04X}⟩", text)
 
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from traceback import format_tb
 
 from tools import schemas, templates, users
-from tools.arguments import in_words
+from tools.arguments import in_words, visible
 from tools.contract import ToolCall, ToolResult, ToolSpec
 from tools.errors import Failure, Unavailable
 from tools.keyring import Keyring
@@ -35,7 +35,7 @@ def title(tool: ToolSpec, scope: dict[str, Json]) -> str:
 
 def _words(template: str | None, scope: dict[str, Json]) -> str:
     with suppress(Failure):
-        return templates.render_text(template or "", scope)[:MAX_LABEL]
+        return visible(templates.render_text(template or "", scope)[:MAX_LABEL])
     return ""
 
 
@@ -61,14 +61,14 @@ async def send(
         )
         return _failed(call, f"The call met an unexpected {type(error).__name__}.")
     try:
+        if tool.output_schema and (broken := await asyncio.to_thread(schemas.violations, tool.output_schema, value)):
+            raise Failure(f"The result does not fit the tool's output_schema: {broken}.")
         return ToolResult(value, shown=_picked(tool, value, scope))
     except Failure as failure:
         return ToolResult(error=str(failure)) if tool.effect == "read" else _done_despite(str(failure), value)
 
 
 def _picked(tool: ToolSpec, value: Json, scope: dict[str, Json]) -> str | None:
-    if tool.output_schema and (broken := schemas.violations(tool.output_schema, value)):
-        raise Failure(f"The result does not fit the tool's output_schema: {broken}.")
     if tool.result is None:
         return None
     return as_text(templates.render(tool.result, scope | {"result": value}, optional=["args", "result"]))

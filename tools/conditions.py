@@ -38,6 +38,19 @@ def _equal(left: Json, right: Json) -> bool:
     return bool(left == right)
 
 
+def can_be_equal(left: Json, right: Json) -> bool:
+    """False for values of different kinds, of which "not equal" says nothing."""
+    if isinstance(left, bool) or isinstance(right, bool):
+        return None not in (_truth(left), _truth(right))
+    if isinstance(left, int | float) or isinstance(right, int | float):
+        return are_numbers(left, right)
+    return type(left) is type(right)
+
+
+def are_numbers(*values: Json) -> bool:
+    return None not in map(_number, values)
+
+
 def _ordering(compare: Callable[[Decimal, Decimal], bool]) -> Test:
     def test(left: Json, right: Json) -> bool:
         first, second = _number(left), _number(right)

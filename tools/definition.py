@@ -8,12 +8,17 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validat
 from tools.errors import matching
 from tools.values import Json
 
+MAX_RATE = 1_000_000
+LONGEST_WINDOW = 366 * 24 * 3600
+
 
 def _is_a_rate(rate: str) -> str:
     try:
-        limits.parse_many(rate)
+        windows = limits.parse_many(rate)
     except ValueError:
         raise ValueError(f"{rate!r} is not a rate such as 5/minute or 100/day") from None
+    if not all(each.amount <= MAX_RATE and each.get_expiry() <= LONGEST_WINDOW for each in windows):
+        raise ValueError(f"a rate counts at most {MAX_RATE:,} uses, in at most a year")
     return rate
 
 

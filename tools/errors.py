@@ -24,6 +24,10 @@ class Refusal(Exception):
     status = 422
 
 
+class SignedOut(Refusal):
+    status = 401
+
+
 class NotFound(Refusal):
     status = 404
 

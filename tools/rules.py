@@ -7,7 +7,7 @@ from contextlib import suppress
 from pydantic import Field, model_validator
 
 from tools import templates
-from tools.conditions import TESTS, Condition
+from tools.conditions import TESTS, Condition, are_numbers, can_be_equal
 from tools.definition import Definition
 from tools.errors import Failure
 from tools.values import Json
@@ -17,6 +17,7 @@ _OPERATOR = re.compile(
     rf"{_QUOTED}|(?P<op>[<>=!]=|[<>]|(?<=\s)(?:{'|'.join(filter(str.isidentifier, TESTS))}|and|or)(?!\S))"
 )
 _ARGUMENT = re.compile(rf"{_QUOTED}|\|\s*\w+|(?<![\w.])(?P<name>(?!(?:args|user|now|true|false|none)\b)[^\W\d]\w*)")
+_DATE = re.compile(r"\d{4}-\d\d-\d\d(T\S+)?")
 _IN_TIME = {">": "after", ">=": "not_before", "<": "before", "<=": "not_after"}
 
 
@@ -31,25 +32,23 @@ class Check(Condition):
         found = [each for each in _OPERATOR.finditer(given) if each["op"]]
         if len(found) != 1 or found[0]["op"] not in TESTS:
             raise ValueError("write one comparison, such as amount > 100")
-        op, sides = (
-            found[0]["op"],
-            {"left": given[: found[0].start()].strip(), "right": given[found[0].end() :].strip()},
-        )
-        written = {name: _as_template(side) for name, side in sides.items() if side}
-        return {"op": _IN_TIME.get(op, op) if "now" in sides.values() else op, **written}
+        sides = {"left": given[: found[0].start()].strip(), "right": given[found[0].end() :].strip()}
+        return {"op": found[0]["op"], **{name: _as_template(side) for name, side in sides.items() if side}}
 
     def verdict(self, scope: templates.Scope) -> bool | None:
         """None when a value is missing, null or of the wrong kind."""
         with suppress(Failure):
             if self.op.endswith("empty"):
                 return self.holds(scope, optional=scope)
-            if all(templates.render(side, scope) is not None for side in (self.left, self.right)):
-                return self.holds(scope)
+            left, right = (templates.render(side, scope) for side in (self.left, self.right))
+            if left is None or right is None or (self.op in ("==", "!=") and not can_be_equal(left, right)):
+                return None
+            return TESTS[self.op if are_numbers(left, right) else _IN_TIME.get(self.op, self.op)](left, right)
         return None
 
 
 def _as_template(side: str) -> str:
-    if side.startswith("{{"):
+    if side.startswith("{{") or _DATE.fullmatch(side):  # in a template, a date would be a subtraction
         return side
     return f"{{{{ {_ARGUMENT.sub(lambda part: 'args.' + part[0] if part['name'] else part[0], side)} }}}}"
 

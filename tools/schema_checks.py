@@ -9,6 +9,7 @@ from fractions import Fraction
 from functools import lru_cache
 from types import SimpleNamespace
 
+import attrs
 import regex
 from jsonschema import Draft202012Validator, FormatChecker, ValidationError, validators
 from jsonschema import _keywords as keywords
@@ -60,7 +61,7 @@ def _as_in_ecmascript(pattern: str) -> "regex.Pattern[str]":
 def search(pattern: str, text: str) -> bool:
     _check_the_time()
     try:
-        return bool(_as_in_ecmascript(pattern).search(text, timeout=MAX_PATTERN_SECONDS))
+        return bool(_as_in_ecmascript(pattern).search(text, timeout=MAX_PATTERN_SECONDS, concurrent=True))
     except TimeoutError:
         raise TooSlow(f"the schema's pattern {pattern[:80]} is too slow on this value") from None
 
@@ -90,7 +91,25 @@ def _timed(keyword: Keyword) -> Keyword:
     return check
 
 
-_formats = FormatChecker()
+_formats = FormatChecker(formats=())
+_usual_formats = Draft202012Validator.FORMAT_CHECKER
+
+
+def _without_line_break(name: str) -> Callable[[object], bool]:
+    """The library's patterns end in $, which lets a last line break through."""
+    return lambda text: _usual_formats.conforms(text, name) and not (isinstance(text, str) and text.endswith("\n"))
+
+
+for _name in _usual_formats.checkers:
+    _formats.checks(_name)(_without_line_break(_name))
+
+
+@_formats.checks("time")
+def _is_a_time(text: object) -> bool:
+    """The offset may be left out. Were it demanded, a model would make one up."""
+    return not isinstance(text, str) or any(
+        _formats.conforms(f"2000-01-01T{text}{end}", "date-time") for end in ("", "Z")
+    )
 
 
 @_formats.checks("email")
@@ -109,7 +128,7 @@ def validator_of(schema_text: str) -> Validator:
     own = {name: _timed(dialect.VALIDATORS[name]) for name in branching}
     own |= {"multipleOf": _multiple_of, "uniqueItems": _unique_items}
     extended = validators.extend(dialect, own)  # type: ignore[no-untyped-call]
-    validator: Validator = extended(
-        schema, format_checker=_formats, registry=Registry()
-    )  # empty, so nothing is fetched
+    extended.evolve = attrs.evolve  # the library's own goes back to its plain class wherever it meets a $schema
+    no_fetching: Registry[Json] = Registry()
+    validator: Validator = extended(schema, format_checker=_formats, registry=no_fetching)
     return validator

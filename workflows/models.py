@@ -41,6 +41,7 @@ class ApiKey(models.Model):
     name = models.CharField(max_length=128)
     role = models.CharField(max_length=16, choices=Role)
     digest = models.CharField(max_length=64, unique=True)
+    workflows = JsonText()  # the slugs that it is limited to, if it is
     revoked = models.BooleanField(default=False)
     created_at = models.DateTimeField(auto_now_add=True)
 
@@ -81,6 +82,9 @@ class Run(models.Model):
     user = JsonText()
     shadow = models.BooleanField(default=False)
     budget = models.PositiveBigIntegerField(null=True)  # the workflow's daily tokens, where they bind this run
+    history = JsonText()  # earlier turns, where the caller brings its own
+    unattended = models.BooleanField(default=False)  # no end user can be asked to approve anything
+    digest = models.CharField(max_length=64, null=True, db_index=True)  # of the request, to know a client's own retry
     alone = JsonText()  # when one node is run by itself: the `node`, the earlier `run`, and the nodes `before` it
 
     status = models.CharField(max_length=16, choices=Status, default=Status.QUEUED)
@@ -95,6 +99,9 @@ class Run(models.Model):
     turn = JsonText()
     transcript = JsonText()
     last_event = models.CharField(max_length=32, default="0-0")  # how far the saved transcript goes
+
+    rating = models.CharField(max_length=8, null=True)
+    comment = models.TextField(default="")
 
     created_at = models.DateTimeField(default=timezone.now, db_index=True)
     finished_at = models.DateTimeField(null=True)
@@ -113,6 +120,7 @@ class Step(models.Model):
 
     APPROVAL, STAFF_APPROVAL, UNKNOWN_OUTCOME = "approval", "staff_approval", "unknown_outcome"
     APPROVALS, FOR_STAFF = (APPROVAL, STAFF_APPROVAL), (STAFF_APPROVAL, UNKNOWN_OUTCOME)
+    NOBODY = "nobody"  # who rejects an approval that was left unanswered
 
     id = models.UUIDField(primary_key=True)  # made from the run and the key, so a step can exist only once
     run = models.ForeignKey(Run, models.CASCADE, related_name="steps")
@@ -128,6 +136,17 @@ class Step(models.Model):
 
     class Meta:
         indexes = (models.Index(fields=["started_at"], condition=models.Q(finished_at=None), name="unfinished_steps"),)
+
+    @property
+    def call_key(self) -> str:
+        """For a decision, the key of the call or attempt that it is about."""
+        return self.key.rpartition("/")[0]
+
+    @property
+    def was_left_unanswered(self) -> bool:
+        """Of an approval. One that a resume has set aside does not count."""
+        is_live_approval = self.kind in self.APPROVALS and self.key.endswith(self.kind)
+        return is_live_approval and bool(self.result) and self.result["by"] == self.NOBODY
 
 
 class DailyTokens(models.Model):

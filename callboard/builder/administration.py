@@ -80,6 +80,7 @@ def offer_new_password(request: Request, person_id: int) -> str:
 
 class NewKey(Definition):
     name: str
+    workflows: list[str] = []
     role: Literal["runner", "admin"]
 
 
@@ -87,6 +88,7 @@ class KeyRow(Schema):
     id: int
     name: str
     role: Literal["runner", "admin"]
+    workflows: list[str] | None
     created_at: datetime
 
 
@@ -97,7 +99,7 @@ def list_keys(request: Request) -> list[KeyRow]:
 
 @route("POST", "/keys", Role.ADMIN)
 def create_key(request: Request, body: NewKey) -> str:
-    return keys.create(request.auth.caller, body.name.strip(), body.role)
+    return keys.create(request.auth.caller, body.name.strip(), body.role, body.workflows)
 
 
 @route("DELETE", "/keys/{key_id}", Role.ADMIN)

@@ -1,4 +1,4 @@
-"""The test chat's socket: the visitors' chat, but on the draft, for builders, and with nothing hidden."""
+"""The test chat: the visitors' chat, but on the draft, for builders, and with nothing hidden."""
 
 from typing import Annotated, Any
 
@@ -11,50 +11,44 @@ from callboard.accounts.models import Role
 from tools.values import Json
 from workflows.actions.callers import Caller
 from workflows.actions.runs import RunRequest
+from workflows.actions.visitors import Credentials
 from workflows.api import guard
-from workflows.api.chat_socket import ChatSocket, Decide, Hello, Send, Stop
+from workflows.api.chat import Chat, Common, Gone
+from workflows.api.chat_messages import Send
+from workflows.api.chat_transports import ChatSocket
 from workflows.engine.transcript import Event
 from workflows.models import Run
-from workflows.runtime import database
 
 
 class SendAsTester(Send):
-    inputs: dict[str, Any] = {}
     user: dict[str, Any] = {}
     shadow: bool = False
 
 
-class DraftSocket(ChatSocket):
-    incoming = TypeAdapter(Annotated[Hello | SendAsTester | Decide | Stop, Field(discriminator="type")])
-    _member: Caller
+class DraftChat(Chat):
+    incoming = TypeAdapter(Annotated[Common | SendAsTester, Field(discriminator="type")])
+    session_key: str | None = None
 
-    async def connect(self) -> None:
-        await (super().connect() if await self.is_open_to_caller() else self.close())
-
-    async def is_open_to_caller(self) -> bool:
-        cookies = parse_cookie(guard.headers_of(self.scope).get("cookie", ""))
-        person = await database.run(logins.person_with_session, cookies.get(settings.SESSION_COOKIE_NAME))
+    def identify(self, credentials: Credentials) -> tuple[Caller, None]:
+        person = logins.person_with_session(self.session_key)
         if not person or not person.is_at_least(Role.BUILDER):
-            return False
-        self._member = person.caller
-        self.caller = self.caller and person.caller  # the role may have changed
-        return True
-
-    def identify(self, token: str | None) -> tuple[Caller, str]:
-        return self._member, ""
+            raise Gone
+        return person.caller, None
 
     def request_for(self, caller: Caller, send: SendAsTester) -> RunRequest:
         user = {"id": "tester"} | send.known_zone | send.user
-        return RunRequest(
-            message=send.message,
-            conversation_id=self.conversation_id,
-            inputs=send.inputs,
-            user=user,
-            shadow=send.shadow,
-        )
+        fields = send.model_dump(include={"message", "inputs", "shadow"})
+        return RunRequest(conversation_id=self.conversation_id, user=user, **fields)
 
     def shown_of_event(self, event: Event) -> Event:
         return event
 
     def shown_of_run(self, run: Run, transcript: Json) -> dict[str, Json]:
         return {**transcript, "error": run.error or None}
+
+
+class DraftSocket(ChatSocket):
+    def new_chat(self, slug: str) -> Chat:
+        chat, cookies = DraftChat(slug, "", self.tell), parse_cookie(guard.headers_of(self.scope).get("cookie", ""))
+        chat.session_key = cookies.get(settings.SESSION_COOKIE_NAME)
+        return chat

@@ -10,16 +10,12 @@ from ninja.security.base import AuthBase
 
 from callboard.accounts import logins
 from callboard.accounts.models import Person, Role
-from tools.errors import Forbidden, Refusal
+from tools.errors import Forbidden, SignedOut
 from workflows.api.json_api import error_response, json_api
 
 View = TypeVar("View", bound=Callable[..., Any])
 
 ANYONE = None
-
-
-class SignedOut(Refusal):
-    status = 401
 
 
 class Request(HttpRequest):

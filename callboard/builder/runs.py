@@ -67,6 +67,8 @@ class Trace:
     answer: str
     output: Any
     error: str | None
+    rating: str | None
+    comment: str
     shadow: bool
     can_cancel: bool
     can_resume: bool
@@ -88,6 +90,8 @@ def read_trace(request: Request, run_id: UUID) -> Trace:
         message=run.message,
         inputs=run.inputs,
         user=run.user,
+        rating=run.rating,
+        comment=run.comment,
         shadow=run.shadow,
         can_cancel=is_own or caller.is_admin,
         can_resume=(is_own or caller.is_admin) and not resuming.obstacle(run),

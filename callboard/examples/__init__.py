@@ -73,7 +73,7 @@ def published() -> list[Graph]:
     graphs = []
     for slug in SLUGS:
         with suppress(NotFound):
-            graphs.append(releases.public_graph(slug))
+            graphs.append(releases.chat_graph(slug))
     return graphs
 
 

@@ -1,29 +1,65 @@
 /** @jsxImportSource preact */
-import type { ChatClient } from "./client";
+import { language } from "../shared/language";
+import { inkOn } from "../shared/colors";
+import type { ChatClient, Earlier } from "./client";
 import { Conversation, type Opening, useChatState } from "./Conversation";
-import { Icon } from "./Icon";
+import { IconButton } from "./Icon";
 import { words } from "./words";
 
 export interface Settings extends Opening {
   slug: string;
   name: string;
+  color: string;
+  theme: "auto" | "light" | "dark";
+}
+export interface ChatProps {
+  settings: Settings;
+  client: ChatClient;
+  onClose?: () => void;
 }
 
-export function Chat({ settings, client }: { settings: Settings; client: ChatClient }) {
-  const { connection, runs } = useChatState(client);
+export function Chat({ settings, client, onClose }: ChatProps) {
+  const { connection, runs, earlier } = useChatState(client);
+  const trouble: Record<string, string> = { lost: words.reconnecting, gone: words.gone, signedOut: words.signedOut };
   return (
-    <>
-      <header>
+    <div
+      class="chat-window"
+      data-theme={settings.theme}
+      style={{ "--accent": settings.color, "--on-accent": inkOn(settings.color) }}
+    >
+      <div class="chat-head">
         <h1>{settings.name}</h1>
-        <p role="status">{connection === "lost" ? words.reconnecting : connection === "gone" ? words.gone : ""}</p>
-        <button disabled={!runs.length} onClick={() => client.startOver()}>
-          <Icon name="plus" />
-          {words.newChat}
-        </button>
-      </header>
-      <main class="chat">
+        <IconButton
+          icon="clock"
+          label={words.earlier}
+          aria-expanded={Boolean(earlier)}
+          disabled={connection !== "open"}
+          onClick={() => (earlier ? client.update({ earlier: null }) : client.listEarlier())}
+        />
+        <IconButton icon="plus" label={words.newChat} disabled={!runs.length} onClick={() => client.goTo(null)} />
+        {onClose && <IconButton icon="cross" label={words.close} onClick={onClose} />}
+      </div>
+      <p class="trouble" role="status">
+        {trouble[connection]}
+      </p>
+      {earlier && <EarlierList earlier={earlier} onPick={(id) => client.goTo(id)} />}
+      <div class="chat" hidden={Boolean(earlier)}>
         <Conversation opening={settings} client={client} />
-      </main>
-    </>
+      </div>
+    </div>
+  );
+}
+
+function EarlierList({ earlier, onPick }: { earlier: Earlier[]; onPick: (id: string) => void }) {
+  return (
+    <nav class="earlier" aria-label={words.earlier}>
+      {earlier.map(({ id, title, at }) => (
+        <button key={id} onClick={() => onPick(id)}>
+          <span>{title}</span>
+          <time dateTime={at}>{new Date(at).toLocaleDateString(language, { dateStyle: "medium" })}</time>
+        </button>
+      ))}
+      {!earlier.length && <p>{words.noneEarlier}</p>}
+    </nav>
   );
 }

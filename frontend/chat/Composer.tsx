@@ -58,7 +58,6 @@ export function Composer({ isBusy, refusal, onSend, onStop }: Props) {
           value={draft}
           aria-label={words.message}
           placeholder={words.placeholder}
-          autofocus
           onInput={(event) => setDraft(event.currentTarget.value)}
           onKeyDown={onKeyDown}
         />

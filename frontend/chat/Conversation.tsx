@@ -1,7 +1,9 @@
 /** @jsxImportSource preact */
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { Announcer } from "./Announcer";
 import type { ChatClient, ChatState } from "./client";
 import { Composer } from "./Composer";
+import { InputsForm, type InputsSchema } from "./InputsForm";
 import { Markdown } from "./Markdown";
 import { isMoving, type Run } from "./transcript";
 import { Turn } from "./Turn";
@@ -10,6 +12,7 @@ import { words } from "./words";
 export interface Opening {
   greeting: string;
   suggestions: string[];
+  inputs?: InputsSchema | null;
 }
 
 const NEAR_THE_END = 80;
@@ -22,7 +25,7 @@ export function useChatState(client: ChatClient): ChatState {
 
 /** The messages and the box to write in. The builder's test chat draws this too. */
 export function Conversation({ opening, client }: { opening: Opening; client: ChatClient }) {
-  const { connection, runs, unsent, refusal } = useChatState(client);
+  const { connection, runs, inputs, unsent, refusal } = useChatState(client);
   const scroller = useRef<HTMLElement>(null);
   const staysAtTheEnd = useRef(true);
 
@@ -42,13 +45,15 @@ export function Conversation({ opening, client }: { opening: Opening; client: Ch
   const isConnected = connection === "open";
   const moving = runs.find(isMoving);
   const turns: Run[] = unsent ? [...runs, { ...unsent, status: "queued", items: [] }] : runs;
+  const hasFields = Object.keys(opening.inputs?.properties ?? {}).length > 0;
+  const needsInputs = hasFields && ((!inputs && !turns.length) || refusal?.status === 422);
 
   return (
     <>
       <section ref={scroller} class="scroller" tabIndex={0} aria-label={words.conversation} onScroll={onScroll}>
-        <div class="turns" role="log">
+        <div class="turns" role="log" aria-live="off">
           {opening.greeting && <Markdown text={opening.greeting} />}
-          {isConnected && !turns.length && (
+          {isConnected && !turns.length && !needsInputs && (
             <div class="suggestions">
               {opening.suggestions.map((text) => (
                 <button key={text} onClick={() => send(text)}>
@@ -58,12 +63,20 @@ export function Conversation({ opening, client }: { opening: Opening; client: Ch
             </div>
           )}
           {turns.map((run) => (
-            <Turn key={run.id} run={run} isConnected={isConnected} onDecide={(id, d) => client.decide(run, id, d)} />
+            <Turn key={run.id} run={run} client={client} isLast={run === turns.at(-1)} isConnected={isConnected} />
           ))}
+          {isConnected && needsInputs && (
+            <InputsForm
+              schema={opening.inputs ?? {}}
+              values={inputs ?? {}}
+              onDone={(values) => client.update({ inputs: values, refusal: null })}
+            />
+          )}
         </div>
+        <Announcer runs={runs} />
       </section>
       <Composer
-        isBusy={Boolean(moving ?? unsent) || connection === "gone"}
+        isBusy={Boolean(moving ?? unsent) || needsInputs || connection === "gone" || connection === "signedOut"}
         refusal={refusal}
         onSend={send}
         onStop={moving && isConnected ? () => client.stop(moving) : undefined}

@@ -1,8 +1,14 @@
 /** @jsxImportSource preact */
+import type { ComponentProps } from "preact";
+
 const PATHS = {
   check: "M4 10.5l4 4 8-9",
   cross: "M5 5l10 10M15 5L5 15",
   clock: "M10 6v4l2.5 2M17 10a7 7 0 1 1-14 0 7 7 0 0 1 14 0",
+  copy: "M7 7h9v10H7zM13 4.5V3H4v10h1",
+  down: "M13 12V3.5H6.2L4 10.5V12h4.5L8 15.5 9.5 17zM13 3.5h3V12h-3",
+  up: "M7 8v8.5h6.8L16 9.5V8h-4.5l.5-3.5L10.5 3zM7 16.5H4V8h3",
+  retry: "M4 4v4h4M4.5 8A6 6 0 1 1 4.2 12",
   dash: "M5 10h10",
   plus: "M10 4v12M4 10h12",
   send: "M10 16V4M5 9l5-5 5 5",
@@ -18,5 +24,13 @@ export function Icon({ name }: { name: IconName }) {
     <svg class={`icon-${name}`} width="16" height="16" viewBox="0 0 20 20" fill="none" aria-hidden="true">
       <path d={PATHS[name]} stroke="currentColor" stroke-width="1.8" stroke-linecap="round" stroke-linejoin="round" />
     </svg>
+  );
+}
+
+export function IconButton({ icon, label, ...rest }: { icon: IconName; label: string } & ComponentProps<"button">) {
+  return (
+    <button type="button" class="icon-button" aria-label={label} title={label} {...rest}>
+      <Icon name={icon} />
+    </button>
   );
 }

@@ -10,6 +10,14 @@ export function Markdown({ text }: { text: string }) {
   return useMemo(() => <div class="markdown">{drawAll(Lexer.lex(text, { gfm: true, breaks: true }))}</div>, [text]);
 }
 
+/** Without the marks, which a screen reader would spell out. */
+export const plainText = (text: string): string =>
+  text
+    .replace(/!?\[([^\]]*)\]\([^)]*\)/g, "$1")
+    .replace(/[*`#|]+|^[-: |]{3,}$/gm, " ")
+    .replace(/ +/g, " ")
+    .trim();
+
 const drawAll = (tokens: Token[]): ComponentChildren => tokens.map((token) => draw(token as MarkedToken));
 
 function draw(token: MarkedToken): ComponentChildren {

@@ -1,17 +1,20 @@
 /** @jsxImportSource preact */
 import { ApprovalCard, NoticeCard, StatusCard } from "./Cards";
+import type { ChatClient } from "./client";
 import { Markdown } from "./Markdown";
-import { type Decision, isMoving, type Item, type Run } from "./transcript";
+import { isMoving, type Item, type Run } from "./transcript";
+import { TurnActions } from "./TurnActions";
 import { words } from "./words";
 
 interface Props {
   run: Run;
+  client: ChatClient;
+  isLast: boolean;
   isConnected: boolean;
-  onDecide: (id: string, decision: Decision) => void;
 }
 
 /** The visitor's message, and everything that came of it. */
-export function Turn({ run, isConnected, onDecide }: Props) {
+export function Turn({ run, client, isLast, isConnected }: Props) {
   function draw(item: Item) {
     switch (item.kind) {
       case "message":
@@ -26,15 +29,14 @@ export function Turn({ run, isConnected, onDecide }: Props) {
             key={item.id}
             approval={item}
             isConnected={isConnected}
-            onDecide={(d) => onDecide(item.id, d)}
+            onDecide={(decision) => client.decide(run, item.id, decision)}
           />
         );
     }
   }
 
   return (
-    // aria-busy keeps screen readers from reading out each token.
-    <article class="turn" data-status={run.status} aria-busy={isMoving(run)}>
+    <article class="turn" data-status={run.status}>
       <p class="asked">{run.message}</p>
       {run.items.map(draw)}
       {isThinking(run) && (
@@ -47,6 +49,9 @@ export function Turn({ run, isConnected, onDecide }: Props) {
       )}
       {run.status === "cancelled" && !run.items.some(wasDropped) && <p class="ending">{words.stopped}</p>}
       {run.status === "failed" && <p class="ending failed">{words.runFailed}</p>}
+      {!isMoving(run) && run.status !== "waiting" && (
+        <TurnActions run={run} client={client} isLast={isLast} isConnected={isConnected} />
+      )}
     </article>
   );
 }

@@ -1,53 +1,76 @@
-// One visitor's conversation over the chat socket. After any reconnect the server sends the whole of it afresh.
+// One visitor's conversation. After any reconnect the server sends the whole of it afresh, so nothing can gap or repeat.
 
 import { read, write } from "../shared/storage";
-import { apply, type Decision, type Run, type RunEvent } from "./transcript";
+import { Connection } from "./connection";
+import { apply, type Decision, type Rating, type Run, type RunEvent } from "./transcript";
 
-interface Unsent {
+export type Inputs = Record<string, unknown>;
+export interface Earlier {
   id: string;
-  message: string;
+  title: string;
+  at: string;
 }
 
 export interface ChatState {
-  connection: "connecting" | "open" | "lost" | "gone";
+  connection: "connecting" | "open" | "lost" | "gone" | "signedOut";
   runs: Run[];
+  inputs: Inputs | null;
   /** A message that the server has not confirmed. It is sent again under the same id until it has. */
-  unsent: Unsent | null;
+  unsent: { id: string; message: string } | null;
   refusal: { status: number; error: string; message: string } | null;
+  earlier: Earlier[] | null;
 }
 
 export type Incoming =
-  | { type: "welcome"; token: string; conversation_id: string | null; runs: Run[] }
-  | { type: "accepted"; id: string; conversation_id: string; run: Run }
+  | { type: "welcome"; token: string | null; conversation_id: string | null; inputs: Inputs | null; runs: Run[] }
+  | { type: "accepted"; conversation_id: string; run: Run }
   | { type: "event"; run_id: string; event: RunEvent }
-  | { type: "refused"; status: number; error: string };
+  | { type: "refused"; status: number; error: string }
+  | { type: "conversations"; conversations: Earlier[] }
+  | { type: "beat" | "away" | "gone" };
 
+/** Tabs share this, and each follows a change that another makes. */
 interface Kept {
-  token?: string;
+  token?: string | null;
   conversation_id?: string | null;
+  changed?: number;
 }
 
 const timezone = Intl.DateTimeFormat().resolvedOptions().timeZone;
-const CLOSED_FOR_GOOD = 4404;
-const LONGEST_RETRY_MS = 5000;
+
+/** Only to keep each user's place apart. It is the server that checks the token. */
+function userIn(identity: string): string {
+  try {
+    return `/${JSON.parse(atob((identity.split(".")[1] ?? "").replace(/-/g, "+").replace(/_/g, "/"))).sub}`;
+  } catch {
+    return "/";
+  }
+}
 
 export class ChatClient {
-  state: ChatState;
+  state: ChatState = { connection: "connecting", runs: [], inputs: null, unsent: null, refusal: null, earlier: null };
   private listeners = new Set<() => void>();
-  private socket?: WebSocket;
-  private retry?: number;
-  private failures = 0;
-  private kept: Kept;
-  /** A socket follows only the runs that it knows of, so tabs tell each other of a new message. */
-  private otherTabs: BroadcastChannel;
+  private listening = new AbortController();
+  private connection: Connection<Incoming>;
+  private identity: string | null = null;
+  private key = "";
+  private kept: Kept = {};
 
-  /** `address` is the socket's path under /ws/. */
+  /** `address` is chat/SLUG, or draft/SLUG. Nothing happens until `identify` is called. */
   constructor(private address: string) {
-    this.kept = read("localStorage", address) ?? {};
-    this.state = { connection: "connecting", runs: [], unsent: read("sessionStorage", address), refusal: null };
-    this.otherTabs = new BroadcastChannel(`callboard:${address}`);
-    this.otherTabs.onmessage = ({ data }) => data === this.kept.conversation_id && this.connect();
-    this.connect();
+    this.connection = new Connection(address, {
+      hello: () => ({
+        type: "hello",
+        identity: this.identity,
+        token: this.kept.token,
+        conversation_id: this.kept.conversation_id,
+      }),
+      onMessage: (incoming) => this.receive(incoming),
+      onLost: () => this.update({ connection: "lost" }),
+    });
+    addEventListener("storage", ({ key }) => key === `callboard:${this.key}` && this.followOtherTab(), this.listening);
+    addEventListener("offline", () => this.state.connection === "open" && this.connection.lose(), this.listening);
+    addEventListener("online", () => this.state.connection === "lost" && this.connect(), this.listening);
   }
 
   subscribe = (listener: () => void): (() => void) => {
@@ -55,9 +78,21 @@ export class ChatClient {
     return () => this.listeners.delete(listener);
   };
 
+  /** With null, the visitor is anonymous. Another user than before sees nothing of the last one's. */
+  identify(identity: string | null): void {
+    const key = this.address + (identity ? userIn(identity) : "");
+    this.identity = identity;
+    if (key !== this.key) {
+      [this.key, this.kept] = [key, read("localStorage", key) ?? {}];
+      this.update({ runs: [], inputs: null, refusal: null, earlier: null, unsent: read("sessionStorage", key) });
+    }
+    this.connect();
+  }
+
   send(message: string, extras: object = {}): void {
-    const unsent = { id: crypto.getRandomValues(new Uint32Array(4)).join("-"), message, timezone, ...extras };
-    this.update({ unsent, refusal: null });
+    const id = crypto.getRandomValues(new Uint32Array(4)).join("-");
+    const unsent = { id, message, timezone, inputs: this.state.inputs ?? {}, ...extras };
+    this.update({ unsent, refusal: null, earlier: null });
     this.tell({ type: "send", ...unsent });
   }
 
@@ -69,71 +104,94 @@ export class ChatClient {
     this.tell({ type: "stop", run_id: run.id });
   }
 
-  startOver(): void {
-    this.keep({ conversation_id: null });
-    this.update({ runs: [], unsent: null, refusal: null });
+  /** The run goes on from the step that failed, so a write that it has made is not made again. */
+  retry(run: Run): void {
+    this.update({ refusal: null });
+    this.tell({ type: "retry", run_id: run.id });
+  }
+
+  rate(run: Run, rating: Rating, comment = ""): void {
+    this.tell({ type: "rate", run_id: run.id, rating, comment });
+    this.update({ runs: this.state.runs.map((each) => (each.id === run.id ? { ...each, rating } : each)) });
+  }
+
+  listEarlier(): void {
+    this.tell({ type: "list" });
+  }
+
+  /** With null, a new conversation begins at the next message. */
+  goTo(conversation_id: string | null): void {
+    this.keep({ conversation_id });
+    this.update({ runs: [], inputs: null, unsent: null, refusal: null, earlier: null });
     this.connect();
   }
 
-  close(): void {
-    const socket = this.socket;
-    this.socket = undefined;
-    socket?.close();
-    clearTimeout(this.retry);
-    this.otherTabs.close();
+  /** Also forgets who the visitor was, as when they sign out of the site. */
+  reset(): void {
+    write("localStorage", this.key, null);
+    write("localStorage", this.address, null);
+    this.update({ unsent: null });
+    this.key = "";
+    this.identify(null);
   }
 
-  private connect(): void {
-    clearTimeout(this.retry);
-    this.socket?.close();
-    if (this.state.connection === "open") this.update({ connection: "connecting" });
-    const socket = new WebSocket(`${location.origin.replace(/^http/, "ws")}/ws/${this.address}`);
-    this.socket = socket;
-    socket.onopen = () => socket.send(JSON.stringify({ type: "hello", ...this.kept }));
-    socket.onmessage = ({ data }) => this.receive(JSON.parse(data));
-    socket.onclose = ({ code }) => {
-      if (socket !== this.socket) return;
-      this.update({ connection: code === CLOSED_FOR_GOOD ? "gone" : "lost" });
-      if (code !== CLOSED_FOR_GOOD) {
-        this.retry = setTimeout(() => this.connect(), Math.min(250 * 2 ** this.failures++, LONGEST_RETRY_MS));
-      }
-    };
+  close(): void {
+    this.listening.abort();
+    this.connection.close();
+  }
+
+  update(fields: Partial<ChatState>): void {
+    this.state = { ...this.state, ...fields };
+    if ("unsent" in fields) write("sessionStorage", this.key, fields.unsent);
+    this.listeners.forEach((listener) => listener());
   }
 
   protected receive(incoming: Incoming): void {
-    const { runs, unsent } = this.state;
+    const { runs, unsent, inputs } = this.state;
     switch (incoming.type) {
       case "welcome":
-        this.failures = 0;
         this.keep({ token: incoming.token, conversation_id: incoming.conversation_id });
-        this.update({ connection: "open", runs: incoming.runs });
-        if (unsent) this.tell({ type: "send", ...unsent });
-        break;
+        this.update({ connection: "open", runs: incoming.runs, inputs: inputs ?? incoming.inputs });
+        return unsent ? this.tell({ type: "send", ...unsent }) : undefined;
       case "accepted":
-        this.keep({ conversation_id: incoming.conversation_id });
-        this.otherTabs.postMessage(incoming.conversation_id);
+        this.keep({ conversation_id: incoming.conversation_id, changed: Date.now() });
         this.update({ runs: [...runs.filter(({ id }) => id !== incoming.run.id), incoming.run], unsent: null });
-        break;
+        return this.connection.isOverHttp ? this.connect() : undefined; // a stream follows only the runs that it knew of
       case "event":
-        this.update({ runs: runs.map((run) => (run.id === incoming.run_id ? apply(run, incoming.event) : run)) });
-        break;
+        return this.update({
+          runs: runs.map((run) => (run.id === incoming.run_id ? apply(run, incoming.event) : run)),
+        });
+      case "conversations":
+        return this.update({ earlier: incoming.conversations });
       case "refused":
-        this.update({ refusal: { ...incoming, message: unsent?.message ?? "" }, unsent: null });
+        if (incoming.status !== 401)
+          return this.update({ refusal: { ...incoming, message: unsent?.message ?? "" }, unsent: null });
+        this.connection.close(); // what is unsent waits for a new token
+        return this.update({ connection: "signedOut" });
+      case "gone":
+        this.connection.close();
+        return this.update({ connection: "gone" });
     }
   }
 
+  private connect(): void {
+    if (this.state.connection !== "lost") this.update({ connection: "connecting" });
+    this.connection.open();
+  }
+
+  private followOtherTab(): void {
+    const { conversation_id: before } = this.kept;
+    this.kept = read("localStorage", this.key) ?? {};
+    if (this.kept.conversation_id !== before) this.update({ inputs: null });
+    this.connect();
+  }
+
   private tell(message: object): void {
-    if (this.state.connection === "open") this.socket?.send(JSON.stringify(message));
+    if (this.state.connection === "open") this.connection.send(message);
   }
 
   private keep(fields: Kept): void {
-    this.kept = { ...this.kept, ...fields };
-    write("localStorage", this.address, this.kept);
-  }
-
-  protected update(fields: Partial<ChatState>): void {
-    this.state = { ...this.state, ...fields };
-    if ("unsent" in fields) write("sessionStorage", this.address, fields.unsent);
-    this.listeners.forEach((listener) => listener());
+    const next = { ...this.kept, ...fields };
+    if (JSON.stringify(next) !== JSON.stringify(this.kept)) write("localStorage", this.key, (this.kept = next));
   }
 }

@@ -1,10 +1,15 @@
+// Draws the chat inside a page that Preact does not own. Drawing again updates it.
+
 import { h, render } from "preact";
 import "./chat.css";
+import "./window.css";
+import { Chat, type ChatProps } from "./Chat";
 import type { ChatClient } from "./client";
 import { Conversation, type Opening } from "./Conversation";
 
-/** Draws the conversation inside a page that Preact does not own. Returns what takes it away. */
-export function drawConversation(holder: Element, opening: Opening, client: ChatClient): () => void {
+export const drawConversation = (holder: Element, opening: Opening, client: ChatClient): void =>
   render(h(Conversation, { opening, client }), holder);
-  return () => render(null, holder);
-}
+
+export const drawWindow = (holder: Element, props: ChatProps): void => render(h(Chat, props), holder);
+
+export const erase = (holder: Element): void => render(null, holder);

@@ -1,6 +1,7 @@
 // What a run's events add up to. workflows/engine/transcript.py does the same sum on the server.
 
 export type Status = "queued" | "running" | "waiting" | "succeeded" | "failed" | "cancelled";
+export type Rating = "up" | "down" | null;
 export type Decision = "approve" | "reject";
 
 export interface Message {
@@ -34,6 +35,7 @@ export interface Run {
   id: string;
   message: string;
   status: Status;
+  rating?: Rating;
   items: Item[];
 }
 
@@ -52,6 +54,9 @@ export type RunEvent =
   | { type: "notice"; text: string; progress: number | null };
 
 export const isMoving = (run: Run): boolean => run.status === "queued" || run.status === "running";
+
+export const answerOf = (run: Run): string =>
+  run.items.flatMap((item) => (item.kind === "message" ? item.text : [])).join("\n\n");
 
 export function apply(run: Run, event: RunEvent): Run {
   const status = event.type === "run.finished" ? event.status : event.type === "run.waiting" ? "waiting" : "running";

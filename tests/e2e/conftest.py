@@ -4,6 +4,8 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from tests.support.sockets import forget_rates
+
 expect.set_options(timeout=30_000)
 
 _STAY_OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
@@ -24,18 +26,20 @@ def open_page(browser, server):
     contexts, faults = [], []
 
     def opened(member=None, url=server.url, **options):
-        context = browser.new_context(base_url=url, viewport={"width": 1440, "height": 860}, **options)
+        context = browser.new_context(base_url=url, **{"viewport": {"width": 1440, "height": 860}} | options)
         contexts.append(context)
         if member:
             context.add_cookies([{"name": "callboard_session", "value": member.cookie, "url": url}])
         context.on("weberror", lambda fault: faults.append(fault.error))
         context.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
-        context.on("request", lambda request: request.url.startswith((url, "blob:")) or faults.append(request.url))
+        ours = (url, server.url, "blob:")
+        context.on("request", lambda request: request.url.startswith(ours) or faults.append(request.url))
         return context.new_page()
 
     yield opened
     for context in contexts:
         context.close()
+    forget_rates()
     assert not faults
 
 

@@ -49,6 +49,10 @@ def test_axe_finds_nothing(open_page, staff, admin, backend, locale, theme):
     page.keyboard.press("Enter")
     check("test chat", ".node.waiting")
 
+    press("Share")
+    check("share", ".preview .composer")
+    page.goto(f"/workflows/{run['slug']}")
+
     nodes = bundle["workflows"][0]["nodes"]
     case = {"port": "big", "all": [{"left": "{{ message }}", "op": ">"}]}
     nodes += [

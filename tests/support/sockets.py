@@ -3,6 +3,8 @@
 import json
 from uuid import uuid4
 
+from workflows.runtime.redis import blocking_client
+
 
 class Visitor:
     def __init__(self, socket, **hello):
@@ -25,3 +27,9 @@ class Visitor:
 
     def until(self, kind):
         return next(heard["event"] for heard in iter(self.hear, None) if heard.get("event", {}).get("type") == kind)
+
+
+def forget_rates():
+    """Every test's visitors come from one address, which has an allowance."""
+    for key in blocking_client().scan_iter("callboard:rate*"):
+        blocking_client().delete(key)

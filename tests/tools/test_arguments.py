@@ -26,6 +26,9 @@ def check(schema, given):
         ({"type": "string", "format": "date"}, "2027-02-30", "is not a 'date'"),
         ({"type": "string", "format": "date-time"}, "soon", "is not a 'date-time'"),
         ({"type": "string", "format": "uri"}, "not a uri", "is not a 'uri'"),
+        ({"format": "uri"}, "https://a.example/\n", "is not a 'uri'"),
+        ({"format": "date-time"}, "2027-01-01T10:00:00Z\n", "is not a 'date-time'"),
+        ({"format": "time"}, "1:2:3", "is not a 'time'"),
         ({"pattern": r"^A\d+$"}, "A1\n", "does not match"),
         ({"pattern": r"^A\d+$"}, "A１", "does not match"),
         ({"pattern": r"^\S+$"}, "a\u3000b", "does not match"),
@@ -150,3 +153,14 @@ def test_a_card_labels_every_value_and_hides_none():
         ("Tags", "[]"),
         ("Pay to", "ann⟨U+202E⟩"),
     ]
+
+
+@pytest.mark.parametrize("time", ["14:30:00", "14:30:00Z", "14:30:00.5+08:00"])
+def test_a_time_may_have_an_offset(time):
+    assert check(parameters(at={"format": "time"}), {"at": time}) == ({"at": time}, [])
+
+
+def test_a_schema_that_names_its_dialect_and_refers_to_itself_keeps_callboards_checks():
+    fields = {"price": {"multipleOf": 0.01}, "part": {"$ref": "#"}}
+    schema, given = {"$schema": "https://json-schema.org/draft/2020-12/schema", "properties": fields}, {"price": 19.99}
+    assert check(schema, {"part": given}) == ({"part": given}, [])

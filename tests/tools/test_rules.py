@@ -40,6 +40,13 @@ SCOPE = {
         ("none_ != 1", None),
         ("amount < user.tier", None),
         ("note > now", None),
+        ("day != 2027-01-01", False),
+        ("day > '2026-01-01'", True),
+        ("at < day", True),
+        ("amount != true", None),
+        ("user.tier == 3", None),
+        ("items != 'banned'", None),
+        ("user.limit == 50", True),
     ],
 )
 def test_a_check(line, verdict):
@@ -57,6 +64,8 @@ def test_a_check(line, verdict):
         ({"confirm": "yes"}, "true or false, or staff"),
         ({"confirm": 0}, "true or false, or staff"),
         ({"rules": [{"check": "amount > 1"}]}, "message"),
+        ({"rate_limit": "99999999999999999999/minute"}, "at most 1,000,000"),
+        ({"rate_limit": "5/9999999999 year"}, "at most a year"),
         ({"only_for": {}}, "signed_in"),
         ({"only_for": "managers"}, "signed_in"),
     ],

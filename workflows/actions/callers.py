@@ -3,9 +3,10 @@
 import secrets
 from dataclasses import dataclass
 
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 
 from tools.users import VISITOR_PREFIX
+from tools.values import Json
 from workflows.models import ApiKey, Conversation, Run
 
 
@@ -23,43 +24,72 @@ class Member:
 
 
 @dataclass(frozen=True)
+class Visitor:
+    """Someone in one workflow's chat, anonymous or signed in."""
+
+    slug: str
+    user: dict[str, Json]
+    address: str  # on the network
+
+    @property
+    def id(self) -> str:
+        return str(self.user["id"])
+
+    @property
+    def is_anonymous(self) -> bool:
+        return self.id.startswith(VISITOR_PREFIX)
+
+
+@dataclass(frozen=True)
 class Caller:
-    """A server with a key, an anonymous visitor, a member or, with none of these, the operator at the command line."""
+    """A server with a key, a visitor, a member or, with none of these, the operator at the command line."""
 
     key: ApiKey | None = None
-    visitor_id: str | None = None
+    visitor: Visitor | None = None
     member: Member | None = None
-    address: str = ""  # a visitor's, on the network
 
     @property
     def is_admin(self) -> bool:
         if self.member:
             return self.member.is_admin
-        return self.key.role == ApiKey.Role.ADMIN if self.key else self.visitor_id is None
+        return self.key.role == ApiKey.Role.ADMIN if self.key else self.visitor is None
 
     @property
     def name(self) -> str:
+        """Unique, as idempotency keys are kept under it. Two workflows may sign in different people with one id."""
         if self.key:
             return f"key {self.key.name} #{self.key.id}"
-        return self.member.email if self.member else self.visitor_id or "operator"
+        if self.visitor:
+            return self.visitor.id if self.visitor.is_anonymous else f"user {self.visitor.id} of {self.visitor.slug}"
+        return self.member.email if self.member else "operator"
 
     @property
     def tester(self) -> int | None:
         """A member's conversations are tests of the draft."""
         return self.member.id if self.member else None
 
+    @property
+    def slugs(self) -> list[str] | None:
+        """The only workflows that it may run, if it is limited."""
+        return [self.visitor.slug] if self.visitor else self.key.workflows if self.key else None
+
     def conversations(self) -> QuerySet[Conversation]:
-        return Conversation.objects.filter(self._owns(""))
+        return Conversation.objects.filter(**self._owns())
 
     def runs(self) -> QuerySet[Run]:
-        return Run.objects.filter(self._owns("conversation__"))
+        return Run.objects.filter(**{f"conversation__{name}": value for name, value in self._owns().items()})
 
-    def _owns(self, path: str) -> Q:
+    def _owns(self) -> dict[str, object]:
+        if self.visitor:
+            return {
+                "user_id": self.visitor.id,
+                "release__workflow__slug": self.visitor.slug,
+                "key": None,
+                "tester": None,
+            }
         if self.is_admin:
-            return Q()
-        if self.member:
-            return Q((f"{path}tester", self.member.id))
-        return Q((f"{path}key", self.key)) if self.key else Q((f"{path}user_id", self.visitor_id))
+            return {}
+        return {"tester": self.member.id} if self.member else {"key": self.key}
 
 
 OPERATOR = Caller()

@@ -59,7 +59,7 @@ def waiting() -> QuerySet[Step]:
 def entry_for(step: Step) -> Entry:
     run, request, plan = step.run, step.request, plans.of_release(step.run.release_id)
     tool, is_approval = plan.tools[request["tool"]], step.kind == Step.STAFF_APPROVAL
-    call_key = step.key.rpartition("/")[0].partition("/retry-")[0]
+    call_key = step.call_key.partition("/retry-")[0]
     return Entry(
         id=step.id,
         run_id=run.id,
@@ -73,18 +73,18 @@ def entry_for(step: Step) -> Entry:
         fields=[Labelled(**each) for each in arguments.labelled(tool.parameters, request["arguments"])],
         user=run.user,
         message=run.message,
-        earlier=_earlier_calls(step, call_key),
+        earlier=_earlier_calls(step),
         reason=request.get("reason"),
         idempotency_key=None if is_approval else str(journal.step_id(run.id, call_key)),
         choices=[each for each in standing.DECISIONS[step.kind] if not (each == "retry" and run.ending)],
     )
 
 
-def _earlier_calls(step: Step, call_key: str) -> list[EarlierCall]:
+def _earlier_calls(step: Step) -> list[EarlierCall]:
     if not (user_id := step.run.conversation.user_id):
         return []
     begins = dump({"tool": step.request["tool"]}).removesuffix("}")
     calls = Step.objects.filter(run__conversation__user_id=user_id, run__shadow=False, kind="tool")
     calls = calls.alias(text=Cast("request", TextField())).filter(text__startswith=f"{begins},")
-    latest = calls.exclude(run=step.run, key__startswith=call_key).order_by("-started_at")[:EARLIER_SHOWN]
+    latest = calls.exclude(run=step.run, key=step.call_key).order_by("-started_at")[:EARLIER_SHOWN]
     return [EarlierCall(each.run_id, each.started_at, each.request["arguments"], traces.error(each)) for each in latest]

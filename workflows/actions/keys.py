@@ -1,12 +1,13 @@
 """API keys. Only a hash is stored: a key is long and random, so a fast hash is enough."""
 
 import secrets
+from collections.abc import Sequence
 from hashlib import sha256
 
 from django.db import transaction
 
 from tools.errors import NotFound, Refusal
-from workflows.actions import audit
+from workflows.actions import audit, releases
 from workflows.actions.callers import Caller
 from workflows.models import ApiKey
 
@@ -16,11 +17,14 @@ def digest_of(token: str) -> str:
 
 
 @transaction.atomic
-def create(caller: Caller, name: str, role: str) -> str:
+def create(caller: Caller, name: str, role: str, workflows: Sequence[str] = ()) -> str:
     if not 0 < len(name) <= 128:
         raise Refusal("A key's name must hold 1 to 128 characters.")
+    if workflows and role == ApiKey.Role.ADMIN:
+        raise Refusal("An admin's key reaches everything, so it cannot be limited to workflows.")
+    slugs = sorted({releases.workflow_named(slug, "slug").slug for slug in workflows}) or None
     token = f"cb_{secrets.token_urlsafe(32)}"
-    ApiKey.objects.create(name=name, role=role, digest=digest_of(token))
+    ApiKey.objects.create(name=name, role=role, workflows=slugs, digest=digest_of(token))
     audit.record(caller, "key.created", name, role=role)
     return token
 

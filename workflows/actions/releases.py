@@ -37,12 +37,19 @@ def live_release_id(slug: str) -> UUID:
     return release_id
 
 
-def public_graph(slug: str) -> Graph:
-    """What visitors may know of a workflow. To them a private one does not exist."""
+def chat_graph(slug: str) -> Graph:
+    """What visitors may know of a workflow. To them one that has no chat does not exist."""
     release_id = Workflow.objects.filter(slug=slug).values_list("live", flat=True).first()
-    if not release_id or not plans.of_release(release_id).graph.public:
+    graph = plans.of_release(release_id).graph if release_id else None
+    if not graph or not (graph.public or graph.chat.signing_secret):
         raise NotFound("There is no public chat at this address.")
-    return plans.of_release(release_id).graph
+    return graph
+
+
+def live_for(caller: Caller) -> list[Release]:
+    """Without their plans, which `plans` has."""
+    workflows = Workflow.objects.filter(**({} if caller.slugs is None else {"slug__in": caller.slugs}))
+    return list(Release.objects.filter(id__in=workflows.values("live")).defer("plan").order_by("workflow__slug"))
 
 
 def draft_plan(workflow: Workflow) -> Plan:

@@ -6,7 +6,7 @@ from django.db import transaction
 
 from tools.errors import Conflict
 from tools.values import Json
-from workflows.actions import audit, runs, traces
+from workflows.actions import audit, quotas, releases, runs, traces
 from workflows.actions.callers import Caller
 from workflows.models import Run, Status, Step
 from workflows.runtime import events, journal, lifecycle, plans
@@ -25,9 +25,11 @@ def resume(caller: Caller, run_id: UUID) -> None:
     run = lifecycle.locked(runs.get(caller, run_id).id)
     if reason := obstacle(run):
         raise Conflict(reason)
+    if caller.visitor:  # their Retry button costs what a message does
+        quotas.admit(caller, releases.chat_graph(caller.visitor.slug), caller.visitor.id)
     steps, failed = traces.steps(run), _nodes_that_failed_it(run)
     again = [step for node_id in failed for step in _to_do_again([s for s in steps if traces.node_of(s) == node_id])]
-    again += [step for step in _left_unanswered(steps) if step not in again]
+    again += [step for step in steps if step.was_left_unanswered and step not in again]  # in other branches
     run.transcript = _without(run.transcript, failed, {mark for step in again for mark in (step.key, str(step.id))})
     for step in again:  # kept for the trace, under a key that no replay looks for
         key = f"{step.key}/before-resuming-{run.fence}"
@@ -51,19 +53,6 @@ def _to_do_again(own: list[Step]) -> list[Step]:
     if questions:
         return [step for step in own if step.key.startswith(f"{questions[-1]}/ask-")]
     return own
-
-
-def _left_unanswered(steps: list[Step]) -> list[Step]:
-    """The approvals in other branches that the run's end rejected, where nothing has come of that yet."""
-    keys = {step.key for step in steps}
-    return [
-        step
-        for step in steps
-        if step.kind in Step.APPROVALS
-        and step.key.endswith(step.kind)
-        and step.result["by"] == lifecycle.NOBODY
-        and step.key.rpartition("/")[0] not in keys
-    ]
 
 
 def _without(transcript: Json, nodes: list[str], item_ids: set[str]) -> Json:

@@ -1,7 +1,7 @@
 """Starting a run, reading it, deciding what it waits for, and cancelling it."""
 
 from datetime import timedelta
-from typing import Any
+from typing import Any, Literal
 from uuid import UUID
 
 from django.db import IntegrityError, transaction
@@ -12,7 +12,7 @@ from tools import schemas
 from tools.definition import Definition
 from tools.errors import Conflict, Forbidden, NotFound, Refusal
 from tools.users import VISITOR_PREFIX, checked_time_zone
-from tools.values import Json, clean, fingerprint
+from tools.values import Json, clean, clean_text, fingerprint
 from workflows.actions import audit, quotas, releases
 from workflows.actions.callers import Caller
 from workflows.engine.plan import inputs_schema
@@ -50,14 +50,22 @@ class RunRequest(Definition):
         return "" if self.user.get("id") is None else str(self.user["id"])
 
 
-def start(caller: Caller, slug: str, request: RunRequest, idempotency_key: str = "") -> Run:
-    if request.user_id.startswith(VISITOR_PREFIX) and request.user_id != caller.visitor_id:
+class Feedback(Definition):
+    rating: Literal["up", "down"] | None
+    comment: str = Field(default="", max_length=2000)
+
+
+def start(caller: Caller, slug: str, request: RunRequest, idempotency_key: str = "", **more: Json) -> Run:
+    """`more` holds fields of the run that only some ways in set."""
+    if caller.slugs is not None and slug not in caller.slugs:
+        raise Forbidden(f"This key is limited to other workflows than {clean_text(slug)}.")
+    if request.user_id.startswith(VISITOR_PREFIX) and not caller.visitor:
         raise Refusal(f"user.id cannot begin with {VISITOR_PREFIX!r}: such ids belong to anonymous visitors.")
     mark = fingerprint(caller.name, idempotency_key) if idempotency_key else None
     if mark and (earlier := _started_with(mark)):
         return earlier
     try:
-        return _start(caller, slug, request, mark)
+        return _start(caller, slug, request, mark, more)
     except IntegrityError:  # the same request, arriving twice at once
         if mark and (earlier := _started_with(mark)):
             return earlier
@@ -73,7 +81,7 @@ def _started_with(mark: str) -> Run | None:
 
 
 @transaction.atomic
-def _start(caller: Caller, slug: str, request: RunRequest, mark: str | None) -> Run:
+def _start(caller: Caller, slug: str, request: RunRequest, mark: str | None, more: dict[str, Json]) -> Run:
     if request.conversation_id:
         conversation = _continued(caller, slug, request.conversation_id, request)
     else:
@@ -90,6 +98,7 @@ def _start(caller: Caller, slug: str, request: RunRequest, mark: str | None) -> 
         release_id=conversation.release_id,
         idempotency=mark,
         **request.model_dump(exclude={"conversation_id"}),
+        **more,
     )
     if not request.shadow and not caller.member:
         live_id = releases.workflow_named(slug, "live").live_id if request.conversation_id else None
@@ -99,7 +108,9 @@ def _start(caller: Caller, slug: str, request: RunRequest, mark: str | None) -> 
 
 
 def _continued(caller: Caller, slug: str, conversation_id: UUID, request: RunRequest) -> Conversation:
-    allowed = caller.conversations().filter(user_id=request.user_id, tester=caller.tester, release__workflow__slug=slug)
+    allowed = caller.conversations().filter(
+        user_id=request.user_id, tester=caller.tester, release__workflow__slug=clean_text(slug)
+    )
     if not allowed.filter(id=conversation_id).exists():
         raise NotFound(f"This user has no conversation {conversation_id} with {slug}.")
     conversation = lifecycle.locked_conversation(id=conversation_id)
@@ -114,7 +125,7 @@ def _continued(caller: Caller, slug: str, conversation_id: UUID, request: RunReq
 
 def get(caller: Caller, run_id: UUID) -> Run:
     try:
-        return caller.runs().defer("turn", "outcomes").get(id=run_id)
+        return caller.runs().defer("turn", "outcomes", "history").get(id=run_id)
     except Run.DoesNotExist:
         raise NotFound(f"There is no run {run_id}.") from None
 
@@ -155,7 +166,7 @@ def decide(caller: Caller, run_id: UUID, step_id: UUID, decision: str) -> None:
         raise Conflict("This approval has expired.")
     if decision == "retry" and run.ending:
         raise Conflict("The run was stopped, so the call is not sent again. Decide done or failed.")
-    lock = step.lock if decision == "retry" else None  # equal calls stay blocked until the retry has been sent
+    lock = step.lock if decision in ("retry", "approve") else None  # equal calls stay blocked until it has been sent
     journal.finish(step, {"decision": decision, "by": caller.name}).lock = lock
     journal.store(step)
     audit.record(caller, "call.decided", step.request["tool"], decision=decision, run=str(run.id))
@@ -166,3 +177,10 @@ def decide(caller: Caller, run_id: UUID, step_id: UUID, decision: str) -> None:
 @transaction.atomic
 def cancel(caller: Caller, run_id: UUID) -> None:
     lifecycle.stop(lifecycle.locked(get(caller, run_id).id))
+
+
+@transaction.atomic
+def rate(caller: Caller, run_id: UUID, feedback: Feedback) -> None:
+    run = lifecycle.locked(get(caller, run_id).id)
+    run.rating, run.comment = feedback.rating, feedback.comment
+    run.save(update_fields=["rating", "comment"])

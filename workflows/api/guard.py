@@ -36,20 +36,20 @@ def guarded(application: Application) -> Application:
             message = await receive()
             received += len(message.get("body", b""))
             if received > limit:
-                await _refuse(send, 413, too_large)
+                await refuse(send, 413, too_large)
                 return {"type": "http.disconnect"}
             return message
 
         if not is_our_host(headers.get("host", "")):
-            await _refuse(send, 400, "This host name is not allowed. Add it to CALLBOARD_HOSTS.")
+            await refuse(send, 400, "This host name is not allowed. Add it to CALLBOARD_HOSTS.")
         elif int(headers.get("content-length", 0)) > limit:
-            await _refuse(send, 413, too_large)
+            await refuse(send, 413, too_large)
         else:
             await application(scope, counted, send)
 
     return guard
 
 
-async def _refuse(send: Send, status: int, message: str) -> None:
+async def refuse(send: Send, status: int, message: str) -> None:
     await send({"type": "http.response.start", "status": status, "headers": [(b"content-type", b"application/json")]})
     await send({"type": "http.response.body", "body": dump({"error": message}).encode()})

@@ -1,10 +1,12 @@
 """What Callboard's JSON APIs share: strict parsing, and every refusal as {"error": "the cause"}."""
 
 import logging
+from collections.abc import AsyncIterator, Callable
+from typing import Any
 
-from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.http import HttpRequest, HttpResponse, JsonResponse, StreamingHttpResponse
 from ninja import NinjaAPI
-from ninja.errors import HttpError, ValidationError
+from ninja.errors import AuthenticationError, HttpError, ValidationError
 from ninja.parser import Parser
 from ninja.renderers import JSONRenderer
 from ninja.security.base import AuthBase
@@ -16,6 +18,8 @@ from workflows.runtime import database
 
 logger = logging.getLogger(__name__)
 
+NEEDS_A_KEY = "Send a valid key, as `Authorization: Bearer KEY`. `callboard key create NAME` makes one."
+
 
 class _StrictJson(Parser):
     def parse_body(self, request: HttpRequest) -> Json:
@@ -26,36 +30,45 @@ class _Utf8Json(JSONRenderer):
     json_dumps_params = {"ensure_ascii": False}
 
 
-def json_api(title: str, auth: AuthBase) -> NinjaAPI:
-    api = NinjaAPI(
-        title=title, urls_namespace=title, auth=auth, parser=_StrictJson(), renderer=_Utf8Json(), openapi_url=None
-    )
-    api.exception_handler(Refusal)(_refused)
-    api.exception_handler(HttpError)(_unreadable)
-    api.exception_handler(ValidationError)(_invalid)
-    for kind in (*database.UNAVAILABLE, RedisError):
-        api.exception_handler(kind)(_unavailable)
-    return api
+def event_stream(lines: AsyncIterator[str]) -> StreamingHttpResponse:
+    headers = {"Cache-Control": "no-store", "X-Accel-Buffering": "no"}
+    return StreamingHttpResponse(lines, content_type="text/event-stream; charset=utf-8", headers=headers)
 
 
 def error_response(status: int, message: str) -> HttpResponse:
-    return JsonResponse({"error": message}, status=status, json_dumps_params={"ensure_ascii": False})
+    headers = {"WWW-Authenticate": "Bearer"} if status == 401 else {}
+    return JsonResponse({"error": message}, status=status, headers=headers, json_dumps_params={"ensure_ascii": False})
 
 
-def _refused(request: HttpRequest, refusal: Refusal) -> HttpResponse:
-    return error_response(refusal.status, str(refusal))
+def json_api(
+    title: str, auth: AuthBase, refuse: Callable[[int, str], HttpResponse] = error_response, **about: Any
+) -> NinjaAPI:
+    """`refuse` makes the response for a status and its cause."""
+    api = NinjaAPI(
+        title=title,
+        urls_namespace=title,
+        auth=auth,
+        parser=_StrictJson(),
+        renderer=_Utf8Json(),
+        openapi_url=None,
+        **about,
+    )
+    for kind in (Refusal, AuthenticationError, HttpError, ValidationError, RedisError, *database.UNAVAILABLE):
+        api.exception_handler(kind)(lambda _request, error: refuse(*cause_of(error)))
+    return api
 
 
-def _unreadable(request: HttpRequest, error: HttpError) -> HttpResponse:
-    return error_response(error.status_code, f"The body is not valid JSON: {error.__cause__}.")
-
-
-def _invalid(request: HttpRequest, error: ValidationError) -> HttpResponse:
-    lines = [finding(each | {"loc": [part for part in each["loc"][1:] if part != "body"]}) for each in error.errors]
-    return error_response(422, "; ".join(lines))
-
-
-def _unavailable(request: HttpRequest, error: Exception) -> HttpResponse:
+def cause_of(error: Exception) -> tuple[int, str]:
+    match error:
+        case Refusal():
+            return error.status, str(error)
+        case AuthenticationError():
+            return 401, NEEDS_A_KEY
+        case HttpError():
+            return error.status_code, f"The body is not valid JSON: {error.__cause__}."
+        case ValidationError():
+            places = ({**each, "loc": [part for part in each["loc"][1:] if part != "body"]} for each in error.errors)
+            return 422, "; ".join(map(finding, places))
     message = "Redis is not available. Try again shortly." if isinstance(error, RedisError) else database.trouble(error)
     logger.warning("%s (%s)", message, error)
-    return error_response(503, message)
+    return 503, message

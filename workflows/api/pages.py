@@ -1,5 +1,7 @@
 """The pages that need no key."""
 
+from fnmatch import fnmatchcase
+
 from django.db import connection
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
@@ -8,30 +10,65 @@ from redis import RedisError
 from tools.errors import NotFound
 from tools.values import Json
 from workflows.actions import releases
+from workflows.api import routes
+from workflows.api.json_api import error_response
+from workflows.engine.plan import inputs_schema
 from workflows.runtime import database, redis
 
-_POLICY = "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+_POLICY = {"default-src": "'self'", "base-uri": "'none'", "form-action": "'none'", "frame-ancestors": "'none'"}
 
 
-def page(request: HttpRequest, template: str, status: int = 200, **context: Json) -> HttpResponse:
+def page(
+    request: HttpRequest, template: str, status: int = 200, policy: dict[str, str] | None = None, **context: Json
+) -> HttpResponse:
     response = render(request, template, context, status=status)
-    own_styles = f"; style-src 'self' 'nonce-{context['style_nonce']}'" if "style_nonce" in context else ""
-    response["Content-Security-Policy"] = _POLICY + own_styles
+    response["Content-Security-Policy"] = "; ".join(map(" ".join, (_POLICY | (policy or {})).items()))
     response["X-Content-Type-Options"] = "nosniff"
-    response["Referrer-Policy"] = "no-referrer"
+    response["Referrer-Policy"] = "same-origin"
     return response
 
 
 async def chat(request: HttpRequest, slug: str) -> HttpResponse:
     try:
-        graph = await database.run(releases.public_graph, slug)
+        graph = await database.run(releases.chat_graph, slug)
     except NotFound as missing:
         text = "A workflow has a chat once it is published as public."
         return page(request, "notice.html", 404, heading=str(missing), text=text)
     except database.UNAVAILABLE:
         return page(request, "notice.html", 503, heading="This chat is away for a moment.", text="Try again shortly.")
-    settings = {"slug": slug, "name": graph.name or slug, "greeting": graph.greeting, "suggestions": graph.suggestions}
-    return page(request, "chat.html", chat=settings)
+    settings = {"slug": slug, "name": graph.name or slug, "inputs": inputs_schema(graph)}
+    settings |= graph.model_dump(include={"greeting", "suggestions"}) | graph.chat.model_dump(
+        include={"color", "theme"}
+    )
+    return page(
+        request, "chat.html", policy={"frame-ancestors": " ".join(graph.chat.origins) or "'none'"}, chat=settings
+    )
+
+
+async def bubble(request: HttpRequest, slug: str) -> HttpResponse:
+    """What widget.js needs before the chat is opened. It is the browser that keeps an unlisted site from framing it."""
+    try:
+        graph = await database.run(releases.chat_graph, slug)
+    except NotFound as missing:
+        response = error_response(404, str(missing))
+    else:
+        origin = request.GET.get("origin", "")
+        if any(fnmatchcase(origin, listed) for listed in graph.chat.origins):
+            response = JsonResponse({"name": graph.name or slug, "color": graph.chat.color, "side": graph.chat.side})
+        else:
+            response = error_response(
+                403, f"Add {origin} to the sites that may embed {slug}, under Share, and publish."
+            )
+    response["Access-Control-Allow-Origin"], response["Cache-Control"] = "*", "no-store"
+    return response
+
+
+async def openapi(request: HttpRequest) -> HttpResponse:
+    return JsonResponse(routes.openapi())
+
+
+async def api_docs(request: HttpRequest) -> HttpResponse:
+    return page(request, "api_docs.html", policy={"img-src": "'self' data:"})
 
 
 async def health(request: HttpRequest) -> HttpResponse:

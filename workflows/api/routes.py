@@ -1,23 +1,24 @@
-"""The REST API. Every route needs a key."""
+"""The REST API. Every route needs a key. The docstrings appear in its OpenAPI document."""
 
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import aclosing
-from dataclasses import asdict
-from typing import Annotated
+from importlib.metadata import version
+from typing import Annotated, Any
 from uuid import UUID
 
-from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
-from ninja.errors import AuthenticationError
-from ninja.security import HttpBearer
+from django.http import StreamingHttpResponse
+from ninja.params import functions as params
 from pydantic import Field
 
 from tools.definition import Definition
-from tools.errors import Forbidden, Refusal
+from tools.errors import Refusal
 from tools.values import Json, dump
-from workflows.actions import bundle_file, bundles, inbox, keys, resuming, runs, traces
+from workflows.actions import bundle_file, bundles, inbox, resuming, runs, traces
 from workflows.actions.callers import Caller
-from workflows.api.json_api import error_response, json_api
+from workflows.api import shapes
+from workflows.api.auth import AdminKey, AnyKey, Request
+from workflows.api.json_api import event_stream, json_api
 from workflows.runtime import database, following
 from workflows.runtime.events import EventId
 
@@ -26,91 +27,47 @@ INBOX_SHOWN = 100
 NO_FIELDS = runs.RunRequest()
 
 
-class AnyKey(HttpBearer):
-    async def authenticate(self, request: HttpRequest, token: str) -> Caller | None:
-        key = await database.run(keys.find, token)
-        return Caller(key) if key else None
-
-
-class AdminKey(AnyKey):
-    async def authenticate(self, request: HttpRequest, token: str) -> Caller | None:
-        caller = await super().authenticate(request, token)
-        if caller and not caller.is_admin:
-            raise Forbidden("This needs an admin key: `callboard key create NAME --role admin`.")
-        return caller
-
-
-class Request(HttpRequest):
-    auth: Caller
-
-
 class Decision(Definition):
     id: UUID
-    decision: str
+    decision: str = Field(description="approve or reject. For an unknown outcome: done, failed or retry.")
 
 
-api = json_api("Callboard", AnyKey())
-Wait = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+api = json_api(
+    "Callboard", AnyKey(), version=version("callboard"), description="Runs workflows. Keep the key on your server."
+)
+Wait = Annotated[
+    float, Field(ge=0, allow_inf_nan=False, description="Seconds to wait while the run is queued or running.")
+]
 
 
-@api.post("/bundles", auth=AdminKey())
-async def import_bundle(request: Request, publish: bool = False) -> Json:
-    bundle = await asyncio.to_thread(bundle_file.read, request.body)
-    return await database.run(bundles.import_bundle, request.auth, bundle, publish=publish)
-
-
-@api.get("/workflows/{slug}/bundle", auth=AdminKey())
-async def export_bundle(request: Request, slug: str) -> Json:
-    return await database.run(bundles.export, request.auth, slug)
-
-
-@api.post("/workflows/{slug}/runs")
-async def start_run(request: Request, slug: str, body: runs.RunRequest = NO_FIELDS, wait: Wait = 0) -> Json:
-    run = await database.run(runs.start, request.auth, slug, body, request.headers.get("Idempotency-Key", ""))
+@api.post("/workflows/{slug}/runs", response=shapes.Run)
+async def start_run(
+    request: Request,
+    slug: str,
+    body: runs.RunRequest = NO_FIELDS,
+    wait: Wait = 0,
+    idempotency_key: str = params.Header("", alias="Idempotency-Key"),
+) -> Json:
+    """The same Idempotency-Key from the same key within 24 hours gives the same run."""
+    run = await database.run(runs.start, request.auth, slug, body, idempotency_key)
     return await _after_waiting(request.auth, run.id, wait)
 
 
-@api.get("/runs/{run_id}")
+@api.get("/runs/{run_id}", response=shapes.Run)
 async def read_run(request: Request, run_id: UUID, wait: Wait = 0) -> Json:
     if wait:
         await database.run(runs.get, request.auth, run_id)
     return await _after_waiting(request.auth, run_id, wait)
 
 
-@api.post("/runs/{run_id}/decisions")
-async def decide(request: Request, run_id: UUID, body: Decision, wait: Wait = 0) -> Json:
-    await database.run(runs.decide, request.auth, run_id, body.id, body.decision)
-    return await _after_waiting(request.auth, run_id, wait)
-
-
-@api.post("/runs/{run_id}/cancel")
-async def cancel(request: Request, run_id: UUID, wait: Wait = 0) -> Json:
-    await database.run(runs.cancel, request.auth, run_id)
-    return await _after_waiting(request.auth, run_id, wait)
-
-
-@api.post("/runs/{run_id}/resume")
-async def resume(request: Request, run_id: UUID, wait: Wait = 0) -> Json:
-    await database.run(resuming.resume, request.auth, run_id)
-    return await _after_waiting(request.auth, run_id, wait)
-
-
-@api.get("/inbox", auth=AdminKey())
-async def read_inbox(request: Request) -> Json:
-    return await database.run(lambda: [asdict(inbox.entry_for(step)) for step in inbox.waiting()[:INBOX_SHOWN]])
-
-
-@api.get("/runs/{run_id}/steps", auth=AdminKey())
-async def read_steps(request: Request, run_id: UUID) -> Json:
-    run = await database.run(runs.get, request.auth, run_id)
-    return await database.run(traces.in_full, run, run.steps.order_by("started_at", "key"))
-
-
-@api.get("/runs/{run_id}/events")
-async def read_events(request: Request, run_id: UUID) -> StreamingHttpResponse:
+@api.get("/runs/{run_id}/events", openapi_extra=shapes.EVENT_STREAM)
+async def read_events(
+    request: Request, run_id: UUID, last_seen: str = params.Header("", alias="Last-Event-ID")
+) -> StreamingHttpResponse:
+    """Server-sent events from the first, or from after Last-Event-ID. They end with run.finished."""
     await database.run(runs.get, request.auth, run_id)
     try:
-        after = EventId.parse(request.headers.get("Last-Event-ID") or "0-0")
+        after = EventId.parse(last_seen or "0-0")
     except ValueError:
         raise Refusal("Last-Event-ID must be the id of an event, such as 1-12.") from None
 
@@ -119,20 +76,72 @@ async def read_events(request: Request, run_id: UUID) -> StreamingHttpResponse:
             async for event_id, event in events:
                 yield f"id: {event_id}\ndata: {dump(event)}\n\n" if event else ": waiting\n\n"
 
-    headers = {"Cache-Control": "no-store", "X-Accel-Buffering": "no"}
-    return StreamingHttpResponse(lines(), content_type="text/event-stream; charset=utf-8", headers=headers)
+    return event_stream(lines())
+
+
+@api.post("/runs/{run_id}/decisions", response=shapes.Run)
+async def decide(request: Request, run_id: UUID, body: Decision, wait: Wait = 0) -> Json:
+    """Answers an entry of the run's `pending`. The first decision stands."""
+    await database.run(runs.decide, request.auth, run_id, body.id, body.decision)
+    return await _after_waiting(request.auth, run_id, wait)
+
+
+@api.post("/runs/{run_id}/cancel", response=shapes.Run)
+async def cancel(request: Request, run_id: UUID, wait: Wait = 0) -> Json:
+    """A write that was already sent still finishes."""
+    await database.run(runs.cancel, request.auth, run_id)
+    return await _after_waiting(request.auth, run_id, wait)
+
+
+@api.post("/runs/{run_id}/resume", response=shapes.Run)
+async def resume(request: Request, run_id: UUID, wait: Wait = 0) -> Json:
+    """Takes a failed run up again at the step that failed."""
+    await database.run(resuming.resume, request.auth, run_id)
+    return await _after_waiting(request.auth, run_id, wait)
+
+
+@api.put("/runs/{run_id}/feedback", response=runs.Feedback)
+async def rate(request: Request, run_id: UUID, body: runs.Feedback) -> Json:
+    """Stores the end user's rating and comment with the run, in place of any earlier ones."""
+    await database.run(runs.rate, request.auth, run_id, body)
+    return body
+
+
+@api.get("/runs/{run_id}/steps", auth=AdminKey(), response=list[dict[str, Any]])
+async def read_steps(request: Request, run_id: UUID) -> Json:
+    """The trace. Needs an admin's key."""
+    run = await database.run(runs.get, request.auth, run_id)
+    return await database.run(traces.in_full, run, run.steps.order_by("started_at", "key"))
+
+
+@api.get("/inbox", auth=AdminKey(), response=list[inbox.Entry])
+async def read_inbox(request: Request, offset: Annotated[int, Field(ge=0, lt=2**31)] = 0) -> Json:
+    """The calls that wait for staff, 100 at a time and the oldest first. Needs an admin's key."""
+    return await database.run(lambda: list(map(inbox.entry_for, inbox.waiting()[offset : offset + INBOX_SHOWN])))
+
+
+@api.post("/bundles", auth=AdminKey(), response=shapes.Imported, openapi_extra=shapes.BUNDLE_BODY)
+async def import_bundle(request: Request, publish: bool = False) -> Json:
+    """All or nothing. Needs an admin's key."""
+    bundle = await asyncio.to_thread(bundle_file.read, request.body)
+    return await database.run(bundles.import_bundle, request.auth, bundle, publish=publish)
+
+
+@api.get("/workflows/{slug}/bundle", auth=AdminKey(), response=dict[str, Any])
+async def export_bundle(request: Request, slug: str) -> Json:
+    """The draft, with its tools and models. Needs an admin's key."""
+    return await database.run(bundles.export, request.auth, slug)
+
+
+def openapi() -> dict[str, Json]:
+    document = dict(api.get_openapi_schema(path_prefix="/api/"))
+    for operation in (each for methods in document["paths"].values() for each in methods.values()):
+        operation["operationId"] = operation["operationId"].removeprefix("workflows_api_routes_")
+        operation["responses"]["4XX"] = shapes.REFUSAL
+    return document
 
 
 async def _after_waiting(caller: Caller, run_id: UUID, seconds: float) -> Json:
     if seconds:
         await following.until_at_rest(run_id, min(seconds, MAX_WAIT))
     return await database.run(runs.describe, caller, run_id)
-
-
-@api.exception_handler(AuthenticationError)
-def unknown_key(request: HttpRequest, _: AuthenticationError) -> HttpResponse:
-    response = error_response(
-        401, "Send a valid key, as `Authorization: Bearer KEY`. `callboard key create NAME` makes one."
-    )
-    response["WWW-Authenticate"] = "Bearer"
-    return response

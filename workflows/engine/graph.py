@@ -2,9 +2,9 @@
 
 from functools import cached_property
 from graphlib import TopologicalSorter
-from typing import Annotated
+from typing import Annotated, Literal
 
-from pydantic import AfterValidator, Field, FiniteFloat, StrictBool
+from pydantic import AfterValidator, BeforeValidator, Field, FiniteFloat, StrictBool
 
 from tools.definition import Definition, Rate
 from tools.errors import matching
@@ -34,21 +34,39 @@ class Edge(Definition):
 
 
 class Limits(Definition):
-    """What is set here binds every user. What is not has a default for anonymous visitors, in actions/quotas.py."""
+    """What is set here binds every user. What is not has a default for the chat's visitors, in actions/quotas.py."""
 
     messages: Rate | None = None  # for each user
     daily_tokens: int | None = Field(default=None, gt=0, le=10**12)  # for all users together
     run_seconds: float = Field(default=1800, gt=0, le=86_400)  # waiting for a person does not count
 
 
+_ORIGIN = r"https?://(\*\.)?[a-z0-9-]+(\.[a-z0-9-]+)*(:[0-9]{1,5})?"
+Origin = Annotated[
+    str,
+    BeforeValidator(lambda text: text.strip().lower().rstrip("/") if isinstance(text, str) else text),
+    matching(_ORIGIN, "write a site's address with no path, as in https://shop.example"),
+]
+
+
+class ChatSettings(Definition):
+    color: Annotated[str, matching("#[0-9a-fA-F]{6}", "write a colour as #4f46e5, in quotes")] = "#4f46e5"
+    theme: Literal["auto", "light", "dark"] = "auto"
+    side: Literal["right", "left"] = "right"
+    origins: list[Origin] = Field(default=[], max_length=50)  # the sites that may embed it
+    signing_secret: str = ""  # the secret with which those sites sign their users in
+
+
 class Graph(Definition):
     slug: Annotated[str, Field(max_length=64), matching(r"[A-Za-z0-9][A-Za-z0-9_-]*", _RULE)]
     name: str = ""
+    description: str = ""  # for the models of MCP clients
     public: StrictBool = False
     greeting: str = ""
     suggestions: list[str] = Field(default=[], max_length=10)
     timezone: Annotated[str, AfterValidator(checked_time_zone)] = ""  # for users who bring none
     limits: Limits = Limits()
+    chat: ChatSettings = ChatSettings()
     nodes: list[Node] = Field(default=[], max_length=MAX_NODES)
     edges: list[Edge] = Field(default=[], max_length=10 * MAX_NODES)
 

@@ -32,6 +32,19 @@ class Transcript:
     def answer(self) -> str:
         return "\n\n".join(item["text"] for item in self.items.values() if item["kind"] == "message")
 
+    @property
+    def settled_answer(self) -> str:
+        """The part of the answer that can only grow at its end: up to the first message that may still be written."""
+        texts, items = [], list(self.items.values())
+        for number, item in enumerate(items):
+            if item["kind"] == "message":
+                texts.append(item["text"])
+                node_id = item["id"].partition("/")[0]
+                has_moved_on = any(later["id"].startswith(f"{node_id}/") for later in items[number + 1 :])
+                if self.nodes.get(node_id) == "running" and not has_moved_on:
+                    break
+        return "\n\n".join(texts)
+
     def apply(self, event: Event) -> bool:
         """Returns whether the event was news. A replayed run repeats itself, and only news is sent out."""
         fields = {name: value for name, value in event.items() if name != "type"}

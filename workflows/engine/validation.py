@@ -114,8 +114,6 @@ def _node_problems(plan: Plan, nodes: dict[str, NodeKind], node_id: str) -> Iter
     for name in node.model_names():
         if name not in plan.models:
             lines.append(f"there is no model {name}: choose another, or define one with this name")
-    if node.kind == "start" and plan.graph.public and (readable_inputs(nodes) or {}).get("required"):
-        lines.append("the public chat sends no inputs, so make them optional, or do not make the chat public")
     if not missing_tools:
         lines += node.problems(plan.tools)
     if any(map(has_tags, strings(node.templates()))):

@@ -119,7 +119,7 @@ async def _structured(context: RunContext, task: Task, prompt: Prompt, text: str
     for correction in range(MAX_CORRECTIONS + 1):
         try:
             data = parse(unfenced(text))
-            wrong = schemas.violations(task.output_schema, data)
+            wrong = await asyncio.to_thread(schemas.violations, task.output_schema, data)
         except NotJson as error:
             wrong = f"it is not JSON ({error})"
         if not wrong:

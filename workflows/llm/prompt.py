@@ -43,11 +43,18 @@ class Reply(TypedDict):
     window: NotRequired[int | None]
 
 
+def usage_of(reply: Reply) -> tuple[int, int]:
+    """The tokens in and out, as the provider counted them."""
+
+    def count(name: str) -> int:
+        value = reply["usage"].get(name) if isinstance(reply["usage"], dict) else None
+        return value if isinstance(value, int) and 0 < value < 10**9 else 0
+
+    return count("prompt_tokens"), count("completion_tokens")
+
+
 def tokens_of(reply: Reply) -> int | None:
-    """In and out together, as the provider counted them."""
-    usage = reply["usage"] if isinstance(reply["usage"], dict) else {}
-    counts = [usage.get("prompt_tokens"), usage.get("completion_tokens")]
-    return sum(count for count in counts if isinstance(count, int) and 0 < count < 10**9) or None
+    return sum(usage_of(reply)) or None
 
 
 Remedy = Literal["retry", "shorten", "omit", "insist", "none"]

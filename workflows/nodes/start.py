@@ -13,7 +13,7 @@ class Start(NodeKind):
 
     inputs: Annotated[
         Schema | None,
-        shown("Inputs", "Values that a program sends beside the message. A chat sends none.", widget="schema"),
+        shown("Inputs", "Values that come beside the message. The chat asks for them in a form.", widget="schema"),
     ] = None
 
     async def run(self, context: RunContext) -> Outcome:

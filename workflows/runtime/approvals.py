@@ -2,12 +2,15 @@
 
 import asyncio
 from dataclasses import dataclass
+from datetime import datetime
 from uuid import UUID
 
-from tools import arguments, calling
-from tools.contract import ToolSpec
+from tools import arguments, calling, rules
+from tools.contract import ToolResult, ToolSpec
+from tools.errors import Failure
 from tools.values import Json
 from workflows.engine.contract import Halt
+from workflows.engine.history import Turn
 from workflows.models import Step
 from workflows.runtime.events import EventLog
 from workflows.runtime.journal import Journal
@@ -17,6 +20,7 @@ REJECTED = {
     Step.STAFF_APPROVAL: "Staff did not approve this call, so it was not run.",
 }
 WITH_STAFF = "Pending: the call has not been sent, and waits for staff to approve it. Do not make it again."
+WITHDRAWN = "The call was not run: the run ended before it could be sent, and the request for approval is withdrawn."
 
 
 class Refused(Exception):
@@ -29,6 +33,15 @@ class Call:
     tool: ToolSpec
     request: dict[str, Json]  # as journalled
     scope: dict[str, Json]
+
+    def rule_broken_by_now(self) -> str | None:
+        """A date that lay ahead may have passed while a person decided."""
+        now = datetime.now(datetime.fromisoformat(self.request["now"]).tzinfo)
+        try:
+            rules.enforce(self.tool.rules, self.scope | {"now": now.isoformat(timespec="seconds")})
+        except Failure as failure:
+            return str(failure)
+        return None
 
 
 class Decisions:
@@ -57,6 +70,8 @@ class Decisions:
     def require(self, call: Call, kind: str) -> None:
         """Returns only once the approval that was asked for has been given."""
         self.show(call)
+        if self._journal.steps[f"{call.key}/{kind}"].was_left_unanswered:
+            raise Halt(WITHDRAWN if kind == Step.STAFF_APPROVAL else REJECTED[kind])
         if self.on(f"{call.key}/{kind}", WITH_STAFF if kind == Step.STAFF_APPROVAL else REJECTED[kind]) != "approve":
             raise Refused(REJECTED[kind])
 
@@ -66,3 +81,12 @@ class Decisions:
             self.awaited.append(step.id)
             raise Halt(meanwhile)
         return str(step.result["decision"])
+
+
+def mark_withdrawn(turn: Turn) -> bool:
+    """Corrects what a model was told of calls that waited for staff. Returns whether there were any."""
+    pending = ToolResult(error=WITH_STAFF).for_model()
+    calls = [call for entry in turn["entries"] for call in entry.get("calls", []) if call.get("result") == pending]
+    for call in calls:
+        call["result"] = ToolResult(error=WITHDRAWN).for_model()
+    return bool(calls)

@@ -18,12 +18,12 @@ class Backdrop:
 
 async def of(run: Run) -> Backdrop:
     if not run.alone:
-        return Backdrop(await sessions.turns_before(run))
+        return Backdrop(run.history or await sessions.turns_before(run))
     source = await database.run(Run.objects.select_related("conversation").get, id=run.alone["run"])
     before = set(run.alone["before"])
     outcomes = {node_id: outcome for node_id, outcome in (source.outcomes or {}).items() if node_id in before}
     return Backdrop(
-        turns=await sessions.turns_before(source),
+        turns=source.history or await sessions.turns_before(source),
         entries=[entry for entry in (source.turn or {}).get("entries", []) if entry["node"] in before],
         outputs={node_id: outcome["output"] for node_id, outcome in outcomes.items()},
         missing=before - {node_id for node_id, outcome in outcomes.items() if outcome["port"] != "error"},

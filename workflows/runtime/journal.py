@@ -35,8 +35,8 @@ def put_in_doubt(write: Step, reason: str) -> tuple[Step, Step]:
     """Finishes a write whose outcome is unknown. Its lock passes to the decision that an admin has to make."""
     key, kind = f"{write.key}/outcome", Step.UNKNOWN_OUTCOME
     request = write.request | {"reason": reason}
-    decision = Step(id=step_id(write.run_id, key), run_id=write.run_id, key=key, kind=kind, request=request)
-    decision.lock = write.lock
+    unique = step_id(write.run_id, f"{key}#{write.started_at.timestamp()}")  # no decision from before a resume fits it
+    decision = Step(id=unique, run_id=write.run_id, key=key, kind=kind, request=request, lock=write.lock)
     return finish(write, asdict(ToolResult(error=reason, in_doubt=True))), decision
 
 
@@ -47,7 +47,13 @@ def store(step: Step) -> None:
 class Journal:
     def __init__(self, run: Run, steps: list[Step]) -> None:
         self.steps = {step.key: step for step in steps}
+        self.is_left_by_the_user = any(step.kind == Step.APPROVAL and step.was_left_unanswered for step in steps)
         self._run = run
+
+    def check_may_begin(self) -> None:
+        """A run that its user has left goes on only with the calls that it has already asked about."""
+        if self.is_left_by_the_user:
+            raise Halt
 
     def new(self, key: str, kind: str, request: Json = None) -> Step:
         return Step(id=step_id(self._run.id, key), run_id=self._run.id, key=key, kind=kind, request=request)
@@ -56,10 +62,13 @@ class Journal:
         await database.patiently(self._record, steps, exchange)
         self.steps |= {step.key: step for step in steps}
 
-    async def declare(self, intent: Step, *, is_retry: bool) -> bool:
-        """Commits a call before it is sent. False when an equal write holds the lock."""
+    async def declare(self, intent: Step, *, takes_over: bool) -> bool:
+        """Commits a call before it is sent. False when an equal write holds the lock.
+
+        With `takes_over`, the lock passes to it from the decision that let it go ahead.
+        """
         began = time.monotonic()
-        if not await database.patiently(self._declare, intent, is_retry):
+        if not await database.patiently(self._declare, intent, takes_over):
             return False
         while time.monotonic() - began > LEASE.total_seconds() / 2:  # the process may have been frozen meanwhile
             began = time.monotonic()
@@ -78,13 +87,13 @@ class Journal:
         for step in steps:
             store(step)
 
-    def _declare(self, intent: Step, is_retry: bool) -> bool:
+    def _declare(self, intent: Step, takes_over: bool) -> bool:
         try:
             with transaction.atomic():
                 self._renew_lease()
                 if Run.objects.filter(id=self._run.id).exclude(ending="").exists():
                     raise Halt
-                if is_retry:  # it takes the lock over from the decision to retry
+                if takes_over:
                     self._run.steps.filter(lock=intent.lock).update(lock=None)
                 store(intent)
         except IntegrityError:

@@ -18,16 +18,15 @@ from tools.values import Json
 from workflows.engine.history import Turn
 from workflows.engine.transcript import Event, Transcript
 from workflows.models import FINISHED, Conversation, Run, Status, Step
-from workflows.runtime import journal, queue, signals
+from workflows.runtime import approvals, journal, queue, signals
 from workflows.runtime.events import EventId
-from workflows.runtime.standing import DECISIONS, as_pending, closing_event, undecided
+from workflows.runtime.standing import DECISIONS, as_pending, closing_event, is_with_staff, undecided
 
 logger = logging.getLogger(__name__)
 
 REDISPATCH_AFTER = timedelta(seconds=5)
 APPROVAL_LIFETIME = timedelta(hours=24)
 
-NOBODY = "nobody"  # who rejects an approval that was left unanswered
 SUSPECT_AFTER = 3  # lost workers
 WORKER_STOPPED = "The worker stopped while the call was under way."
 
@@ -44,6 +43,7 @@ class Played:
     failure: str
     awaited: list[UUID]  # the decisions that it stopped for
     interrupted: bool
+    is_left_by_the_user: bool
 
 
 def locked_conversation(**lookup: object) -> Conversation:
@@ -98,13 +98,15 @@ def release(run_id: UUID, fence: int, played: Played) -> tuple[Run, Event | None
         run.ending, run.error = Status.FAILED, played.failure
     was_decided = run.steps.filter(id__in=played.awaited, finished_at__isnull=False).exists()
     if played.awaited and not was_decided and _has_a_new_message(run) and undecided(run, Step.APPROVAL).exists():
-        if undecided(run, Step.STAFF_APPROVAL).exists():
+        if is_with_staff(run):
             was_decided = bool(_reject(run, Step.APPROVAL))
         else:
             run.ending = run.ending or Status.CANCELLED
     if was_decided or (played.interrupted and not run.ending):
         enqueue(run)
         return run, None
+    if played.is_left_by_the_user and not played.awaited:
+        run.ending = run.ending or Status.CANCELLED
     return run, _come_to_rest(run)
 
 
@@ -129,11 +131,13 @@ def drop_approvals(conversation: Conversation) -> None:
 
 
 def give_up_on_the_user(run: Run) -> None:
-    """Rejects what the end user was asked, and ends the run unless it also has a request before staff."""
-    if not undecided(run, Step.STAFF_APPROVAL).exists():
+    """Rejects what the end user was asked, and ends the run. A call that is with staff is still seen through."""
+    if not is_with_staff(run):
         stop(run)
     elif _reject(run, Step.APPROVAL) and run.status == Status.WAITING:
         enqueue(run)
+    elif run.status == Status.RUNNING:
+        signals.send_on_commit(signals.STOP, run.id)  # it is queued again, and then starts nothing new
 
 
 def rest_without_a_worker(run: Run) -> None:
@@ -146,6 +150,7 @@ def rest_without_a_worker(run: Run) -> None:
 def _come_to_rest(run: Run) -> Event:
     if run.ending:
         _reject(run, *Step.APPROVALS)
+        _withdraw_from_staff(run)
         unsent_retries = run.steps.filter(kind=Step.UNKNOWN_OUTCOME, lock__isnull=False)
         unsent_retries.update(result=None, finished_at=None)  # their outcomes are as unknown as before
     unfinished = list(run.steps.filter(finished_at=None).order_by("started_at", "key"))
@@ -169,6 +174,13 @@ def _come_to_rest(run: Run) -> Event:
     _tell_the_operator(run, awaited)
     _dispatch_next(run)
     return closing
+
+
+def _withdraw_from_staff(run: Run) -> None:
+    run.steps.filter(kind=Step.STAFF_APPROVAL).update(lock=None)
+    if run.turn and approvals.mark_withdrawn(run.turn):
+        run.conversation.revision += 1
+        run.conversation.save(update_fields=["revision"])
 
 
 def _tell_the_operator(run: Run, awaited: list[Step]) -> None:
@@ -199,5 +211,5 @@ def _suspects(status: Status) -> QuerySet[Run]:
 
 def _reject(run: Run, *kinds: str) -> int:
     return undecided(run, *kinds).update(
-        result={"decision": "reject", "by": NOBODY}, finished_at=timezone.now(), lock=None
+        result={"decision": "reject", "by": Step.NOBODY}, finished_at=timezone.now(), lock=None
     )

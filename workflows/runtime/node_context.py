@@ -34,6 +34,7 @@ class NodeContext(RunContext):
         journal = self._player.journal
         step = journal.steps.get(self._path(key))
         if not step:
+            journal.check_may_begin()
             exchange = request if isinstance(request, Exchange) else None
             step = journal.new(self._path(key), kind, None if exchange else request)
             try:

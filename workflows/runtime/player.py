@@ -132,6 +132,7 @@ class Player:
             failure=self._failure,
             awaited=self.gate.decisions.awaited,
             interrupted=self.brake.has_halted_work,
+            is_left_by_the_user=self.journal.is_left_by_the_user,
         )
 
     def _output(self) -> Json:

@@ -13,6 +13,13 @@ def undecided(run: Run, *kinds: str) -> QuerySet[Step]:
     return run.steps.filter(kind__in=kinds, finished_at=None)
 
 
+def is_with_staff(run: Run) -> bool:
+    """Whether a call waits for staff's approval, or has it and is yet to be sent."""
+    asked = run.steps.filter(kind=Step.STAFF_APPROVAL, key__endswith=Step.STAFF_APPROVAL)
+    live = {step.call_key for step in asked if not step.result or step.result["decision"] == "approve"}
+    return bool(live) and run.steps.filter(key__in=live).count() < len(live)
+
+
 def pending(run: Run) -> list[dict[str, Json]]:
     if run.status in FINISHED:
         return []

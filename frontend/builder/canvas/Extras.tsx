@@ -20,7 +20,7 @@ export function Extras({ client, inputs, isOpen }: { client: TestClient; inputs:
 
   function setUser(typed: unknown) {
     const user = fieldsOf(typed);
-    if (user.id !== extras.user?.id) client.startOver(); // a conversation belongs to one user
+    if (user.id !== extras.user?.id) client.goTo(null); // a conversation belongs to one user
     setExtras({ ...extras, user });
   }
 

@@ -53,11 +53,7 @@ export function Findings({ onPick }: { onPick?: () => void }) {
 export function Overview() {
   const editor = useEditor();
   const settings = useEditorState(({ drawing }) => drawing.settings);
-  const set = (fields: Partial<Drawing["settings"]>) =>
-    editor.edit(
-      (drawing) => ({ ...drawing, settings: { ...drawing.settings, ...fields } }),
-      Object.keys(fields).join(),
-    );
+  const set = (fields: Partial<Drawing["settings"]>) => editor.editSettings(fields);
   return (
     <aside className="side-panel" aria-label={t("Workflow settings")}>
       <div className="panel-head">

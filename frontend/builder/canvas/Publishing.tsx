@@ -18,8 +18,7 @@ export function Publishing({ onClose }: { onClose: () => void }) {
 
   async function publish(entered: (name: string) => string) {
     const wanted = Boolean(entered("public"));
-    if (wanted !== isPublic)
-      editor.edit((drawing) => ({ ...drawing, settings: { ...drawing.settings, public: wanted } }));
+    if (wanted !== isPublic) editor.editSettings({ public: wanted });
     if (!(await autosave.flush())) throw new Error(t("The draft is not saved yet."));
     editor.set({
       review: await call("post", "/workflows/{slug}/release", { slug, body: { revision: autosave.revision } }),

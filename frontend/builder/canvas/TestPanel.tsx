@@ -1,5 +1,5 @@
 import { RotateCcw, SlidersHorizontal, X } from "lucide-react";
-import { useEffect, useRef, useState, useSyncExternalStore } from "react";
+import { useEffect, useState, useSyncExternalStore } from "react";
 import { Link } from "wouter";
 import { drawConversation } from "../../chat/embedding";
 import { type Api, queries, useGet } from "../api";
@@ -13,19 +13,12 @@ import { fromServer, t } from "../words";
 import { bypassed } from "./drawing";
 import { type Light, useEditor, useEditorState } from "./editor";
 import { Extras } from "./Extras";
-import { TestClient } from "./testClient";
+import { type TestClient, usePreactHolder, useTestClient } from "./testClient";
 
 export function TestPanel() {
   const editor = useEditor();
-  const [client, setClient] = useState<TestClient>();
-  useEffect(() => {
-    const opened = new TestClient(editor);
-    setClient(opened);
-    return () => {
-      opened.close();
-      editor.set({ lights: null });
-    };
-  }, [editor]);
+  const client = useTestClient();
+  useEffect(() => () => editor.set({ lights: null }), [editor]);
   return (
     <aside className="side-panel test-panel" aria-label={t("Test chat")}>
       {client && <TestChat client={client} />}
@@ -35,7 +28,6 @@ export function TestPanel() {
 
 function TestChat({ client }: { client: TestClient }) {
   const editor = useEditor();
-  const holder = useRef<HTMLDivElement>(null);
   const settings = useEditorState(({ drawing }) => drawing.settings);
   const inputs = useEditorState(
     ({ drawing }) => drawing.cards.find(({ data }) => data.kind === "start")?.data.config.inputs,
@@ -44,12 +36,10 @@ function TestChat({ client }: { client: TestClient }) {
   const { connection } = useSyncExternalStore(client.subscribe, () => client.state);
   const trace = useLights(client);
 
-  useEffect(() => {
-    const greeting =
-      settings.greeting || t("This chat runs your draft. Nothing is changed anywhere unless you approve the call.");
-    return holder.current ? drawConversation(holder.current, { ...settings, greeting }, client) : undefined;
-  }, [settings, client]);
-  useEffect(() => holder.current?.querySelector("textarea")?.focus(), []);
+  const greeting =
+    settings.greeting || t("This chat runs your draft. Nothing is changed anywhere unless you approve the call.");
+  const holder = usePreactHolder((element) => drawConversation(element, { ...settings, greeting }, client));
+  useEffect(() => holder.current?.querySelector("textarea")?.focus(), [holder]);
 
   return (
     <>
@@ -63,7 +53,7 @@ function TestChat({ client }: { client: TestClient }) {
           aria-expanded={showsExtras}
           onClick={() => setShowsExtras(!showsExtras)}
         />
-        <IconButton icon={RotateCcw} label={t("New chat")} onClick={() => client.startOver()} />
+        <IconButton icon={RotateCcw} label={t("New chat")} onClick={() => client.goTo(null)} />
         <IconButton icon={X} label={t("Close")} onClick={() => editor.set({ isTesting: false })} />
       </div>
       <Extras client={client} inputs={inputs} isOpen={showsExtras} />

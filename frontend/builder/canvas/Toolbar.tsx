@@ -11,6 +11,7 @@ import {
   Plus,
   PowerOff,
   Redo2,
+  Share2,
   Trash2,
   Undo2,
 } from "lucide-react";
@@ -53,6 +54,7 @@ export function Toolbar() {
   const { standing, findings } = useEditorState(({ review }) => review);
   const saving = useEditorState((state) => state.saving.state);
   const isTesting = useEditorState((state) => state.isTesting);
+  const isSharing = useEditorState((state) => state.isSharing);
   const [canUndo, canRedo] = [
     useEditorState(({ past }) => past.length > 0),
     useEditorState(({ future }) => future.length > 0),
@@ -117,8 +119,21 @@ export function Toolbar() {
         )}
       </Menu>
       {!isReadOnly && (
-        <Button icon={Play} aria-pressed={isTesting} onClick={() => editor.set({ isTesting: !isTesting })}>
+        <Button
+          icon={Play}
+          aria-pressed={isTesting}
+          onClick={() => editor.set({ isTesting: !isTesting, isSharing: false })}
+        >
           {t("Test")}
+        </Button>
+      )}
+      {!isReadOnly && (
+        <Button
+          icon={Share2}
+          aria-pressed={isSharing}
+          onClick={() => editor.set({ isSharing: !isSharing, isTesting: false })}
+        >
+          {t("Share")}
         </Button>
       )}
       {!isReadOnly && (

@@ -4,6 +4,7 @@ import { useEffect, useState } from "react";
 import { useLocation } from "wouter";
 import { useShallow } from "zustand/shallow";
 import { type Api, call, useCatalog, useGet, useRights } from "../api";
+import { SharePage } from "../share/SharePage";
 import { Button } from "../ui/Buttons";
 import { Failure, Loaded, Note, toast } from "../ui/Feedback";
 import { t } from "../words";
@@ -47,6 +48,7 @@ function Panels() {
   const [id, data] = useEditorState(
     useShallow((state) => [onlySelected(state)?.id, onlySelected(state)?.data] as const),
   );
+  if (useEditorState((state) => state.isSharing)) return <SharePage />;
   return (
     <div className="panels">
       {!isReadOnly && !isTesting && <Palette />}

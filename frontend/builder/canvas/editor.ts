@@ -30,6 +30,7 @@ export interface State {
   lights: Map<string, Light> | null;
   palette: PaletteCall | null;
   isTesting: boolean;
+  isSharing: boolean;
 }
 
 export class Editor {
@@ -53,6 +54,7 @@ export class Editor {
       lights: null,
       palette: null,
       isTesting: false,
+      isSharing: false,
     }));
     this.autosave = new Autosave(this, draft.review.revision);
   }
@@ -84,6 +86,10 @@ export class Editor {
     this.burst = { name: burst, at: Date.now() };
     this.set({ drawing: next, past: isSameBurst ? past : [...past.slice(-MAX_UNDO), drawing], future: [] });
     this.autosave.noteEdit();
+  }
+
+  editSettings(fields: Partial<Drawing["settings"]>): void {
+    this.edit((drawing) => ({ ...drawing, settings: { ...drawing.settings, ...fields } }), Object.keys(fields).join());
   }
 
   undo(): void {

@@ -1,7 +1,9 @@
+import { type RefObject, useEffect, useRef, useState } from "react";
 import { ChatClient, type Incoming } from "../../chat/client";
+import { erase } from "../../chat/embedding";
 import type { Fields } from "../json";
 import { fromServer, t } from "../words";
-import type { Editor } from "./editor";
+import { type Editor, useEditor } from "./editor";
 
 type NodeStates = Record<string, "running" | "done" | "failed">;
 /** What the builder's socket adds to a visitor's runs and events. */
@@ -19,6 +21,7 @@ export class TestClient extends ChatClient {
 
   constructor(private editor: Editor) {
     super(`draft/${editor.slug}`);
+    this.identify(null);
   }
 
   override send(message: string): void {
@@ -30,10 +33,10 @@ export class TestClient extends ChatClient {
 
   protected override receive(incoming: Incoming): void {
     if (incoming.type === "refused") return super.receive({ ...incoming, error: fromServer(incoming.error) });
-    if (incoming.type !== "event") {
+    if (incoming.type === "welcome" || incoming.type === "accepted") {
       this.nodes =
         ((incoming.type === "welcome" ? incoming.runs.at(-1) : incoming.run) as Unfiltered | undefined)?.nodes ?? {};
-    } else {
+    } else if (incoming.type === "event") {
       const { type, nodes, node = "", error } = incoming.event as Unfiltered;
       if (incoming.run_id === this.state.runs.at(-1)?.id) {
         this.nodes = node
@@ -44,4 +47,27 @@ export class TestClient extends ChatClient {
     }
     super.receive(incoming);
   }
+}
+
+/** A client for as long as the component is there. */
+export function useTestClient(): TestClient | undefined {
+  const editor = useEditor();
+  const [client, setClient] = useState<TestClient>();
+  useEffect(() => {
+    const opened = new TestClient(editor);
+    setClient(opened);
+    return () => opened.close();
+  }, [editor]);
+  return client;
+}
+
+/** For an element that Preact draws in. */
+export function usePreactHolder(draw: (holder: Element) => void): RefObject<HTMLDivElement | null> {
+  const holder = useRef<HTMLDivElement>(null);
+  useEffect(() => void (holder.current && draw(holder.current)));
+  useEffect(() => {
+    const element = holder.current;
+    return () => void (element && erase(element));
+  }, []);
+  return holder;
 }

@@ -67,6 +67,11 @@ function TraceView({ trace }: { trace: Api["Trace"] }) {
       <StatusBadge status={trace.status} />
       <Link href={`/workflows/${trace.workflow}`}>{trace.workflow}</Link>
       {trace.release ? t("Release {number}", { number: trace.release }) : <Badge tone="accent">{t("Test")}</Badge>}
+      {trace.rating && (
+        <Badge tone={trace.rating === "up" ? "good" : "bad"}>
+          {trace.rating === "up" ? t("Rated good") : t("Rated bad")}
+        </Badge>
+      )}
       {trace.shadow && <Badge>{t("Shadow")}</Badge>}
       <span>{moment(trace.created_at)}</span>
     </span>
@@ -134,6 +139,7 @@ function TraceView({ trace }: { trace: Api["Trace"] }) {
               <h2>{t("The whole run")}</h2>
               <Block label={t("Message")}>{trace.message}</Block>
               {trace.answer && <Block label={t("Answer")}>{trace.answer}</Block>}
+              {trace.comment && <Block label={t("The user's comment")}>{trace.comment}</Block>}
               {trace.output !== null && <Block label={t("Output")}>{pretty(trace.output)}</Block>}
               {!isSame(trace.inputs, {}) && <Block label={t("Inputs")}>{pretty(trace.inputs)}</Block>}
               <Block label={t("User")}>{pretty(trace.user)}</Block>

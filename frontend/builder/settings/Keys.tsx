@@ -4,7 +4,7 @@ import { type Api, call, useGet } from "../api";
 import { Button, CopyField } from "../ui/Buttons";
 import { Dialog, FormDialog } from "../ui/Dialog";
 import { Empty, Loaded } from "../ui/Feedback";
-import { Input, LabelledSelect } from "../ui/Field";
+import { Checkbox, Group, Input, LabelledSelect } from "../ui/Field";
 import { Table, When } from "../ui/Page";
 import { t } from "../words";
 
@@ -14,15 +14,24 @@ export function Keys() {
   const [isCreating, setCreating] = useState(false);
   const [revoking, setRevoking] = useState<Api["KeyRow"]>();
   const [token, setToken] = useState("");
+  const [limits, setLimits] = useState<string[]>([]);
+  const { data: workflows = [] } = useGet("/workflows", {});
   const create = (entered: (name: string) => string) =>
-    call("post", "/keys", { body: { name: entered("name"), role: entered("role") as Api["NewKey"]["role"] } }).then(
-      setToken,
-    );
+    call("post", "/keys", {
+      body: { name: entered("name"), role: entered("role") as Api["NewKey"]["role"], workflows: limits },
+    }).then(setToken);
   return (
     <>
       <div className="row spread">
         <p className="muted">{t("A key belongs on your server. Never put one in a browser.")}</p>
-        <Button className="primary" icon={Plus} onClick={() => setCreating(true)}>
+        <Button
+          className="primary"
+          icon={Plus}
+          onClick={() => {
+            setLimits([]);
+            setCreating(true);
+          }}
+        >
           {t("New key")}
         </Button>
       </div>
@@ -33,7 +42,10 @@ export function Keys() {
               {rows.map((key) => (
                 <tr key={key.id}>
                   <td>{key.name}</td>
-                  <td>{RIGHTS[key.role]}</td>
+                  <td>
+                    {RIGHTS[key.role]}
+                    <small>{key.workflows?.join(", ")}</small>
+                  </td>
                   <td>
                     <When at={key.created_at} />
                   </td>
@@ -56,6 +68,18 @@ export function Keys() {
         <FormDialog title={t("New key")} verb={t("Create")} submit={create} onClose={() => setCreating(false)}>
           <Input label={t("Name")} name="name" required maxLength={128} />
           <LabelledSelect label={t("Role")} name="role" options={Object.entries(RIGHTS)} />
+          <Group label={t("Only these workflows")} hint={t("With none ticked, it can run every one.")}>
+            {workflows.map(({ slug, name }) => (
+              <Checkbox
+                key={slug}
+                label={name}
+                checked={limits.includes(slug)}
+                onChange={({ target }) =>
+                  setLimits(target.checked ? [...limits, slug] : limits.filter((each) => each !== slug))
+                }
+              />
+            ))}
+          </Group>
         </FormDialog>
       )}
       {token && !isCreating && (

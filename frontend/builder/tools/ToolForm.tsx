@@ -1,4 +1,4 @@
-import { type ReactNode, useState } from "react";
+import { useState } from "react";
 import { useCatalog, useGet } from "../api";
 import { withReferencesRenamed } from "../forms/references";
 import { SchemaEditor } from "../forms/SchemaEditor";
@@ -9,6 +9,7 @@ import { NumberValue } from "../forms/Values";
 import { changed, type Fields, fieldsOf, textOf } from "../json";
 import { Segments } from "../ui/Buttons";
 import { Field, Group, Input } from "../ui/Field";
+import { Section } from "../ui/Page";
 import { fromServer, t } from "../words";
 import { Approval, Audience, Rules, withEffect } from "./Safety";
 
@@ -39,13 +40,6 @@ const RARER_FIELDS = {
     repeatable: { title: t("A model may make the same call twice in one run"), type: "boolean", default: false },
   },
 };
-
-const Section = ({ title, children }: { title: string; children: ReactNode }) => (
-  <section className="sheet padded stack">
-    <h2>{title}</h2>
-    {children}
-  </section>
-);
 
 export function ToolForm({ tool, isNew, newSecrets, onChange }: Props) {
   const [{ tool_kinds: kinds }, { data: stored = [] }] = [useCatalog(), useGet("/secrets", {})];

@@ -84,6 +84,13 @@ export function Block({ label, children }: { label: string; children: string }) 
   );
 }
 
+export const Section = ({ title, children }: { title: string; children: ReactNode }) => (
+  <section className="sheet padded stack">
+    <h2>{title}</h2>
+    {children}
+  </section>
+);
+
 export const Facts = ({ facts }: { facts: { label: string; value: string }[] }) => (
   <dl className="facts">
     {facts.map(({ label, value }, index) => (

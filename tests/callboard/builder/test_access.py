@@ -13,6 +13,7 @@ from callboard.asgi import sockets
 from callboard.urls import api, routing
 from tests.support.bundles import workflow
 from tests.support.members import Browser, new_member
+from workflows.api import completions
 
 ROLES = ("anyone", "viewer", "builder", "admin")
 
@@ -78,18 +79,26 @@ def test_another_sites_page_can_change_nothing(server, staff, route):
     assert (response.status_code, "Access-Control-Allow-Origin" in response.headers) == (403, False)
 
 
-@pytest.mark.parametrize("route", routes_of(api))
+@pytest.mark.parametrize(
+    "route",
+    [
+        *(route.replace(" ", " /api") for route in routes_of(api)),
+        *(route.replace(" ", " /v1") for route in routes_of(completions.api)),
+        "POST /mcp",
+    ],
+)
 def test_a_session_is_no_key(server, staff, route):
     method, path = filled(route)
     for member in vars(staff).values():
-        assert member.http.request(method, f"{server.url}/api{path}").status_code == 401
+        assert member.http.request(method, f"{server.url}{path}").status_code == 401
 
 
 def test_the_other_pages_are_the_public_ones():
     pages = [each.callback.__name__ for each in get_resolver().url_patterns if not isinstance(each, URLResolver)]
-    assert pages == ["health", "chat", "chat", "builder_page"]
+    assert pages == ["api_docs", "openapi", "health", "chat", "chat", "bubble", "over_http", "builder_page"]
     assert [str(each.pattern) for each in get_resolver().url_patterns if isinstance(each, URLResolver)] == [
         "api/",
+        "v1/",
         "builder/",
     ]
 

@@ -79,8 +79,9 @@ def test_an_open_test_chat_closes_when_the_role_goes(server, admin, open_chat):
     member = new_member(server, "builder")
     chat = open_chat(admin.draft(workflow()), member)
     Person.objects.filter(email=member.email).update(role="viewer")
+    assert chat.send() == {"type": "gone"}
     with pytest.raises(ConnectionClosed):
-        chat.send()
+        chat.hear()
 
 
 def alone(member, run, node_id):

@@ -1,7 +1,18 @@
 import pytest
 
 from tests.support.backend import Pause, after, as_json, calls, says
-from tests.support.bundles import LOOK_UP, REFUND, assistant, find_order, node, parameters, refund, workflow
+from tests.support.bundles import (
+    LOOK_UP,
+    REFUND,
+    assistant,
+    find_order,
+    http_tool,
+    model,
+    node,
+    parameters,
+    refund,
+    workflow,
+)
 from tests.support.processes import eventually
 
 WRONG_KEY = as_json({"error": {"message": "Wrong key."}}, 401)
@@ -71,3 +82,32 @@ def test_an_answer_that_did_not_fit_is_asked_for_again(admin, backend):
     backend.script = [says("No")] * 3 + [says('{"a": 1}')]
     run = admin.run(admin.publish(assistant(backend, output_schema=parameters(a={}))))
     assert (run["status"], resume(admin, run)["status"]) == ("failed", "succeeded")
+
+
+def test_a_decision_from_before_does_not_settle_a_new_unknown_outcome(admin, backend):
+    backend.answers = [as_json("First", 500), as_json("Second", 500)]
+    pay = node("pay", "tool", tool="refund", arguments=REFUND[1])
+    first = admin.run(admin.publish(workflow(pay, tools=[refund(backend)])))
+    assert admin.decide(first, "failed")["status"] == "failed"
+    assert resume(admin, first)["status"] == "waiting"
+    assert admin.try_to_decide(first, "failed").status_code == 404
+    [entry] = [each for each in admin.ok("GET", "/inbox") if each["run_id"] == first["id"]]
+    assert [each["error"] for each in entry["earlier"]] == ["HTTP 500: First"]
+
+
+def test_staff_are_asked_again_though_the_run_was_replayed_after_it_failed(admin, backend):
+    reading = Pause()
+    backend.answers = [lambda r: as_json("", 500) if r.path == "/pay" else after(reading, as_json("", 404))(r)] * 2
+    backend.script = [calls(REFUND)]
+    nodes = (
+        node("pay", "tool", tool="pay"),
+        node("find", "tool", tool="find_order", arguments=LOOK_UP[1]),
+        node("agent", "llm", model="scripted", tools=["refund"]),
+    )
+    tools = http_tool(backend, "pay"), find_order(backend), refund(backend, confirm="staff")
+    bundle = workflow(*nodes, edges=[("start", each["id"]) for each in nodes], tools=tools, models=[model(backend)])
+    run = admin.run(admin.publish(bundle), wait=0)
+    eventually(lambda: len(admin.ok("GET", f"/runs/{run['id']}")["pending"]) == 2)
+    reading.release()
+    assert admin.decide(admin.at_rest(run), "done")["status"] == "failed"
+    assert [entry["by"] for entry in resume(admin, run)["pending"]] == ["staff"]

@@ -1,26 +1,10 @@
 import json
-from contextlib import ExitStack
 
 import pytest
 from websockets.exceptions import ConnectionClosed, InvalidStatus
-from websockets.sync.client import connect
 
 from tests.support.backend import as_json, calls, says, streamed
 from tests.support.bundles import LOOK_UP, REFUND, assistant, find_order, node, refund, workflow
-from tests.support.sockets import Visitor
-from workflows.runtime.redis import blocking_client
-
-
-@pytest.fixture
-def visit(server):
-    def open_socket(slug, origin=server.url, **hello):
-        address = f"ws://127.0.0.1:{server.port}/ws/chat/{slug}"
-        return Visitor(sockets.enter_context(connect(address, origin=origin, proxy=None)), **hello)
-
-    with ExitStack() as sockets:
-        yield open_socket
-    for key in blocking_client().scan_iter("callboard:rate*"):
-        blocking_client().delete(key)
 
 
 @pytest.fixture
@@ -114,5 +98,6 @@ def test_another_site_cannot_open_the_socket(visit, greeter):
 def test_a_workflow_that_turns_private_closes_its_chat(admin, visit, greeter):
     visitor = visit(greeter)
     admin.publish(workflow(slug=greeter, public=False))
-    with pytest.raises(ConnectionClosed, match="4404"):
-        visitor.send()
+    assert visitor.send() == {"type": "gone"}
+    with pytest.raises(ConnectionClosed):
+        visitor.hear()

@@ -6,8 +6,9 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from tests.support.backend import calls, says
+from tests.support.backend import Pause, after, as_json, calls, says
 from tests.support.bundles import LOOK_UP, REFUND, assistant, find_order, http_tool, node, parameters, refund, workflow
+from tests.support.processes import eventually
 
 
 def test_a_broken_rule_stops_the_call_before_anyone_is_asked_and_tells_the_model_why(admin, backend):
@@ -27,6 +28,30 @@ def test_a_rule_is_checked_again_after_the_wait_for_approval(admin, backend):
     time.sleep(max((soon - datetime.now(UTC)).total_seconds(), 0) + 1.1)
     admin.decide(run, "approve")
     assert ("has passed" in backend.last_results[0], backend.shop_requests) == (True, [])
+
+
+def test_a_rule_is_checked_again_before_a_retry(admin, backend):
+    rules = [{"check": "at > now", "message": "That time has passed."}]
+    tool = http_tool(backend, "book", parameters=parameters(at={}), rules=rules, confirm=False)
+    slug, soon = admin.publish(assistant(backend, tool)), datetime.now(UTC) + timedelta(seconds=4)
+    backend.script, backend.answers = [calls(("book", {"at": soon.isoformat()}))], [as_json("", 500)]
+    run = admin.run(slug)
+    time.sleep(max((soon - datetime.now(UTC)).total_seconds(), 0) + 1.1)
+    assert ("has passed" in admin.decide(run, "retry")["pending"][0]["reason"], len(backend.shop_requests)) == (True, 1)
+
+
+def test_slow_checks_put_no_other_runs_write_in_doubt(admin, backend):
+    writing, slow = Pause(), parameters(order={"pattern": "^(a|aa)+$"})
+    backend.answers = [after(writing, as_json("R-1"))]
+    backend.script = [calls(*[("find_order", {"order": "a" * 60 + "!"})] * 25), says("No.")]
+    pay = node("pay", "tool", tool="refund", arguments=REFUND[1])
+    bystander = admin.run(admin.publish(workflow(pay, tools=[refund(backend, timeout=60)])), wait=0)
+    writing.reached()
+    culprit = admin.run(admin.publish(assistant(backend, find_order(backend, parameters=slow))), wait=0)
+    eventually(lambda: backend.prompts)
+    writing.release()
+    assert (admin.at_rest(bystander)["status"], len(backend.prompts)) == ("succeeded", 1)
+    admin.cancel(culprit)
 
 
 @pytest.mark.parametrize(

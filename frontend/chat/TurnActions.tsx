@@ -1,0 +1,82 @@
+/** @jsxImportSource preact */
+import { useState } from "preact/hooks";
+import type { ChatClient } from "./client";
+import { IconButton } from "./Icon";
+import { answerOf, type Run } from "./transcript";
+import { words } from "./words";
+
+const MAX_COMMENT = 2000;
+
+interface Props {
+  run: Run;
+  client: ChatClient;
+  isLast: boolean;
+  isConnected: boolean;
+}
+
+/** Under a run that is over. */
+export function TurnActions({ run, client, isLast, isConnected }: Props) {
+  const [isCopied, setCopied] = useState(false);
+  const [comment, setComment] = useState<"closed" | "asked" | "sent">("closed");
+  const answer = answerOf(run);
+
+  const thumb = (rating: "up" | "down") => (
+    <IconButton
+      icon={rating}
+      label={words[rating]}
+      aria-pressed={run.rating === rating}
+      disabled={!isConnected}
+      onClick={() => {
+        client.rate(run, run.rating === rating ? null : rating);
+        setComment(run.rating === rating ? "closed" : "asked");
+      }}
+    />
+  );
+
+  function sendComment(event: Event) {
+    event.preventDefault();
+    client.rate(run, run.rating ?? null, String(new FormData(event.target as HTMLFormElement).get("comment")));
+    setComment("sent");
+  }
+
+  return (
+    <>
+      <div class="actions">
+        {answer && navigator.clipboard && (
+          <IconButton
+            icon={isCopied ? "check" : "copy"}
+            label={isCopied ? words.copied : words.copy}
+            onClick={() => navigator.clipboard.writeText(answer).then(() => setCopied(true))}
+          />
+        )}
+        {thumb("up")}
+        {thumb("down")}
+        {isLast && run.status === "failed" && (
+          <IconButton icon="retry" label={words.retry} disabled={!isConnected} onClick={() => client.retry(run)} />
+        )}
+        {isLast && run.status === "cancelled" && (
+          <IconButton
+            icon="retry"
+            label={words.sendAgain}
+            disabled={!isConnected}
+            onClick={() => client.send(run.message)}
+          />
+        )}
+        {comment === "sent" && <span role="status">{words.thanks}</span>}
+      </div>
+      {comment === "asked" && (
+        <form class="comment" onSubmit={sendComment}>
+          <textarea
+            name="comment"
+            rows={2}
+            required
+            maxLength={MAX_COMMENT}
+            aria-label={words.comment}
+            placeholder={words.comment}
+          />
+          <button disabled={!isConnected}>{words.sendComment}</button>
+        </form>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,46 @@
+// The chat's side of the widget. Only a listed site can be the parent: the page's frame-ancestors sees to that.
+
+import type { ToChat, ToHost } from "../shared/bridge";
+import type { ChatClient } from "./client";
+import { answerOf, isMoving } from "./transcript";
+
+export const tellHost = (message: ToHost): void => parent.postMessage(message, "*");
+
+export function obeyHost(client: ChatClient): void {
+  const waiting: string[] = [];
+  const moving = new Set<string>();
+  let before = client.state;
+
+  function sendNext() {
+    const { connection, unsent, runs } = client.state;
+    if (connection === "open" && !unsent && !runs.some(isMoving) && waiting.length) client.send(waiting.shift() ?? "");
+  }
+
+  addEventListener("message", ({ source, data }: MessageEvent<ToChat>) => {
+    if (source !== parent) return;
+    if (data.type === "identify") client.identify(data.identity);
+    if (data.type === "focus") document.querySelector<HTMLElement>(".composer textarea")?.focus();
+    if (data.type === "send") waiting.push(data.text);
+    if (data.type === "reset") {
+      waiting.length = 0;
+      client.reset();
+    }
+    sendNext();
+  });
+  addEventListener("keydown", (event) => event.key === "Escape" && !event.isComposing && tellHost({ type: "close" }));
+
+  client.subscribe(() => {
+    const [was, { connection, unsent, runs }] = [before, client.state];
+    before = client.state;
+    if (connection === "signedOut" && was.connection !== connection) tellHost({ type: "expired" });
+    if (unsent && unsent !== was.unsent) tellHost({ type: "sent", text: unsent.message });
+    for (const run of runs) {
+      // A quick run may be over by the time that it is accepted.
+      if (isMoving(run) || (was.unsent && !unsent && run === runs.at(-1) && !client.state.refusal)) moving.add(run.id);
+      if (!isMoving(run) && moving.delete(run.id))
+        tellHost({ type: "answer", text: answerOf(run), status: run.status });
+    }
+    sendNext();
+  });
+  tellHost({ type: "loaded" });
+}

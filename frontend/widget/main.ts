@@ -1,0 +1,143 @@
+// widget.js: a button and, once that is pressed, a frame. docs/widget.md describes its attributes and its API.
+
+import type { ToChat, ToHost } from "../shared/bridge";
+import { inkOn } from "../shared/colors";
+import styles from "./widget.css?inline";
+
+type Identity = string | null | (() => string | null | Promise<string | null>);
+interface Look {
+  name: string;
+  color: string;
+  side: string;
+  error?: string;
+}
+
+const SHORTEST_TOKEN_LIFE_MS = 3000;
+const [BUBBLE, CHEVRON] = ["M4 5h16v11H10l-4.5 4v-4H4z", "M6 9l6 6 6-6"];
+
+const script = document.currentScript as HTMLScriptElement;
+const { origin } = new URL(script.src);
+const { workflow = "", target, identity: written = null } = script.dataset;
+const page = `${origin}/chat/${encodeURIComponent(workflow)}`;
+const framed = `${page}?widget=${target ? "inline" : "bubble"}`;
+
+const host = document.createElement("callboard-chat");
+const frame = document.createElement("iframe");
+const button = document.createElement("button");
+const icon = document.createElementNS("http://www.w3.org/2000/svg", "path");
+const events = new EventTarget();
+
+let identity: Identity = written;
+let identifiedAt = 0;
+let isOpen = false;
+let load = () => {};
+// One after the other, as a token may have to be fetched first.
+let outbox = new Promise<void>((resolve) => (load = resolve));
+
+const emit = (type: string, detail?: object) => events.dispatchEvent(new CustomEvent(type, { detail }));
+
+function tell(message: () => ToChat | Promise<ToChat>): void {
+  outbox = outbox.then(async () => frame.contentWindow?.postMessage(await message(), origin)).catch(console.error);
+}
+
+function introduce(): void {
+  tell(async () => {
+    identifiedAt = Date.now();
+    return { type: "identify", identity: typeof identity === "function" ? await identity() : identity };
+  });
+}
+
+function show(wanted: boolean): void {
+  if (wanted === isOpen || (target && !wanted)) return;
+  isOpen = wanted;
+  frame.hidden = !wanted;
+  frame.src ||= framed;
+  button.ariaExpanded = String(wanted);
+  icon.setAttribute("d", wanted ? CHEVRON : BUBBLE);
+  if (wanted && !target) tell(() => ({ type: "focus" }));
+  if (!wanted) button.focus();
+  emit(wanted ? "open" : "close");
+}
+
+function draw({ name, color, side, error }: Look): void {
+  const place = target ? document.querySelector(target) : document.body;
+  if (error || !place) throw new Error(error ?? `Nothing on this page matches ${target}.`);
+  const root = host.attachShadow({ mode: "open" });
+  const sheet = new CSSStyleSheet(); // unlike a style element, no content security policy forbids it
+  sheet.replaceSync(
+    `${styles}*{--edges:${side === "left" ? "20px auto" : "auto 20px"}}button{background:${color};color:${inkOn(color)}}`,
+  );
+  root.adoptedStyleSheets = [sheet];
+  const picture = document.createElementNS("http://www.w3.org/2000/svg", "svg");
+  const drawn = {
+    viewBox: "0 0 24 24",
+    width: "26",
+    fill: "none",
+    stroke: "currentColor",
+    "stroke-width": "2",
+    "stroke-linejoin": "round",
+  };
+  for (const [attribute, value] of Object.entries(drawn)) picture.setAttribute(attribute, value);
+  picture.append(icon);
+  button.append(picture);
+  frame.title = button.ariaLabel = name;
+  host.className = target ? "inline" : "bubble";
+  root.append(frame, ...(target ? [] : [button]));
+  place.append(host);
+  if (target) show(true);
+  emit("ready");
+}
+
+addEventListener("message", ({ source, origin: from, data }: MessageEvent<ToHost>) => {
+  if (source !== frame.contentWindow || from !== origin) return;
+  if (data.type === "loaded") {
+    if (identifiedAt) introduce(); // the frame has loaded again
+    load();
+  } else if (data.type === "close") {
+    show(false);
+  } else if (
+    data.type === "expired" &&
+    typeof identity === "function" &&
+    Date.now() - identifiedAt > SHORTEST_TOKEN_LIFE_MS
+  ) {
+    introduce();
+  } else {
+    emit(data.type, data);
+  }
+});
+
+const api = {
+  open: () => show(true),
+  close: () => show(false),
+  send(text: string) {
+    show(true);
+    tell(() => ({ type: "send", text: String(text) }));
+  },
+  identify(given: Identity) {
+    identity = given;
+    if (identifiedAt) introduce();
+  },
+  reset() {
+    identity = null;
+    frame.src ||= framed; // what it has to forget is in the frame's storage
+    tell(() => ({ type: "reset" }));
+  },
+  on(type: string, listener: (detail: unknown) => void) {
+    const hear = (event: Event) => listener((event as CustomEvent).detail);
+    events.addEventListener(type, hear);
+    return () => events.removeEventListener(type, hear);
+  },
+};
+
+Object.assign(window, { Callboard: api });
+Object.assign(frame, { hidden: true, allow: "clipboard-write" });
+Object.assign(button, { onclick: () => show(!isOpen), ariaExpanded: "false" });
+icon.setAttribute("d", BUBBLE);
+introduce();
+
+const pageIsParsed = new Promise((resolve) =>
+  document.readyState === "loading" ? addEventListener("DOMContentLoaded", resolve) : resolve(0),
+);
+Promise.all([fetch(`${page}/bubble?origin=${encodeURIComponent(location.origin)}`), pageIsParsed])
+  .then(async ([response]) => draw(await response.json()))
+  .catch((error: Error) => console.error(`Callboard: ${error.message}`));

@@ -1,0 +1,74 @@
+"""The server and the browser each add a run's events up, and must agree wherever a page joins in."""
+
+import json
+import subprocess
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tests.support.processes import ROOT
+from workflows.api import visitor_view
+from workflows.engine.transcript import Transcript
+
+REDUCE_EACH_LINE = """
+const source = require("fs").readFileSync("chat/transcript.ts", "utf8");
+const chat = {};
+new Function("exports", require("typescript").transpile(source, { module: "commonjs", target: "es2022" }))(chat);
+require("readline").createInterface(process.stdin).on("line", (line) => {
+  const { items, events } = JSON.parse(line);
+  console.log(JSON.stringify(events.reduce(chat.apply, { items }).items));
+});
+"""
+
+
+def event(kind, **fields):
+    return st.fixed_dictionaries({"type": st.just(kind), **fields})
+
+
+def ids(prefix):
+    return st.sampled_from([f"{prefix}1", f"{prefix}2"])
+
+
+TEXT = st.text(max_size=3)
+EVENTS = st.one_of(
+    event("node.started", node=ids("node")),
+    event("text.delta", message_id=ids("message"), text=TEXT),
+    event("text.reset", message_id=ids("message")),
+    event("tool.started", call_id=ids("call"), tool=TEXT, label=TEXT),
+    event("tool.waiting", call_id=ids("call")),
+    event("tool.finished", call_id=ids("call"), ok=st.booleans()),
+    event("approval.requested", id=ids("ask"), title=TEXT, fields=st.just([]), by=st.sampled_from(["user", "staff"])),
+    event("approval.decided", id=ids("ask"), decision=st.sampled_from(["approve", "reject"])),
+    event("notice", text=TEXT, progress=st.none() | st.just(0.5)),
+    event("run.waiting", pending=st.lists(st.fixed_dictionaries({"id": ids("ask"), "kind": st.just("approval")}))),
+    event("run.finished", status=st.just("failed")),
+)
+
+
+@pytest.fixture(scope="module")
+def browser_sum():
+    def add_up(items, events):
+        print(json.dumps({"items": items, "events": events}), file=node.stdin, flush=True)
+        return json.loads(node.stdout.readline())
+
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "encoding": "utf-8"}
+    with subprocess.Popen(["node", "-e", REDUCE_EACH_LINE], cwd=ROOT / "frontend", **pipes) as node:
+        yield add_up
+
+
+@settings(max_examples=300)
+@given(st.lists(EVENTS, max_size=15), st.lists(EVENTS, min_size=5, max_size=25))
+def test_a_snapshot_plus_the_later_events_equals_a_fresh_snapshot(browser_sum, earlier, later):
+    server = Transcript()
+    for each in earlier:
+        server.apply(each)
+    snapshot = server.snapshot()
+    sent = [each for each in later if server.apply(each)]
+
+    follower = Transcript()
+    for each in [snapshot, *sent]:
+        follower.apply(each)
+    assert follower.saved() == server.saved()
+    shown = list(filter(None, map(visitor_view.event, sent)))
+    assert browser_sum(visitor_view.items(snapshot), shown) == visitor_view.items(server.saved())

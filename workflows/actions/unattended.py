@@ -1,0 +1,43 @@
+"""Runs for clients that send a message and want an answer, and cannot ask their user anything in between."""
+
+from datetime import timedelta
+from uuid import UUID
+
+from django.utils import timezone
+
+from tools.values import Json, fingerprint
+from workflows.actions import runs
+from workflows.actions.callers import Caller
+from workflows.engine.history import Turn
+from workflows.llm.prompt import usage_of
+from workflows.models import Run, Status, Step
+
+RETRIES_COME_WITHIN = timedelta(minutes=35)  # OpenAI's client waits ten minutes, up to three times
+
+
+def start(
+    caller: Caller, slug: str, request: runs.RunRequest, history: list[Turn], idempotency_key: str, *, is_retry: bool
+) -> Run:
+    """A client that retries by itself says so, but sends no key. It gets the run that it has already started."""
+    digest = fingerprint(caller.name, slug, request.model_dump(mode="json"), history)
+    same = Run.objects.filter(digest=digest, created_at__gt=timezone.now() - RETRIES_COME_WITHIN)
+    if is_retry and not idempotency_key and (earlier := same.order_by("-created_at").first()):
+        return earlier
+    return runs.start(caller, slug, request, idempotency_key, history=history or None, unattended=True, digest=digest)
+
+
+def shortfall(run_id: UUID, ending: dict[str, Json]) -> str | None:
+    """Why a run that has come to rest has no answer, if it has none. `ending` has its status and error."""
+    match ending.get("status", Status.WAITING):
+        case Status.SUCCEEDED:
+            return None
+        case Status.WAITING:
+            return f"Run {run_id} waits for an admin, and goes on when they have decided. Do not send it again."
+    return f"Run {run_id} did not finish: {ending['error'] or 'it was cancelled.'} What it had done stays done."
+
+
+def usage(run_id: UUID) -> dict[str, int]:
+    results = Step.objects.filter(run=run_id, kind="model").values_list("result", flat=True)
+    counts = [usage_of(result["reply"]) for result in results if result and "reply" in result]
+    read, written = sum(each[0] for each in counts), sum(each[1] for each in counts)
+    return {"prompt_tokens": read, "completion_tokens": written, "total_tokens": read + written}

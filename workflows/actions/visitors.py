@@ -1,0 +1,70 @@
+"""Who is in a chat: an anonymous visitor with a token of ours, or a user whom the host's server has signed in."""
+
+import time
+from dataclasses import dataclass
+
+import jwt
+from django.core import signing
+from django.db.models import OuterRef, Subquery
+from django.db.models.functions import Left
+
+from tools import secrets
+from tools.errors import SignedOut
+from tools.users import VISITOR_PREFIX
+from tools.values import Json, NotJson, clean
+from workflows.actions.callers import Caller, Visitor, new_visitor_id
+from workflows.engine.graph import Graph
+from workflows.models import Run
+
+LONGEST_LIFETIME = 3600
+CLOCK_LEEWAY = 30
+SHORTEST_SECRET = 32
+CONVERSATIONS_SHOWN = 30
+
+_ABOUT_THE_TOKEN = {"sub", "exp", "iat", "nbf", "aud", "iss", "jti"}
+
+
+@dataclass(frozen=True)
+class Credentials:
+    token: str | None
+    identity: str | None
+
+
+def recognise(graph: Graph, given: Credentials, address: str) -> tuple[Caller, str | None]:
+    """The caller and, if they are anonymous, the token to come back with."""
+    if given.identity:
+        return Caller(visitor=Visitor(graph.slug, _user_in(given.identity, graph), address)), None
+    if not graph.public:
+        raise SignedOut("This chat is for signed-in users.")
+    signer = signing.Signer(salt=f"callboard.visitor.{graph.slug}")
+    try:
+        visitor_id = signer.unsign(given.token or "")
+    except signing.BadSignature:
+        visitor_id = new_visitor_id()
+    return Caller(visitor=Visitor(graph.slug, {"id": visitor_id}, address)), signer.sign(visitor_id)
+
+
+def _user_in(identity: str, graph: Graph) -> dict[str, Json]:
+    secret = secrets.keyring().values.get(graph.chat.signing_secret, "")
+    if len(secret) < SHORTEST_SECRET:
+        raise SignedOut(f"Signing in needs a chat.signing_secret of at least {SHORTEST_SECRET} characters.")
+    checks: Json = {"require": ["sub", "exp", "aud"], "verify_sub": False}  # an id may be a number
+    try:
+        claims = clean(jwt.decode(identity, secret, ["HS256"], checks, audience=graph.slug, leeway=CLOCK_LEEWAY))
+    except (jwt.PyJWTError, NotJson, OverflowError, TypeError) as error:
+        raise SignedOut(f"The identity token is refused: {error}.") from None
+    if float(claims["exp"]) > time.time() + LONGEST_LIFETIME + CLOCK_LEEWAY:
+        raise SignedOut(f"The identity token is refused: exp must be within {LONGEST_LIFETIME} seconds.")
+    user_id = claims["sub"]
+    if type(user_id) not in (str, int) or not str(user_id).strip() or str(user_id).startswith(VISITOR_PREFIX):
+        raise SignedOut("The identity token is refused: sub must be the user's id.")
+    return {name: value for name, value in claims.items() if name not in _ABOUT_THE_TOKEN} | {"id": user_id}
+
+
+def conversations(caller: Caller) -> list[dict[str, str]]:
+    first = Run.objects.filter(conversation=OuterRef("id"), number=1).values("message")
+    own = caller.conversations().annotate(title=Left(Subquery(first), 100)).order_by("-created_at")
+    return [
+        {"id": str(each.id), "title": each.title, "at": each.created_at.isoformat()}
+        for each in own[:CONVERSATIONS_SHOWN]
+    ]

@@ -1,0 +1,173 @@
+"""One page's chat, whether it comes over the socket or over plain HTTP."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable
+from contextlib import aclosing
+from typing import Annotated, Any, ClassVar
+from uuid import UUID
+
+from pydantic import Field, TypeAdapter, ValidationError
+from redis import RedisError
+
+from tools import schemas
+from tools.errors import Failure, NotFound, Refusal, explain
+from tools.values import Json, NotJson, parse
+from workflows.actions import releases, resuming, runs, visitors
+from workflows.actions.callers import Caller
+from workflows.api import visitor_view
+from workflows.api.chat_messages import Decide, Hello, ListConversations, Rate, Retry, Send, Stop
+from workflows.engine.graph import Graph
+from workflows.engine.plan import inputs_schema
+from workflows.engine.transcript import Event
+from workflows.models import FINISHED, Run, Status
+from workflows.runtime import database, events, following
+from workflows.runtime.events import EventId
+
+logger = logging.getLogger(__name__)
+
+RUNS_SHOWN = 100
+BEAT_SECONDS = 15  # a page that hears nothing for much longer takes its connection for dead
+
+Tell = Callable[[dict[str, Json]], Awaitable[None]]
+Common = Hello | Decide | Stop | Retry | Rate | ListConversations
+
+
+class Gone(Exception):
+    """The chat is no longer open to this caller."""
+
+
+class Chat:
+    """For visitors. The builder's test chat overrides the public methods from `identify` on."""
+
+    incoming: ClassVar[TypeAdapter[Any]] = TypeAdapter(Annotated[Common | Send, Field(discriminator="type")])
+    graph: Graph
+
+    def __init__(self, slug: str, address: str, tell: Tell, *, follows: bool = True) -> None:
+        self.slug, self.address, self._tell, self._follows = slug, address, tell, follows
+        self.conversation_id: UUID | None = None
+        self._credentials: visitors.Credentials | None = None
+        self._followers: dict[UUID | None, asyncio.Task[None]] = {}
+
+    async def receive(self, text: str) -> None:
+        """Ends with `gone` or `away` when the page should hang up, for good or for now."""
+        try:
+            await self._handle(self.incoming.validate_python(parse(text)))
+        except ValidationError as error:
+            await self.tell("refused", status=422, error="; ".join(explain(error)))
+        except NotJson as error:
+            await self.tell("refused", status=400, error=f"Not valid JSON: {error}.")
+        except (Refusal, Failure) as refusal:
+            await self.tell("refused", status=getattr(refusal, "status", 422), error=str(refusal))
+        except Gone:
+            await self.tell("gone")
+        except (RedisError, *database.UNAVAILABLE) as error:
+            logger.warning("A visitor was asked to try again: %s", error)
+            await self.tell("away")
+
+    async def tell(self, kind: str, **fields: Json) -> None:
+        await self._tell({"type": kind, **fields})
+
+    def close(self) -> None:
+        for follower in self._followers.values():
+            follower.cancel()
+
+    def identify(self, credentials: visitors.Credentials) -> tuple[Caller, str | None]:
+        """Asked again for every message, as a token expires and a workflow changes."""
+        try:
+            self.graph = releases.chat_graph(self.slug)
+        except NotFound:
+            raise Gone from None
+        return visitors.recognise(self.graph, credentials, self.address)
+
+    def request_for(self, caller: Caller, send: Any) -> runs.RunRequest:
+        assert caller.visitor
+        inputs = schemas.declared(inputs_schema(self.graph) or {}, send.inputs)
+        user = send.known_zone | caller.visitor.user
+        return runs.RunRequest(message=send.message, conversation_id=self.conversation_id, inputs=inputs, user=user)
+
+    def shown_of_event(self, event: Event) -> Event | None:
+        return visitor_view.event(event)
+
+    def shown_of_run(self, run: Run, transcript: Json) -> dict[str, Json]:
+        return {"items": visitor_view.items(transcript)}
+
+    async def _handle(self, incoming: Common | Send) -> None:
+        if isinstance(incoming, Hello) == bool(self._credentials):
+            raise Refusal("Say hello first, and only once.")
+        given = (
+            visitors.Credentials(incoming.token, incoming.identity)
+            if isinstance(incoming, Hello)
+            else self._credentials
+        )
+        assert given
+        caller, token = await database.run(self.identify, given)
+        self._credentials = visitors.Credentials(token, given.identity)
+        match incoming:
+            case Hello():
+                await self._welcome(caller, token, incoming.conversation_id)
+            case Send():
+                request = self.request_for(caller, incoming)
+                await self._accepted(await database.run(runs.start, caller, self.slug, request, incoming.id))
+            case Retry():
+                await database.run(resuming.resume, caller, incoming.run_id)
+                await self._accepted(await database.run(runs.get, caller, incoming.run_id))
+            case Decide():
+                await database.run(runs.decide, caller, incoming.run_id, incoming.id, incoming.decision)
+            case Stop():
+                await database.run(runs.cancel, caller, incoming.run_id)
+            case Rate():
+                await database.run(runs.rate, caller, incoming.run_id, incoming)
+            case ListConversations():
+                await self.tell("conversations", conversations=await database.run(visitors.conversations, caller))
+
+    async def _welcome(self, caller: Caller, token: str | None, conversation_id: UUID | None) -> None:
+        own = caller.runs().filter(conversation=conversation_id, conversation__tester=caller.tester)
+        latest = own.defer("turn", "output", "outcomes").order_by("-number")[: RUNS_SHOWN if self._follows else 1]
+        earlier = await database.run(lambda: list(latest)[::-1])
+        self.conversation_id = conversation_id if earlier else None
+        shown = [await self._present_state(run) for run in earlier]
+        await self.tell(
+            "welcome",
+            token=token,
+            conversation_id=self.conversation_id and str(self.conversation_id),
+            inputs=earlier[-1].inputs if earlier else None,
+            runs=[state for state, _ in shown],
+        )
+        for run, (_, after) in zip(earlier, shown, strict=True):
+            self._follow(run, after)
+        if self._follows:
+            self._followers[None] = asyncio.create_task(self._beat())
+
+    async def _accepted(self, run: Run) -> None:
+        self.conversation_id = run.conversation_id
+        if follower := self._followers.pop(run.id, None):  # the message was sent again after a reconnect
+            follower.cancel()
+        state, after = await self._present_state(run)
+        await self.tell("accepted", conversation_id=str(run.conversation_id), run=state)
+        self._follow(run, after)
+
+    def _follow(self, run: Run, after: EventId) -> None:
+        if self._follows and run.status not in FINISHED:
+            self._followers[run.id] = asyncio.create_task(self._relay(run.id, after))
+
+    async def _relay(self, run_id: UUID, after: EventId) -> None:
+        try:
+            async with aclosing(following.follow(run_id, after)) as stream:
+                async for _, event in stream:
+                    if shown := event and self.shown_of_event(event):
+                        await self.tell("event", run_id=str(run_id), event=shown)
+        except database.UNAVAILABLE:
+            await self.tell("away")
+
+    async def _beat(self) -> None:
+        while True:
+            await asyncio.sleep(BEAT_SECONDS)
+            await self.tell("beat")
+
+    async def _present_state(self, run: Run) -> tuple[dict[str, Json], EventId]:
+        """The run as it stands, and the event that it stands at."""
+        transcript, after = await events.latest_transcript(run)
+        status = run.status if str(after) == run.last_event else Status.RUNNING
+        shown = self.shown_of_run(run, transcript.saved())
+        return {"id": str(run.id), "message": run.message, "status": status, "rating": run.rating, **shown}, after

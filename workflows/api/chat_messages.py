@@ -1,0 +1,55 @@
+"""What a chat page may say. docs/widget.md describes the answers."""
+
+from typing import Any, Literal
+from uuid import UUID
+
+from pydantic import Field
+
+from tools.definition import Definition
+from tools.users import is_a_time_zone
+from workflows.actions import runs
+
+
+class Hello(Definition):
+    type: Literal["hello"]
+    token: str | None = None
+    identity: str | None = Field(default=None, max_length=8000)
+    conversation_id: UUID | None = None
+
+
+class Send(Definition):
+    type: Literal["send"]
+    id: str = Field(min_length=1, max_length=64)  # chosen by the client, so that sending again is harmless
+    message: str = Field(min_length=1, max_length=runs.MAX_MESSAGE)
+    inputs: dict[str, Any] = {}
+    timezone: str = ""  # the browser's
+
+    @property
+    def known_zone(self) -> dict[str, str]:
+        return {"timezone": self.timezone} if is_a_time_zone(self.timezone) else {}
+
+
+class Decide(Definition):
+    type: Literal["decide"]
+    run_id: UUID
+    id: UUID
+    decision: str
+
+
+class Stop(Definition):
+    type: Literal["stop"]
+    run_id: UUID
+
+
+class Retry(Definition):
+    type: Literal["retry"]
+    run_id: UUID
+
+
+class Rate(runs.Feedback):
+    type: Literal["rate"]
+    run_id: UUID
+
+
+class ListConversations(Definition):
+    type: Literal["list"]

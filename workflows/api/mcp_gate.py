@@ -1,0 +1,27 @@
+"""Checks the key before the MCP server, whose SDK is slow to import and large, is loaded at all."""
+
+import asyncio
+from importlib import import_module
+
+from tools.values import Json
+from workflows.actions import keys
+from workflows.actions.callers import Caller
+from workflows.api import guard
+from workflows.api.json_api import NEEDS_A_KEY
+from workflows.runtime import database
+
+
+async def application(scope: Json, receive: guard.Receive, send: guard.Send) -> None:
+    scheme, _, token = guard.headers_of(scope).get("authorization", "").partition(" ")
+    try:
+        key = await database.run(keys.find, token) if scheme.lower() == "bearer" else None
+    except database.UNAVAILABLE as error:
+        await guard.refuse(send, 503, database.trouble(error))
+        return
+    if not key:
+        await guard.refuse(send, 401, NEEDS_A_KEY)
+    elif scope["method"] != "POST":
+        await guard.refuse(send, 405, "This server keeps no sessions, so it takes only POST.")
+    else:
+        server = await asyncio.to_thread(import_module, "workflows.api.mcp_server")
+        await server.respond(Caller(key), scope, receive, send)

@@ -1,0 +1,59 @@
+"""What the REST API answers with, for its OpenAPI document."""
+
+from typing import Any, Literal, NotRequired
+from uuid import UUID
+
+from typing_extensions import TypedDict
+
+
+class Pending(TypedDict):
+    id: UUID
+    kind: Literal["approval", "unknown_outcome"]
+    by: NotRequired[Literal["staff"]]
+    tool: str
+    arguments: dict[str, Any]
+    reason: NotRequired[str]
+
+
+class Run(TypedDict):
+    id: UUID
+    conversation_id: UUID
+    status: Literal["queued", "running", "waiting", "succeeded", "failed", "cancelled"]
+    answer: str
+    output: Any
+    error: str | None
+    pending: list[Pending]
+
+
+class ImportedWorkflow(TypedDict):
+    slug: str
+    release: int | None
+    chat: str | None
+    problems: list[str]
+
+
+class Imported(TypedDict):
+    models: list[str]
+    tools: list[str]
+    workflows: list[ImportedWorkflow]
+    unset_secrets: list[str]
+
+
+REFUSAL = {
+    "description": "A refusal. Nothing was changed.",
+    "content": {
+        "application/json": {
+            "schema": {"type": "object", "properties": {"error": {"type": "string"}}, "required": ["error"]}
+        }
+    },
+}
+BUNDLE_BODY = {
+    "requestBody": {
+        "required": True,
+        "content": {
+            "application/json": {"schema": {"type": "object"}},
+            "application/yaml": {"schema": {"type": "object"}},
+        },
+    }
+}
+EVENT_STREAM = {"responses": {200: {"description": "Events.", "content": {"text/event-stream": {}}}}}
