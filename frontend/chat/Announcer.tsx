@@ -4,6 +4,9 @@ import { plainText } from "./Markdown";
 import { isMoving, type Item, type Run } from "./transcript";
 import { words } from "./words";
 
+const NOTHING = { key: "", text: "" };
+const SPOKEN_BY_MS = 10_000;
+
 function spoken(item: Item): string {
   if (item.kind === "approval" && item.state === "open")
     return `${item.by === "staff" ? words.staff.open : words.open}: ${item.title}`;
@@ -13,7 +16,7 @@ function spoken(item: Item): string {
 
 /** Screen readers hear what is new in a run when it comes to rest: whole messages, and never what a reload brings back. */
 export function Announcer({ runs }: { runs: Run[] }) {
-  const [news, setNews] = useState({ key: "", text: "" });
+  const [news, setNews] = useState(NOTHING);
   const heard = useRef(new Map<string, Set<string>>());
 
   useEffect(() => {
@@ -26,6 +29,11 @@ export function Announcer({ runs }: { runs: Run[] }) {
       if (fresh.length) setNews({ key: run.id, text: fresh.join("\n\n") });
     }
   }, [runs]);
+
+  useEffect(() => {
+    const timer = setTimeout(() => setNews(NOTHING), SPOKEN_BY_MS); // or reading the page would meet it twice
+    return () => clearTimeout(timer);
+  }, [news]);
 
   return (
     <div class="unseen announcer" aria-live="polite">

@@ -1,6 +1,6 @@
 // One visitor's conversation. After any reconnect the server sends the whole of it afresh, so nothing can gap or repeat.
 
-import { read, write } from "../shared/storage";
+import * as ownStorage from "../shared/storage";
 import { Connection } from "./connection";
 import { apply, type Decision, type Rating, type Run, type RunEvent } from "./transcript";
 
@@ -28,6 +28,8 @@ export type Incoming =
   | { type: "refused"; status: number; error: string }
   | { type: "conversations"; conversations: Earlier[] }
   | { type: "beat" | "away" | "gone" };
+
+export type Shelf = Pick<typeof ownStorage, "read" | "write" | "watch">;
 
 /** Tabs share this, and each follows a change that another makes. */
 interface Kept {
@@ -57,7 +59,10 @@ export class ChatClient {
   private kept: Kept = {};
 
   /** `address` is chat/SLUG, or draft/SLUG. Nothing happens until `identify` is called. */
-  constructor(private address: string) {
+  constructor(
+    private address: string,
+    private shelf: Shelf = ownStorage,
+  ) {
     this.connection = new Connection(address, {
       hello: () => ({
         type: "hello",
@@ -68,7 +73,7 @@ export class ChatClient {
       onMessage: (incoming) => this.receive(incoming),
       onLost: () => this.update({ connection: "lost" }),
     });
-    addEventListener("storage", ({ key }) => key === `callboard:${this.key}` && this.followOtherTab(), this.listening);
+    shelf.watch((key) => key === this.key && this.followOtherTab(), this.listening);
     addEventListener("offline", () => this.state.connection === "open" && this.connection.lose(), this.listening);
     addEventListener("online", () => this.state.connection === "lost" && this.connect(), this.listening);
   }
@@ -83,8 +88,14 @@ export class ChatClient {
     const key = this.address + (identity ? userIn(identity) : "");
     this.identity = identity;
     if (key !== this.key) {
-      [this.key, this.kept] = [key, read("localStorage", key) ?? {}];
-      this.update({ runs: [], inputs: null, refusal: null, earlier: null, unsent: read("sessionStorage", key) });
+      [this.key, this.kept] = [key, this.shelf.read("localStorage", key) ?? {}];
+      this.update({
+        runs: [],
+        inputs: null,
+        refusal: null,
+        earlier: null,
+        unsent: this.shelf.read("sessionStorage", key),
+      });
     }
     this.connect();
   }
@@ -128,8 +139,8 @@ export class ChatClient {
 
   /** Also forgets who the visitor was, as when they sign out of the site. */
   reset(): void {
-    write("localStorage", this.key, null);
-    write("localStorage", this.address, null);
+    this.shelf.write("localStorage", this.key, null);
+    this.shelf.write("localStorage", this.address, null);
     this.update({ unsent: null });
     this.key = "";
     this.identify(null);
@@ -142,7 +153,7 @@ export class ChatClient {
 
   update(fields: Partial<ChatState>): void {
     this.state = { ...this.state, ...fields };
-    if ("unsent" in fields) write("sessionStorage", this.key, fields.unsent);
+    if ("unsent" in fields) this.shelf.write("sessionStorage", this.key, fields.unsent);
     this.listeners.forEach((listener) => listener());
   }
 
@@ -181,7 +192,7 @@ export class ChatClient {
 
   private followOtherTab(): void {
     const { conversation_id: before } = this.kept;
-    this.kept = read("localStorage", this.key) ?? {};
+    this.kept = this.shelf.read("localStorage", this.key) ?? {};
     if (this.kept.conversation_id !== before) this.update({ inputs: null });
     this.connect();
   }
@@ -192,6 +203,7 @@ export class ChatClient {
 
   private keep(fields: Kept): void {
     const next = { ...this.kept, ...fields };
-    if (JSON.stringify(next) !== JSON.stringify(this.kept)) write("localStorage", this.key, (this.kept = next));
+    if (JSON.stringify(next) !== JSON.stringify(this.kept))
+      this.shelf.write("localStorage", this.key, (this.kept = next));
   }
 }

@@ -1,10 +1,34 @@
 // The chat's side of the widget. Only a listed site can be the parent: the page's frame-ancestors sees to that.
 
 import type { ToChat, ToHost } from "../shared/bridge";
-import type { ChatClient } from "./client";
+import type { Store } from "../shared/storage";
+import type { ChatClient, Shelf } from "./client";
 import { answerOf, isMoving } from "./transcript";
 
 export const tellHost = (message: ToHost): void => parent.postMessage(message, "*");
+
+function onHostMessage(listener: (message: ToChat) => void): void {
+  addEventListener("message", ({ source, data }) => source === parent && listener(data));
+}
+
+/** A copy of what the host keeps for this chat. */
+export function hostsShelf(): Shelf {
+  const copy = { localStorage: new Map<string, unknown>(), sessionStorage: new Map<string, unknown>() };
+  const watchers: ((key: string) => void)[] = [];
+  onHostMessage((message) => {
+    if (message.type !== "stored") return;
+    copy[message.store].set(message.key, message.value);
+    watchers.forEach((watcher) => watcher(message.key));
+  });
+  return {
+    read: <T>(store: Store, key: string) => (copy[store].get(key) ?? null) as T | null,
+    write(store, key, value) {
+      copy[store].set(key, value);
+      tellHost({ type: "stored", store, key, value });
+    },
+    watch: (watcher) => watchers.push(watcher),
+  };
+}
 
 export function obeyHost(client: ChatClient): void {
   const waiting: string[] = [];
@@ -16,8 +40,7 @@ export function obeyHost(client: ChatClient): void {
     if (connection === "open" && !unsent && !runs.some(isMoving) && waiting.length) client.send(waiting.shift() ?? "");
   }
 
-  addEventListener("message", ({ source, data }: MessageEvent<ToChat>) => {
-    if (source !== parent) return;
+  onHostMessage((data) => {
     if (data.type === "identify") client.identify(data.identity);
     if (data.type === "focus") document.querySelector<HTMLElement>(".composer textarea")?.focus();
     if (data.type === "send") waiting.push(data.text);

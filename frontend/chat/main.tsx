@@ -7,12 +7,12 @@ import "./page.css";
 import "./window.css";
 import { Chat, type Settings } from "./Chat";
 import { ChatClient } from "./client";
-import { obeyHost, tellHost } from "./framed";
+import { hostsShelf, obeyHost, tellHost } from "./framed";
 
 const settings: Settings = JSON.parse(document.getElementById("chat-settings")?.textContent ?? "");
 const root = document.getElementById("chat");
-const client = new ChatClient(`chat/${settings.slug}`);
 const widget = parent !== window && new URLSearchParams(location.search).get("widget");
+const client = new ChatClient(`chat/${settings.slug}`, widget ? hostsShelf() : undefined);
 
 document.documentElement.lang = language;
 if (root)

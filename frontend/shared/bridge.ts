@@ -1,12 +1,24 @@
 // What widget.js and the chat in its frame say to each other.
 
+import type { Store } from "./storage";
+
+/** The host keeps the chat's state: a browser that blocks third-party cookies also denies a frame its own storage. */
+export interface Stored {
+  type: "stored";
+  store: Store;
+  key: string;
+  value: unknown;
+}
+
 export type ToChat =
+  | Stored
   | { type: "identify"; identity: string | null }
   | { type: "send"; text: string }
   | { type: "reset" }
   | { type: "focus" };
 
 export type ToHost =
+  | Stored
   | { type: "loaded" }
   | { type: "close" }
   | { type: "expired" }

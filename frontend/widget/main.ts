@@ -2,6 +2,7 @@
 
 import type { ToChat, ToHost } from "../shared/bridge";
 import { inkOn } from "../shared/colors";
+import { keysIn, read, type Store, watch, write } from "../shared/storage";
 import styles from "./widget.css?inline";
 
 type Identity = string | null | (() => string | null | Promise<string | null>);
@@ -13,13 +14,15 @@ interface Look {
 }
 
 const SHORTEST_TOKEN_LIFE_MS = 3000;
+const STORES: Store[] = ["localStorage", "sessionStorage"];
+const FILLS_THE_SCREEN = "(max-width: 520px), (max-height: 480px)"; // as in widget.css
 const [BUBBLE, CHEVRON] = ["M4 5h16v11H10l-4.5 4v-4H4z", "M6 9l6 6 6-6"];
 
 const script = document.currentScript as HTMLScriptElement;
 const { origin } = new URL(script.src);
 const { workflow = "", target, identity: written = null } = script.dataset;
 const page = `${origin}/chat/${encodeURIComponent(workflow)}`;
-const framed = `${page}?widget=${target ? "inline" : "bubble"}`;
+const openKey = `open/${workflow}`;
 
 const host = document.createElement("callboard-chat");
 const frame = document.createElement("iframe");
@@ -30,6 +33,7 @@ const events = new EventTarget();
 let identity: Identity = written;
 let identifiedAt = 0;
 let isOpen = false;
+let isLoaded = false;
 let load = () => {};
 // One after the other, as a token may have to be fetched first.
 let outbox = new Promise<void>((resolve) => (load = resolve));
@@ -40,6 +44,16 @@ function tell(message: () => ToChat | Promise<ToChat>): void {
   outbox = outbox.then(async () => frame.contentWindow?.postMessage(await message(), origin)).catch(console.error);
 }
 
+const isOurs = (key: string) => `${key}/`.startsWith(`chat/${workflow}/`);
+
+function forEachStored(action: (store: Store, key: string) => void): void {
+  for (const store of STORES) for (const key of keysIn(store).filter(isOurs)) action(store, key);
+}
+
+function handOver(store: Store, key: string): void {
+  if (isLoaded) frame.contentWindow?.postMessage({ type: "stored", store, key, value: read(store, key) }, origin);
+}
+
 function introduce(): void {
   tell(async () => {
     identifiedAt = Date.now();
@@ -47,14 +61,15 @@ function introduce(): void {
   });
 }
 
-function show(wanted: boolean): void {
+function show(wanted: boolean, takesFocus = true): void {
   if (wanted === isOpen || (target && !wanted)) return;
   isOpen = wanted;
   frame.hidden = !wanted;
-  frame.src ||= framed;
+  frame.src ||= `${page}?widget=${target ? "inline" : "bubble"}`;
+  write("sessionStorage", openKey, (wanted && !target) || null);
   button.ariaExpanded = String(wanted);
   icon.setAttribute("d", wanted ? CHEVRON : BUBBLE);
-  if (wanted && !target) tell(() => ({ type: "focus" }));
+  if (wanted && takesFocus && !target) tell(() => ({ type: "focus" }));
   if (!wanted) button.focus();
   emit(wanted ? "open" : "close");
 }
@@ -84,15 +99,19 @@ function draw({ name, color, side, error }: Look): void {
   host.className = target ? "inline" : "bubble";
   root.append(frame, ...(target ? [] : [button]));
   place.append(host);
-  if (target) show(true);
+  if (target || (read("sessionStorage", openKey) && !matchMedia(FILLS_THE_SCREEN).matches)) show(true, false);
   emit("ready");
 }
 
 addEventListener("message", ({ source, origin: from, data }: MessageEvent<ToHost>) => {
   if (source !== frame.contentWindow || from !== origin) return;
   if (data.type === "loaded") {
+    isLoaded = true;
+    forEachStored(handOver);
     if (identifiedAt) introduce(); // the frame has loaded again
     load();
+  } else if (data.type === "stored") {
+    write(data.store, data.key, data.value);
   } else if (data.type === "close") {
     show(false);
   } else if (
@@ -119,8 +138,8 @@ const api = {
   },
   reset() {
     identity = null;
-    frame.src ||= framed; // what it has to forget is in the frame's storage
-    tell(() => ({ type: "reset" }));
+    forEachStored((store, key) => write(store, key, null)); // at once, as signing out may leave the page
+    if (frame.src) tell(() => ({ type: "reset" }));
   },
   on(type: string, listener: (detail: unknown) => void) {
     const hear = (event: Event) => listener((event as CustomEvent).detail);
@@ -133,6 +152,7 @@ Object.assign(window, { Callboard: api });
 Object.assign(frame, { hidden: true, allow: "clipboard-write" });
 Object.assign(button, { onclick: () => show(!isOpen), ariaExpanded: "false" });
 icon.setAttribute("d", BUBBLE);
+watch((key) => isOurs(key) && handOver("localStorage", key));
 introduce();
 
 const pageIsParsed = new Promise((resolve) =>

@@ -91,7 +91,7 @@ def test_an_assistant_is_built_tested_and_published_with_no_code(open_page, back
             button(page, "Test").click()
         with actions.one():
             say(page, "Where is B7?")
-        expect(page.get_by_text("It has shipped.")).to_be_visible()
+        expect(page.locator(".turn .markdown")).to_have_text("It has shipped.")
         expect(card(page, "llm").locator(".done")).to_be_visible()
         expect(card(page, "reply").locator(".skipped")).to_be_visible()
 
@@ -114,7 +114,7 @@ def test_an_assistant_is_built_tested_and_published_with_no_code(open_page, back
         assert actions.count <= MOST_ACTIONS
 
         say(visitor, "A human, please.")
-        expect(visitor.get_by_text("A colleague will write to you.")).to_be_visible()
+        expect(visitor.locator(".turn .markdown")).to_have_text("A colleague will write to you.")
 
     lookup, refunded = backend.shop_requests
     assert (lookup.method, lookup.path) == ("GET", "/orders/B7")

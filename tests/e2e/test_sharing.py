@@ -37,7 +37,7 @@ def test_each_example_runs_as_it_is_shown(open_page, server, staff, admin):
     page = share(open_page, staff.builder, admin.publish(workflow(node("say", "reply", text="Hi, {{ user.id }}."))))
     environment = {"PATH": os.environ["PATH"], "CALLBOARD_KEY": server.new_key("runner")}
     for language, command in RUN_WITH.items():
-        page.get_by_text(language, exact=True).click()
+        button(page, language).click()
         example = page.locator(".snippet pre").last.inner_text()
         done = subprocess.run([*command, example], env=environment, capture_output=True, text=True, check=False)
         assert "Hi, customer-7." in done.stdout, done.stderr

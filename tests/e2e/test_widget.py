@@ -75,7 +75,7 @@ def answers(chat):
 
 
 def traces(staff, slug):
-    listed = staff.admin.ok("GET", f"/runs?workflow={slug}")["items"]
+    listed = staff.admin.ok("GET", "/runs", workflow=slug)["rows"]
     return [staff.admin.ok("GET", f"/runs/{run['id']}") for run in reversed(listed)]
 
 
@@ -94,20 +94,22 @@ def test_it_is_small_and_loads_the_chat_only_when_opened(embed):
 
 @EITHER_SIZE
 def test_an_answer_and_an_approval_survive_a_reload_without_cookies(embed, backend, device):
+    def reopened():
+        page.reload()
+        return opened(page) if device else chat  # it stays open where it leaves the page in view
+
     writing, page = Pause(), embed(**device)
     backend.script = [says("One", writing, " two."), calls(REFUND), says("Refunded.")]
     send(chat := opened(page))
     expect(answers(chat)).to_have_text("One")
     expect(chat.locator(".announcer")).to_have_text("")
-    page.reload()
-    expect(answers(opened(page))).to_have_text("One")
+    expect(answers(reopened())).to_have_text("One")
     writing.release()
     expect(chat.locator(".turn .markdown, .announcer")).to_have_text(["One two.", "One two."])
     send(chat, "Refund X7.")
     expect(button(chat, "Approve")).to_be_visible()
-    page.reload()
     assert not backend.shop_requests
-    button(opened(page), "Approve").click()
+    button(reopened(), "Approve").click()
     expect(answers(chat).last).to_have_text("Refunded.")
     assert (len(backend.shop_requests), page.context.cookies()) == (1, [])
     assert (page.locator("iframe").bounding_box() == {"x": 0, "y": 0, **PHONE["viewport"]}) == bool(device)
@@ -179,6 +181,18 @@ def test_two_tabs_stay_in_step(embed, backend):
     expect(answers(first)).to_have_text("Refunded.")
     button(first, "New chat").click()
     expect(second.locator(".turn")).to_have_count(0)
+
+
+def test_signing_out_forgets_the_conversation_though_the_chat_is_closed(embed, backend):
+    backend.script, page = [says("Private.")], embed(**PHONE)
+    send(chat := opened(page))
+    expect(answers(chat)).to_have_text("Private.")
+    page.reload()
+    expect(button(page, "Help")).to_be_visible()
+    page.evaluate("Callboard.reset()")
+    page.reload()
+    button(opened(page), "Earlier conversations").click()
+    expect(chat.get_by_role("navigation")).to_have_text("You have no conversations yet.")
 
 
 def test_an_unlisted_site_gets_no_button_and_cannot_frame_the_chat(browser, admin, bundle, site):

@@ -13,12 +13,12 @@ const LIMITS = {
   properties: {
     messages: {
       title: t("Messages from each user"),
-      description: t("If not set, anonymous visitors get 20 a minute and 200 a day, and others have no limit."),
+      description: t("If not set, the chat's visitors get 20 a minute and 200 a day, and others have no limit."),
       enum: ["5/minute, 20/day", "10/minute, 100/day", "30/minute, 1000/day", "120/minute"],
     },
     daily_tokens: {
       title: t("Tokens a day, for all users together"),
-      description: t("If not set, anonymous visitors share 2,000,000."),
+      description: t("If not set, the chat's visitors share 2,000,000."),
       type: "integer",
     },
     run_seconds: { title: t("Longest run, in seconds"), type: "number", default: 1800 },
