@@ -110,7 +110,7 @@ def test_an_assistant_is_built_tested_and_published_with_no_code(open_page, back
         assert len(backend.shop_requests) == 1
         with actions.one():
             button(visitor, "Approve").click()
-        expect(visitor.get_by_text("It is refunded.")).to_be_visible()
+        expect(visitor.locator(".turn .markdown")).to_have_text("It is refunded.")
         assert actions.count <= MOST_ACTIONS
 
         say(visitor, "A human, please.")

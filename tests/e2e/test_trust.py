@@ -32,7 +32,7 @@ def test_a_visitor_leaves_staff_approve_and_the_visitor_finds_the_outcome(open_p
 
     visitor.goto(f"/chat/{slug}")
     expect(visitor.get_by_role("log")).to_contain_text("Approved by our staff")
-    expect(visitor.get_by_text("It is refunded.")).to_be_visible()
+    expect(visitor.locator(".turn .markdown")).to_have_text("It is refunded.")
     assert len(backend.shop_requests) == 1
 
 
