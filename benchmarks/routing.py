@@ -30,7 +30,9 @@ from tools.advice import estimated_tokens
 from tools.contract import ToolSpec
 from tools.search import LIKELY, Catalogue
 from tools.values import Json, dump
-from workflows.llm.chat_request import offer
+from workflows.llm.built_in import SEARCH_TOOLS
+from workflows.llm.offering import Narrowing
+from workflows.llm.protocols.chat import as_seen
 
 BFCL_VERSION = "2026.3.23"
 CATEGORIES = (
@@ -47,7 +49,7 @@ CATEGORIES = (
 )
 SEED = 0
 CATALOGUE_SIZE = 200
-SEARCH_TOOL_TOKENS = 70  # offered beside the likely tools, so that the model can look for the others
+SEARCH_TOOL_TOKENS = estimated_tokens(dump(as_seen(SEARCH_TOOLS)))  # it is offered beside the likely ones
 
 
 @dataclass(frozen=True)
@@ -142,7 +144,8 @@ def plain_bm25(tools: Sequence[ToolSpec], query: str, limit: int, k1: float = 1.
 
 
 def callboard_search(tools: Sequence[ToolSpec], query: str, limit: int) -> list[str]:
-    return Catalogue(tools).search(query, limit)
+    catalogue = Catalogue(tools)
+    return Narrowing({tool.name: tool for tool in tools}, limit, lambda: catalogue, {}, None).likely([], [], query)
 
 
 SEARCHES: dict[str, Callable[[Sequence[ToolSpec], str, int], list[str]]] = {
@@ -156,7 +159,7 @@ def measure(cases: Sequence[Case], pool: Sequence[ToolSpec], limit: int) -> dict
     outcomes: dict[str, list[Outcome]] = {title: [] for title in SEARCHES}
     for case in cases:
         tools = catalogue_for(case, pool)
-        tokens = {tool.name: tokens_in(dump(offer(tool.name, tool))) for tool in tools}
+        tokens = {tool.name: tokens_in(dump(as_seen(tool))) for tool in tools}
         for title, search in SEARCHES.items():
             offered = search(tools, case.query, limit)
             spent = SEARCH_TOOL_TOKENS + sum(tokens[name] for name in offered)

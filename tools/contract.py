@@ -23,6 +23,7 @@ from tools.values import Json, as_text, dump, shorten
 Effect = Literal["read", "idempotent", "write"]
 
 MAX_RESULT_FOR_MODEL = 20_000
+ERROR_BEGINS = '{"error":true,'
 
 
 @dataclass
@@ -97,6 +98,9 @@ class ToolSpec(Definition):
     confirm_when: Check | None = None
     rules: list[Rule] = Field(default=[], max_length=50)
     only_for: Annotated[users.Audience | None, PlainValidator(users.audience)] = None
+    group: Name | None = None
+    priority: int = Field(default=0, ge=-100, le=100)
+    always_offered: StrictBool = False
     repeatable: StrictBool = False
     timeout: float = Field(default=15, gt=0, le=600)
     rate_limit: Rate | None = None

@@ -15,11 +15,13 @@ Widget = Literal[
     "python",
     "schema",
     "model",
+    "spare_model",  # may be left unset
     "tool",
     "tools",
     "tool_choice",
     "arguments",  # one field for each parameter of the chosen tool
     "cases",
+    "categories",
     "port",  # its value names a port of the node
 ]
 

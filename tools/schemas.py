@@ -30,16 +30,15 @@ def violations(schema: Json, value: Json) -> str:
     return "; ".join(map(_describe, errors))
 
 
-def places_lacking_format(schema: Json, value: Json, name: str) -> list[tuple[str | int, ...]]:
+def broken_places(schema: Json, value: Json) -> list[tuple[tuple[str | int, ...], str, Json]]:
+    """Each place inside the value that breaks a rule, with that rule's keyword and setting."""
     errors: list[ValidationError] = []
     with suppress(TooSlow, RecursionError, Unresolvable), in_limited_time():
         errors += validator_of(dump(schema)).iter_errors(value)
     for error in errors:  # grows by the reasons for each alternative of an anyOf
         errors += error.context or []
     return [
-        tuple(each.absolute_path)
-        for each in errors
-        if (each.validator, each.validator_value) == ("format", name) and each.absolute_path
+        (tuple(each.absolute_path), str(each.validator), each.validator_value) for each in errors if each.absolute_path
     ]
 
 

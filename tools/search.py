@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 from tools.contract import ToolSpec
-from tools.search_terms import spelling, terms
+from tools.search_terms import related, spelling, terms
 from tools.values import Json, strings
 
 LIKELY = 20
@@ -13,6 +13,7 @@ LIKELY = 20
 NAME_WEIGHT = 3.0
 DESCRIPTION_WEIGHT = 1.5
 PARAMETERS_WEIGHT = 0.75
+RELATED_WEIGHT = 0.5
 SATURATION = 1.2  # BM25's k1
 LENGTH_PENALTY = 0.75  # BM25's b
 
@@ -34,14 +35,22 @@ class Catalogue:
     def search(self, query: str, limit: int) -> list[str]:
         """The names of the tools that match at all, best first. A query that is just a tool's name puts it first."""
         scores: dict[str, float] = defaultdict(float)
-        for term in dict.fromkeys(terms(query)):  # a set's order, and so the rounding of sums, differs by process
-            frequencies = self._frequencies.get(term, {})
-            rarity = math.log(1 + (len(self._spellings) - len(frequencies) + 0.5) / (len(frequencies) + 0.5))
-            for name, frequency in frequencies.items():
-                scores[name] += rarity * frequency / (frequency + SATURATION)
+        own = dict.fromkeys(terms(query))  # a set's order, and so the rounding of sums, differs by process
+        for term in own:
+            for name, score in self._scores(term).items():
+                scores[name] += score
+        for idea in related(own):
+            found = list(map(self._scores, idea))
+            for name in set().union(*found):
+                scores[name] += RELATED_WEIGHT * max(each.get(name, 0) for each in found)
         if asked := spelling(query):
             scores |= {name: math.inf for name, spelt in self._spellings.items() if spelt == asked}
         return sorted(scores, key=lambda name: (-scores[name], name))[: max(limit, 0)]
+
+    def _scores(self, term: str) -> dict[str, float]:
+        frequencies = self._frequencies.get(term, {})
+        rarity = math.log(1 + (len(self._spellings) - len(frequencies) + 0.5) / (len(frequencies) + 0.5))
+        return {name: rarity * frequency / (frequency + SATURATION) for name, frequency in frequencies.items()}
 
     def _add_field(self, terms_by_tool: dict[str, list[str]], weight: float) -> None:
         filled = {name: found for name, found in terms_by_tool.items() if found}

@@ -1,6 +1,9 @@
 """Text as the terms that a search compares, so that one word matches itself however it is written."""
 
 import unicodedata
+from collections.abc import Collection
+from functools import cache
+from pathlib import Path
 
 import regex
 import Stemmer
@@ -36,6 +39,17 @@ def terms(text: str) -> list[str]:
     stemmer = Stemmer.Stemmer("english", 0)  # not shared, as it is not safe across threads
     found += stemmer.stemWords([word for word in words if word not in _FILLER])
     return found
+
+
+def related(asked: Collection[str]) -> list[list[str]]:
+    """For each idea that these terms name, its other terms: "rain" leads to weather, and 退款 to refund."""
+    return [[term for term in idea if term not in asked] for idea in _ideas() if any(term in asked for term in idea)]
+
+
+@cache
+def _ideas() -> list[list[str]]:
+    lines = Path(__file__).with_name("related_words.txt").read_text(encoding="utf-8").splitlines()
+    return [[terms(word)[-1] for word in line.split()] for line in lines if not line.startswith("#")]
 
 
 def spelling(text: str) -> str:

@@ -30,6 +30,7 @@ class ToolSummary:
     kind: str
     effect: Effect
     parameters: dict[str, Any]
+    group: str
 
 
 @dataclass
@@ -62,6 +63,7 @@ def read_catalog(request: Request) -> Catalog:
                 spec["kind"],
                 spec.get("effect", "write"),
                 spec.get("parameters", {}),
+                spec.get("group") or "",
             )
             for spec in specs
         ],

@@ -10,17 +10,13 @@ from tools.definition import Definition
 from tools.values import clean_text
 from workflows.actions import library, trying
 from workflows.actions.library import Use
-from workflows.engine.model_spec import ModelSpec
 from workflows.models import ModelVersion
 
 
 @dataclass
 class ModelRow:
     name: str
-    base_url: str
-    model: str
-    local: bool
-    timeout: float
+    model: dict[str, Any]  # as written, without its key
     has_key: bool
     version: int
     uses: list[Use]
@@ -29,13 +25,11 @@ class ModelRow:
 @route("GET", "/models", Role.ADMIN)
 def list_models(request: Request) -> list[ModelRow]:
     uses = library.uses("models")
-    stored = [(ModelSpec.model_validate(row.spec), row.version) for row in ModelVersion.latest().values()]
-    return [
-        ModelRow(
-            each.name, each.base_url, each.model, each.local, each.timeout, bool(each.api_key), version, uses[each.name]
-        )
-        for each, version in stored
-    ]
+    rows = []
+    for name, stored in ModelVersion.latest().items():
+        written = {field: value for field, value in stored.spec.items() if field != "api_key"}
+        rows.append(ModelRow(name, written, bool(stored.spec.get("api_key")), stored.version, uses[name]))
+    return rows
 
 
 class TypedModel(Definition):

@@ -1,7 +1,7 @@
 """One run: its trace, its decisions, the playground, and running a node again by itself."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Literal
 from uuid import UUID
@@ -153,11 +153,12 @@ class ModelReply:
     calls: list[ModelCall]
     tokens: int | None
     seconds: float | None
+    warnings: list[str]
 
 
 def reply_of(reply: Json, seconds: float | None) -> ModelReply:
     calls = [ModelCall(call["name"], call["arguments"], call.get("unreadable")) for call in reply["calls"]]
-    return ModelReply(reply["text"], reply["reasoning"], calls, tokens_of(reply), seconds)
+    return ModelReply(reply["text"], reply["reasoning"], calls, tokens_of(reply), seconds, reply["warnings"])
 
 
 @dataclass
@@ -167,6 +168,9 @@ class StepDetail:
     raw: str | None
     reply: ModelReply | None
     question: Question | None
+    messages: Any = None  # in the form of Chat Completions, whatever was sent
+    habits: list[str] = field(default_factory=list)  # learnt of the endpoint before this request
+    learnt: str = ""  # from this one
 
 
 @route("GET", "/runs/{run_id}/steps/{step_id}", Role.VIEWER)
@@ -176,7 +180,9 @@ def read_step(request: Request, run_id: UUID, step_id: UUID) -> StepDetail:
     if "raw" not in full:
         return StepDetail(step.request, step.result, None, None, None)
     reply = reply_of(step.result["reply"], full["seconds"]) if "reply" in (step.result or {}) else None
-    return StepDetail(full["request"], None, full["raw"], reply, trying.question_of(run, step))
+    result, messages = step.result or {}, (full.get("as_chat") or full["request"])["messages"]
+    adapted = result.get("habits", []), result.get("fault", {}).get("habit", "")
+    return StepDetail(full["request"], None, full["raw"], reply, trying.question_of(run, step), messages, *adapted)
 
 
 class Replay(Definition):

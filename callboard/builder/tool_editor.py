@@ -17,8 +17,7 @@ from tools.values import clean_text, dump
 from workflows.actions import library, trying
 from workflows.actions.inbox import Labelled
 from workflows.actions.library import Use
-from workflows.llm import chat_request
-from workflows.llm.prompt import offered_name
+from workflows.llm.protocols.chat import as_seen
 
 
 @route("GET", "/tools/uses", Role.VIEWER)
@@ -76,7 +75,7 @@ def review_tool(request: Request, body: TypedTool) -> ToolReview:
     except ValidationError as error:
         return ToolReview(explain(error), tips, [], None, 0)
     tips += advice.on_behaviour(tool)
-    seen = chat_request.offer(offered_name(tool.name), tool)
+    seen = as_seen(tool)
     return ToolReview([], tips, secrets.unset(tool.secret_names), seen, advice.estimated_tokens(dump(seen)))
 
 

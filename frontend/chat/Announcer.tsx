@@ -11,7 +11,8 @@ function spoken(item: Item): string {
   if (item.kind === "approval" && item.state === "open")
     return `${item.by === "staff" ? words.staff.open : words.open}: ${item.title}`;
   if (item.kind === "tool" && item.state === "waiting") return words.waiting;
-  return item.kind === "message" ? item.text : "";
+  if (item.kind !== "message") return "";
+  return item.form?.fields?.map(({ label, value }) => `${label}: ${value}`).join("\n") ?? item.text;
 }
 
 /** Screen readers hear what is new in a run when it comes to rest: whole messages, and never what a reload brings back. */

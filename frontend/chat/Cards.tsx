@@ -1,7 +1,7 @@
 /** @jsxImportSource preact */
 import { useEffect, useState } from "preact/hooks";
 import { Icon, type IconName } from "./Icon";
-import type { Approval, Decision, Notice, ToolCard } from "./transcript";
+import type { Approval, Decision, Labelled, Notice, ToolCard } from "./transcript";
 import { words } from "./words";
 
 const ICONS: Record<ToolCard["state"] | Approval["state"], IconName> = {
@@ -38,6 +38,19 @@ export function NoticeCard({ notice }: { notice: Notice }) {
   );
 }
 
+export function Fields({ fields }: { fields: Labelled[] }) {
+  return (
+    <dl>
+      {fields.map(({ label, value }) => (
+        <>
+          <dt>{label}</dt>
+          <dd>{value}</dd>
+        </>
+      ))}
+    </dl>
+  );
+}
+
 interface ApprovalProps {
   approval: Approval;
   isConnected: boolean;
@@ -71,14 +84,7 @@ export function ApprovalCard({ approval, isConnected, onDecide }: ApprovalProps)
         {isWithStaff ? words.staff[approval.state] : words[approval.state]}
       </p>
       <h2>{approval.title}</h2>
-      <dl>
-        {approval.fields.map(({ label, value }) => (
-          <>
-            <dt>{label}</dt>
-            <dd>{value}</dd>
-          </>
-        ))}
-      </dl>
+      <Fields fields={approval.fields} />
       {state === "open" && (
         <div class="choices">
           {button("approve")}

@@ -2,6 +2,7 @@
 import { language } from "../shared/language";
 import { inkOn } from "../shared/colors";
 import type { ChatClient, Earlier } from "./client";
+import { focusComposer } from "./Composer";
 import { Conversation, type Opening, useChatState } from "./Conversation";
 import { IconButton } from "./Icon";
 import { words } from "./words";
@@ -24,6 +25,7 @@ export function Chat({ settings, client, onClose }: ChatProps) {
   return (
     <div
       class="chat-window"
+      onClick={keepFocus}
       data-theme={settings.theme}
       style={{ "--accent": settings.color, "--on-accent": inkOn(settings.color) }}
     >
@@ -48,6 +50,13 @@ export function Chat({ settings, client, onClose }: ChatProps) {
       </div>
     </div>
   );
+}
+
+/** Many buttons go, or are disabled, once pressed. A finger would get a keyboard that it has not asked for. */
+function keepFocus({ target, currentTarget: chat }: MouseEvent) {
+  const pressed = (target as Element).closest("button");
+  if (!pressed || matchMedia("(pointer: coarse)").matches) return;
+  setTimeout(() => (pressed.disabled || !pressed.isConnected) && focusComposer(chat as Element), 50);
 }
 
 function EarlierList({ earlier, onPick }: { earlier: Earlier[]; onPick: (id: string) => void }) {

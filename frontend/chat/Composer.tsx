@@ -14,6 +14,8 @@ interface Props {
   onStop?: () => void;
 }
 
+export const focusComposer = (within: ParentNode) => within.querySelector<HTMLElement>(".composer textarea")?.focus();
+
 export function Composer({ isBusy, refusal, onSend, onStop }: Props) {
   const [draft, setDraft] = useState("");
   const field = useRef<HTMLTextAreaElement>(null);

@@ -5,6 +5,7 @@ import type { ChatClient, ChatState } from "./client";
 import { Composer } from "./Composer";
 import { InputsForm, type InputsSchema } from "./InputsForm";
 import { Markdown } from "./Markdown";
+import { Choices } from "./Said";
 import { isMoving, type Run } from "./transcript";
 import { Turn } from "./Turn";
 import { words } from "./words";
@@ -25,7 +26,7 @@ export function useChatState(client: ChatClient): ChatState {
 
 /** The messages and the box to write in. The builder's test chat draws this too. */
 export function Conversation({ opening, client }: { opening: Opening; client: ChatClient }) {
-  const { connection, runs, inputs, unsent, refusal } = useChatState(client);
+  const { connection, runs, inputs, unsent, refusal, person } = useChatState(client);
   const scroller = useRef<HTMLElement>(null);
   const staysAtTheEnd = useRef(true);
 
@@ -53,15 +54,7 @@ export function Conversation({ opening, client }: { opening: Opening; client: Ch
       <section ref={scroller} class="scroller" tabIndex={0} aria-label={words.conversation} onScroll={onScroll}>
         <div class="turns" role="log" aria-live="off">
           {opening.greeting && <Markdown text={opening.greeting} />}
-          {isConnected && !turns.length && !needsInputs && (
-            <div class="suggestions">
-              {opening.suggestions.map((text) => (
-                <button key={text} onClick={() => send(text)}>
-                  {text}
-                </button>
-              ))}
-            </div>
-          )}
+          {isConnected && !turns.length && !needsInputs && <Choices choices={opening.suggestions} onPick={send} />}
           {turns.map((run) => (
             <Turn key={run.id} run={run} client={client} isLast={run === turns.at(-1)} isConnected={isConnected} />
           ))}
@@ -76,6 +69,7 @@ export function Conversation({ opening, client }: { opening: Opening; client: Ch
         <Announcer runs={runs} />
       </section>
       <Composer
+        key={person}
         isBusy={Boolean(moving ?? unsent) || needsInputs || connection === "gone" || connection === "signedOut"}
         refusal={refusal}
         onSend={send}

@@ -1,7 +1,7 @@
 /** @jsxImportSource preact */
 import { ApprovalCard, NoticeCard, StatusCard } from "./Cards";
 import type { ChatClient } from "./client";
-import { Markdown } from "./Markdown";
+import { Said } from "./Said";
 import { isMoving, type Item, type Run } from "./transcript";
 import { TurnActions } from "./TurnActions";
 import { words } from "./words";
@@ -15,10 +15,12 @@ interface Props {
 
 /** The visitor's message, and everything that came of it. */
 export function Turn({ run, client, isLast, isConnected }: Props) {
+  const canPick = isLast && isConnected && !isMoving(run);
+
   function draw(item: Item) {
     switch (item.kind) {
       case "message":
-        return <Markdown key={item.id} text={item.text} />;
+        return <Said key={item.id} message={item} onPick={canPick ? (choice) => client.send(choice) : undefined} />;
       case "tool":
         return <StatusCard key={item.id} card={item} />;
       case "notice":

@@ -19,6 +19,8 @@ export interface ChatState {
   unsent: { id: string; message: string } | null;
   refusal: { status: number; error: string; message: string } | null;
   earlier: Earlier[] | null;
+  /** Goes up when another person takes over, whom nothing of the last one's may reach. */
+  person: number;
 }
 
 export type Incoming =
@@ -38,6 +40,15 @@ interface Kept {
   changed?: number;
 }
 
+const BLANK = {
+  connection: "connecting",
+  runs: [],
+  inputs: null,
+  unsent: null,
+  refusal: null,
+  earlier: null,
+} satisfies Partial<ChatState>;
+
 const timezone = Intl.DateTimeFormat().resolvedOptions().timeZone;
 
 /** Only to keep each user's place apart. It is the server that checks the token. */
@@ -50,13 +61,16 @@ function userIn(identity: string): string {
 }
 
 export class ChatClient {
-  state: ChatState = { connection: "connecting", runs: [], inputs: null, unsent: null, refusal: null, earlier: null };
+  state: ChatState = { ...BLANK, person: 0 };
   private listeners = new Set<() => void>();
   private listening = new AbortController();
   private connection: Connection<Incoming>;
   private identity: string | null = null;
   private key = "";
   private kept: Kept = {};
+  private lastCommand?: object;
+  /** What the server refused for want of a fresh token. */
+  private heldCommand?: object;
 
   /** `address` is chat/SLUG, or draft/SLUG. Nothing happens until `identify` is called. */
   constructor(
@@ -88,13 +102,13 @@ export class ChatClient {
     const key = this.address + (identity ? userIn(identity) : "");
     this.identity = identity;
     if (key !== this.key) {
-      [this.key, this.kept] = [key, this.shelf.read("localStorage", key) ?? {}];
+      const { unsent, person } = this.state;
+      const isFirst = !this.key; // they may have begun to write before their token came
+      [this.key, this.kept, this.heldCommand] = [key, this.shelf.read("localStorage", key) ?? {}, undefined];
       this.update({
-        runs: [],
-        inputs: null,
-        refusal: null,
-        earlier: null,
-        unsent: this.shelf.read("sessionStorage", key),
+        ...BLANK,
+        person: person + Number(!isFirst),
+        unsent: (isFirst && unsent) || this.shelf.read("sessionStorage", key),
       });
     }
     this.connect();
@@ -133,7 +147,7 @@ export class ChatClient {
   /** With null, a new conversation begins at the next message. */
   goTo(conversation_id: string | null): void {
     this.keep({ conversation_id });
-    this.update({ runs: [], inputs: null, unsent: null, refusal: null, earlier: null });
+    this.update(BLANK);
     this.connect();
   }
 
@@ -141,7 +155,7 @@ export class ChatClient {
   reset(): void {
     this.shelf.write("localStorage", this.key, null);
     this.shelf.write("localStorage", this.address, null);
-    this.update({ unsent: null });
+    this.update({ ...BLANK, person: this.state.person + 1 });
     this.key = "";
     this.identify(null);
   }
@@ -153,7 +167,8 @@ export class ChatClient {
 
   update(fields: Partial<ChatState>): void {
     this.state = { ...this.state, ...fields };
-    if ("unsent" in fields) this.shelf.write("sessionStorage", this.key, fields.unsent);
+    if (fields.connection) this.lastCommand = undefined; // so that only what was refused is ever sent again
+    if ("unsent" in fields && this.key) this.shelf.write("sessionStorage", this.key, fields.unsent);
     this.listeners.forEach((listener) => listener());
   }
 
@@ -163,6 +178,8 @@ export class ChatClient {
       case "welcome":
         this.keep({ token: incoming.token, conversation_id: incoming.conversation_id });
         this.update({ connection: "open", runs: incoming.runs, inputs: inputs ?? incoming.inputs });
+        if (this.heldCommand) this.tell(this.heldCommand);
+        this.heldCommand = undefined;
         return unsent ? this.tell({ type: "send", ...unsent }) : undefined;
       case "accepted":
         this.keep({ conversation_id: incoming.conversation_id, changed: Date.now() });
@@ -177,6 +194,8 @@ export class ChatClient {
       case "refused":
         if (incoming.status !== 401)
           return this.update({ refusal: { ...incoming, message: unsent?.message ?? "" }, unsent: null });
+        console.error(`Callboard: ${incoming.error}`);
+        this.heldCommand ??= this.lastCommand;
         this.connection.close(); // what is unsent waits for a new token
         return this.update({ connection: "signedOut" });
       case "gone":
@@ -198,7 +217,9 @@ export class ChatClient {
   }
 
   private tell(message: object): void {
-    if (this.state.connection === "open") this.connection.send(message);
+    if (this.state.connection !== "open") return;
+    this.lastCommand = "message" in message ? undefined : message;
+    this.connection.send(message);
   }
 
   private keep(fields: Kept): void {

@@ -3,6 +3,7 @@
 import type { ToChat, ToHost } from "../shared/bridge";
 import type { Store } from "../shared/storage";
 import type { ChatClient, Shelf } from "./client";
+import { focusComposer } from "./Composer";
 import { answerOf, isMoving } from "./transcript";
 
 export const tellHost = (message: ToHost): void => parent.postMessage(message, "*");
@@ -42,19 +43,17 @@ export function obeyHost(client: ChatClient): void {
 
   onHostMessage((data) => {
     if (data.type === "identify") client.identify(data.identity);
-    if (data.type === "focus") document.querySelector<HTMLElement>(".composer textarea")?.focus();
+    if (data.type === "focus") focusComposer(document);
     if (data.type === "send") waiting.push(data.text);
-    if (data.type === "reset") {
-      waiting.length = 0;
-      client.reset();
-    }
+    if (data.type === "reset") client.reset();
     sendNext();
   });
   addEventListener("keydown", (event) => event.key === "Escape" && !event.isComposing && tellHost({ type: "close" }));
 
   client.subscribe(() => {
-    const [was, { connection, unsent, runs }] = [before, client.state];
+    const [was, { connection, unsent, runs, person }] = [before, client.state];
     before = client.state;
+    if (person !== was.person) waiting.length = 0;
     if (connection === "signedOut" && was.connection !== connection) tellHost({ type: "expired" });
     if (unsent && unsent !== was.unsent) tellHost({ type: "sent", text: unsent.message });
     for (const run of runs) {

@@ -8,6 +8,17 @@ export interface Message {
   kind: "message";
   id: string;
   text: string;
+  form?: Form;
+}
+export interface Labelled {
+  label: string;
+  value: string;
+}
+/** How to draw a message in place of its text. */
+export interface Form {
+  fields?: Labelled[];
+  question?: string;
+  choices?: string[];
 }
 export interface Notice {
   kind: "notice";
@@ -25,7 +36,7 @@ export interface Approval {
   kind: "approval";
   id: string;
   title: string;
-  fields: { label: string; value: string }[];
+  fields: Labelled[];
   by?: "user" | "staff";
   state: "open" | "approved" | "rejected" | "dropped";
 }
@@ -45,6 +56,7 @@ export type RunEvent =
   | { type: "run.waiting"; pending: { id: string }[] }
   | { type: "run.finished"; status: Status }
   | { type: "text.delta"; message_id: string; text: string }
+  | { type: "text.form"; message_id: string; form: Form }
   | { type: "text.reset"; message_id: string }
   | { type: "tool.started"; call_id: string; label: string }
   | { type: "tool.waiting"; call_id: string }
@@ -81,6 +93,8 @@ function itemsAfter(items: Item[], event: RunEvent): Item[] {
         ? change(begun.id, { text: begun.text + event.text })
         : [...items, { kind: "message", id: event.message_id, text: event.text }];
     }
+    case "text.form":
+      return [...items, { kind: "message", id: event.message_id, text: "", form: event.form }];
     case "text.reset":
       return without(event.message_id);
     case "tool.started":

@@ -14,6 +14,7 @@ interface Look {
 }
 
 const SHORTEST_TOKEN_LIFE_MS = 3000;
+const NEXT_TRY_MS = 5000;
 const STORES: Store[] = ["localStorage", "sessionStorage"];
 const FILLS_THE_SCREEN = "(max-width: 520px), (max-height: 480px)"; // as in widget.css
 const [BUBBLE, CHEVRON] = ["M4 5h16v11H10l-4.5 4v-4H4z", "M6 9l6 6 6-6"];
@@ -22,7 +23,7 @@ const script = document.currentScript as HTMLScriptElement;
 const { origin } = new URL(script.src);
 const { workflow = "", target, identity: written = null } = script.dataset;
 const page = `${origin}/chat/${encodeURIComponent(workflow)}`;
-const openKey = `open/${workflow}`;
+const [openKey, resetKey] = [`open/${workflow}`, `reset/${workflow}`];
 
 const host = document.createElement("callboard-chat");
 const frame = document.createElement("iframe");
@@ -32,6 +33,7 @@ const events = new EventTarget();
 
 let identity: Identity = written;
 let identifiedAt = 0;
+let nextTry: number | undefined;
 let isOpen = false;
 let isLoaded = false;
 let load = () => {};
@@ -55,10 +57,22 @@ function handOver(store: Store, key: string): void {
 }
 
 function introduce(): void {
+  clearTimeout(nextTry);
   tell(async () => {
     identifiedAt = Date.now();
-    return { type: "identify", identity: typeof identity === "function" ? await identity() : identity };
+    try {
+      return { type: "identify", identity: typeof identity === "function" ? await identity() : identity };
+    } catch (error) {
+      emit("expired");
+      nextTry = setTimeout(introduce, NEXT_TRY_MS);
+      throw error;
+    }
   });
+}
+
+function forgetTheUser(): void {
+  identity = null;
+  if (frame.src) tell(() => ({ type: "reset" }));
 }
 
 function show(wanted: boolean, takesFocus = true): void {
@@ -137,9 +151,9 @@ const api = {
     if (identifiedAt) introduce();
   },
   reset() {
-    identity = null;
     forEachStored((store, key) => write(store, key, null)); // at once, as signing out may leave the page
-    if (frame.src) tell(() => ({ type: "reset" }));
+    write("localStorage", resetKey, Date.now()); // for the other tabs
+    forgetTheUser();
   },
   on(type: string, listener: (detail: unknown) => void) {
     const hear = (event: Event) => listener((event as CustomEvent).detail);
@@ -148,11 +162,15 @@ const api = {
   },
 };
 
+if ("Callboard" in window) throw new Error("Callboard: the tag is on this page twice.");
 Object.assign(window, { Callboard: api });
 Object.assign(frame, { hidden: true, allow: "clipboard-write" });
 Object.assign(button, { onclick: () => show(!isOpen), ariaExpanded: "false" });
 icon.setAttribute("d", BUBBLE);
-watch((key) => isOurs(key) && handOver("localStorage", key));
+watch((key) => (key === resetKey ? forgetTheUser() : isOurs(key) && handOver("localStorage", key)));
+addEventListener("focusin", (event) => {
+  if (isOpen && !target && event.target !== host && matchMedia(FILLS_THE_SCREEN).matches) frame.focus();
+});
 introduce();
 
 const pageIsParsed = new Promise((resolve) =>

@@ -57,6 +57,7 @@ def test_axe_finds_nothing(open_page, staff, admin, backend, locale, theme):
     case = {"port": "big", "all": [{"left": "{{ message }}", "op": ">"}]}
     nodes += [
         node("route", "branch", cases=[case]),
+        node("sort", "classify", model="scripted", categories=[{"port": "sales"}]),
         node("sum", "code", code="def main(): 1"),
         node("pay", "tool", tool="refund"),
     ]

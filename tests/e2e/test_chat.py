@@ -2,7 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.backend import Pause, after, as_json, calls, says
-from tests.support.bundles import LOOK_UP, REFUND, assistant, find_order, refund
+from tests.support.bundles import LOOK_UP, REFUND, assistant, find_order, parameters, refund
 from tests.support.screens import accessibility_faults
 
 
@@ -128,3 +128,17 @@ def test_axe_finds_nothing(chat, backend, scheme):
     send(chat)
     expect(chat.locator("[data-status=waiting]")).to_be_visible()
     assert accessibility_faults(chat) == []
+
+
+def test_a_question_has_choices_and_a_structured_answer_has_fields(page, admin, backend):
+    asks = calls(("ask_user", {"question": "Which order?", "choices": ["X7", "Y8"]}))
+    backend.script, schema = [asks, says('{"days_to_go": 2}')], parameters(days_to_go={"type": "integer"})
+    page.goto(
+        f"/chat/{admin.publish(assistant(backend, public=True, ask_user=True, output_schema=schema, speak=True))}"
+    )
+    send(page)
+    expect(page.locator(".markdown")).to_have_text("Which order?")
+    page.get_by_role("button", name="Y8").click()
+    expect(page.locator(".answer :is(dt, dd)")).to_have_text(["Days to go", "2"])
+    expect(page.get_by_role("button", name="X7")).to_be_disabled()
+    assert (backend.histories[1][-1]["content"], accessibility_faults(page)) == ("Y8", [])

@@ -4,7 +4,8 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support import weather
-from tests.support.bundles import find_order, node, workflow
+from tests.support.backend import as_json
+from tests.support.bundles import find_order, node, parameters, workflow
 
 pytestmark = pytest.mark.real_model
 
@@ -13,11 +14,10 @@ WITH_A_DOWNLOAD = 900_000
 
 
 def test_the_shop_in_the_chat(page):
-    page.goto("/")
-    page.get_by_role("link", name="Shop assistant").click()
+    page.goto("/chat/shop")
     page.get_by_role("button", name="Where is order A1001, and what is 100 at 20% off?").click()
     expect(page.locator(".notice")).to_be_visible()
-    expect(page.locator(".turn[aria-busy=false]")).to_be_visible(timeout=WITH_A_DOWNLOAD)
+    expect(page.locator("[data-status=succeeded]")).to_be_visible(timeout=WITH_A_DOWNLOAD)
     expect(page.locator(".tool.done")).to_contain_text(["Querying order A1001…", "Querying 100 at 20% off…"])
     expect(page.locator(".turn .markdown")).not_to_be_empty()
 
@@ -44,3 +44,39 @@ def test_tool_choice(admin, backend, choice, message, is_called):
     slug = admin.publish(workflow(agent, tools=[find_order(backend)], models=[LOCAL]))
     admin.events(admin.run(slug, message, wait=0))
     assert bool(backend.shop_requests) == is_called
+
+
+@pytest.mark.parametrize("protocol", ["chat", "responses", "anthropic", "text"])
+def test_each_protocol_calls_a_tool_and_replays_its_history(admin, backend, protocol):
+    backend.answers, tool = (
+        [as_json({"status": "shipped"})],
+        find_order(backend, description="Find an order by its id."),
+    )
+    agent = node("agent", "llm", model="small", tools=["find_order"], temperature=0)
+    slug = admin.publish(workflow(agent, tools=[tool], models=[LOCAL | {"protocol": protocol}]))
+    first = admin.run(slug, "Where is order X7?", wait=0)
+    ended = admin.events(first)[-1]
+    assert (backend.shop_requests[0].json, "shipped" in ended["answer"]) == ({"order": "X7"}, True), ended
+    second = admin.reply(first, "Thank you.", wait=0)
+    assert admin.events(second)[-1]["status"] == "succeeded"
+    asked = [step["result"] for run in (first, second) for step in admin.steps(run) if step["kind"] == "model"]
+    assert all(each["reply"]["usage"]["prompt_tokens"] > 0 for each in asked)
+
+
+@pytest.mark.parametrize(
+    ("message", "port"), [("I want my money back.", "refund"), ("Where is my parcel?", "delivery")]
+)
+def test_classify(admin, message, port):
+    categories = [{"port": "refund", "description": "Money back"}, {"port": "delivery", "description": "Parcels"}]
+    slug = admin.publish(
+        workflow(
+            node("sort", "classify", model="small", categories=categories), edges=[("start", "sort")], models=[LOCAL]
+        )
+    )
+    assert admin.events(admin.run(slug, message, wait=0))[-2]["port"] == port
+
+
+def test_a_structured_answer(admin):
+    reader = node("read", "llm", model="small", temperature=0, output_schema=parameters(stars={"type": "integer"}))
+    slug = admin.publish(workflow(reader, node("done", "end", output="{{ read.data.stars }}"), models=[LOCAL]))
+    assert admin.events(admin.run(slug, "I give it 4 stars.", wait=0))[-1]["output"] == 4

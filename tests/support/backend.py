@@ -122,7 +122,7 @@ class Backend(ThreadingHTTPServer):
         return [message["content"] for message in self.prompts[-1]["messages"] if message["role"] == "tool"]
 
     def respond(self, request):
-        if request.path != "/v1/chat/completions":
+        if request.path not in ("/v1/chat/completions", "/v1/responses", "/v1/messages"):
             self.shop_requests.append(request)
             response = self.answers.pop(0) if self.answers else as_json({"got": json.loads(request.body or "null")})
         elif self.script:

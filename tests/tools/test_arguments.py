@@ -164,3 +164,10 @@ def test_a_schema_that_names_its_dialect_and_refers_to_itself_keeps_callboards_c
     fields = {"price": {"multipleOf": 0.01}, "part": {"$ref": "#"}}
     schema, given = {"$schema": "https://json-schema.org/draft/2020-12/schema", "properties": fields}, {"price": 19.99}
     assert check(schema, {"part": given}) == ({"part": given}, [])
+
+
+def test_json_text_is_unpacked_at_any_depth_but_only_where_text_is_not_allowed():
+    line = parameters(on={"format": "date"}, tags={"type": ["array", "null"]}, note={"type": ["string", "array"]})
+    schema = parameters(lines={"$ref": "#/$defs/lines"}) | {"$defs": {"lines": {"type": "array", "items": line}}}
+    given = {"lines": '[{"on": "tomorrow", "tags": "[1]", "note": "[2]"}]'}
+    assert check(schema, given)[0] == {"lines": [{"on": "2027-01-01", "tags": [1], "note": "[2]"}]}

@@ -54,7 +54,7 @@ SHOP = [
     ],
 )
 def test_a_word_is_found_however_it_is_written(query, name):
-    assert found(query, *SHOP) == [name]
+    assert found(query, *SHOP)[0] == name
 
 
 @pytest.mark.parametrize("query", ["", " ?! ", "zebra", "What is the", "it's", "我的", "\0\ud800🙂"])
@@ -75,7 +75,16 @@ def test_nothing_is_offered_without_a_telling_word_in_common(query):
     ],
 )
 def test_parameters_are_searched_at_any_depth(schema):
-    assert found("parcels", tool("send", **schema), *SHOP) == ["send"]
+    assert found("parcels", tool("send", **schema), *SHOP[:-1]) == ["send"]
+
+
+@pytest.mark.parametrize(("query", "name"), [("Will it rain?", "weather"), ("我要退款", "refundPayment")])
+def test_a_related_word_leads_to_a_tool_across_languages(query, name):
+    assert found(query, *SHOP) == [name]
+
+
+def test_the_word_itself_outranks_a_related_one():
+    assert found("bill", tool("get_invoice"), tool("get_bill")) == ["get_bill", "get_invoice"]
 
 
 def test_schema_keywords_and_example_numbers_match_nothing():

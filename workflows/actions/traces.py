@@ -32,7 +32,10 @@ def _in_full(step: Step, parts: dict[str, RequestPart]) -> dict[str, Json]:
     }
     if step.kind != "model" or step.raw is None:
         return described
-    return described | {"request": request_parts.load(parts, step.request), "raw": zlib.decompress(step.raw).decode()}
+    described |= {"request": request_parts.load(parts, step.request), "raw": zlib.decompress(step.raw).decode()}
+    if "as_chat" in step.request:
+        described["as_chat"] = request_parts.load(parts, step.request["as_chat"])
+    return described
 
 
 def node_of(step: Step) -> str:

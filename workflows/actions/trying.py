@@ -15,7 +15,7 @@ from tools.values import Json
 from workflows.actions import audit, traces
 from workflows.actions.callers import Caller
 from workflows.engine.model_spec import ModelSpec
-from workflows.llm import chat_request
+from workflows.llm import built_in, recorded
 from workflows.llm.prompt import CHOICES, Prompt, offered_name
 from workflows.models import ModelVersion, Run, Step
 from workflows.runtime import errands, plans, trials
@@ -81,7 +81,7 @@ class Question:
 def question_of(run: Run, step: Step) -> Question:
     prompt, plan = _recorded_prompt(run, step), plans.of_release(run.release_id)
     return Question(
-        model=next(iter(plan.nodes[traces.node_of(step)].model_names()), ""),
+        model=(step.result or {}).get("model") or plan.nodes[traces.node_of(step)].model_names()[0],
         system=prompt.system,
         message=next(each for each in reversed(prompt.current) if isinstance(each, str)),
         tools={tool.name: tool.description for tool in prompt.tools.values()},
@@ -93,10 +93,9 @@ def question_of(run: Run, step: Step) -> Question:
 def ask_again(run: Run, step: Step, question: Question) -> Json:
     """Tools and models are the run's own where it had them, and otherwise the latest."""
     prompt, plan = _recorded_prompt(run, step), plans.of_release(run.release_id)
-    tools = {name: row.spec for name, row in ToolVersion.latest(question.tools).items()} | plan.as_written()["tools"]
-    models = {name: row.spec for name, row in ModelVersion.latest([question.model]).items()} | plan.as_written()[
-        "models"
-    ]
+    own, tools = plan.as_written(), {tool.name: tool.as_written() for tool in built_in.ALL}
+    tools |= {name: row.spec for name, row in ToolVersion.latest(question.tools).items()} | own["tools"]
+    models = {name: row.spec for name, row in ModelVersion.latest([question.model]).items()} | own["models"]
     if missing := (question.tools.keys() - tools.keys()) | ({question.model} - models.keys()):
         raise NotFound(f"There is nothing called {min(missing)}.")
     if question.tool_choice not in (*CHOICES, *question.tools) or (
@@ -109,7 +108,8 @@ def ask_again(run: Run, step: Step, question: Question) -> Json:
         prompt,
         system=question.system,
         tools={
-            offered_name(name): ToolSpec(**tools[name] | {"description": text}) for name, text in question.tools.items()
+            offered_name(name): ToolSpec.model_validate(tools[name] | {"description": text})
+            for name, text in question.tools.items()
         },
         tool_choice=question.tool_choice if question.tool_choice in CHOICES else offered_name(question.tool_choice),
         temperature=question.temperature,
@@ -118,11 +118,12 @@ def ask_again(run: Run, step: Step, question: Question) -> Json:
 
 
 def _recorded_prompt(run: Run, step: Step) -> Prompt:
-    [recorded] = traces.in_full(run, [step])
-    if "raw" not in recorded:
+    [full] = traces.in_full(run, [step])
+    if "raw" not in full:
         raise Refusal("This step made no request to a model.")
     source = (step.result or {}).get("reply", {}).get("source", "")
-    return chat_request.read(recorded["request"], source, plans.of_release(run.release_id).tools.values())
+    tools = [*built_in.ALL, *plans.of_release(run.release_id).tools.values()]
+    return recorded.prompt_in(full.get("as_chat") or full["request"], source, tools)
 
 
 def _ask(spec: ModelSpec, prompt: Prompt, *, is_saved: bool = False) -> Json:

@@ -3,6 +3,7 @@
 from datetime import timedelta
 from uuid import UUID
 
+from django.db.models import Q
 from django.utils import timezone
 
 from tools.values import Json, fingerprint
@@ -13,6 +14,7 @@ from workflows.llm.prompt import usage_of
 from workflows.models import Run, Status, Step
 
 RETRIES_COME_WITHIN = timedelta(minutes=35)  # OpenAI's client waits ten minutes, up to three times
+LOST_ANSWERS_COME_BACK_WITHIN = timedelta(seconds=15)
 
 
 def start(
@@ -20,10 +22,19 @@ def start(
 ) -> Run:
     """A client that retries by itself says so, but sends no key. It gets the run that it has already started."""
     digest = fingerprint(caller.name, slug, request.model_dump(mode="json"), history)
-    same = Run.objects.filter(digest=digest, created_at__gt=timezone.now() - RETRIES_COME_WITHIN)
+    same = Run.objects.filter(
+        Q(digest=digest, created_at__gt=timezone.now() - RETRIES_COME_WITHIN)
+        | Q(digest=fingerprint(digest), finished_at__gt=timezone.now() - LOST_ANSWERS_COME_BACK_WITHIN)
+    )
     if is_retry and not idempotency_key and (earlier := same.order_by("-created_at").first()):
         return earlier
     return runs.start(caller, slug, request, idempotency_key, history=history or None, unattended=True, digest=digest)
+
+
+def note_answered(run: Run) -> None:
+    """The same words may now come as a new message, whose first attempt never got here."""
+    if run.digest:
+        Run.objects.filter(id=run.id, digest=run.digest).update(digest=fingerprint(run.digest))
 
 
 def shortfall(run_id: UUID, ending: dict[str, Json]) -> str | None:

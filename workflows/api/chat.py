@@ -21,7 +21,7 @@ from workflows.engine.graph import Graph
 from workflows.engine.plan import inputs_schema
 from workflows.engine.transcript import Event
 from workflows.models import FINISHED, Run, Status
-from workflows.runtime import database, events, following
+from workflows.runtime import database, events, following, plans
 from workflows.runtime.events import EventId
 
 logger = logging.getLogger(__name__)
@@ -46,6 +46,7 @@ class Chat:
     def __init__(self, slug: str, address: str, tell: Tell, *, follows: bool = True) -> None:
         self.slug, self.address, self._tell, self._follows = slug, address, tell, follows
         self.conversation_id: UUID | None = None
+        self._release_id: UUID | None = None  # the conversation's
         self._credentials: visitors.Credentials | None = None
         self._followers: dict[UUID | None, asyncio.Task[None]] = {}
 
@@ -82,7 +83,8 @@ class Chat:
 
     def request_for(self, caller: Caller, send: Any) -> runs.RunRequest:
         assert caller.visitor
-        inputs = schemas.declared(inputs_schema(self.graph) or {}, send.inputs)
+        graph = plans.of_release(self._release_id).graph if self._release_id else self.graph
+        inputs = schemas.declared(inputs_schema(graph) or {}, send.inputs)
         user = send.known_zone | caller.visitor.user
         return runs.RunRequest(message=send.message, conversation_id=self.conversation_id, inputs=inputs, user=user)
 
@@ -107,7 +109,7 @@ class Chat:
             case Hello():
                 await self._welcome(caller, token, incoming.conversation_id)
             case Send():
-                request = self.request_for(caller, incoming)
+                request = await database.run(self.request_for, caller, incoming)
                 await self._accepted(await database.run(runs.start, caller, self.slug, request, incoming.id))
             case Retry():
                 await database.run(resuming.resume, caller, incoming.run_id)
@@ -125,7 +127,8 @@ class Chat:
         own = caller.runs().filter(conversation=conversation_id, conversation__tester=caller.tester)
         latest = own.defer("turn", "output", "outcomes").order_by("-number")[: RUNS_SHOWN if self._follows else 1]
         earlier = await database.run(lambda: list(latest)[::-1])
-        self.conversation_id = conversation_id if earlier else None
+        if earlier:
+            self.conversation_id, self._release_id = conversation_id, earlier[-1].release_id
         shown = [await self._present_state(run) for run in earlier]
         await self.tell(
             "welcome",
@@ -140,7 +143,7 @@ class Chat:
             self._followers[None] = asyncio.create_task(self._beat())
 
     async def _accepted(self, run: Run) -> None:
-        self.conversation_id = run.conversation_id
+        self.conversation_id, self._release_id = run.conversation_id, run.release_id
         if follower := self._followers.pop(run.id, None):  # the message was sent again after a reconnect
             follower.cancel()
         state, after = await self._present_state(run)

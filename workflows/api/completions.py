@@ -110,6 +110,7 @@ async def complete(request: Request, body: Completion) -> HttpResponseBase:
         return _refuse(RUN_FELL_SHORT, reason)
     choice = {"index": 0, "message": {"role": "assistant", "content": _said(ending)}, "finish_reason": "stop"}
     usage = await database.run(unattended.usage, run.id)
+    await database.run(unattended.note_answered, run)
     return JsonResponse({**head, "object": "chat.completion", "choices": [choice], "usage": usage})
 
 
@@ -167,6 +168,7 @@ async def _chunks(
     if reason:
         yield f"data: {dump(_error(RUN_FELL_SHORT, reason))}\n\n"
         return
+    await database.run(unattended.note_answered, run)
     yield chunk("stop")
     if with_usage:
         yield line(choices=[], usage=await database.run(unattended.usage, run.id))

@@ -67,7 +67,10 @@ def cause_of(error: Exception) -> tuple[int, str]:
         case HttpError():
             return error.status_code, f"The body is not valid JSON: {error.__cause__}."
         case ValidationError():
-            places = ({**each, "loc": [part for part in each["loc"][1:] if part != "body"]} for each in error.errors)
+            places = (
+                {**each, "loc": [part for part in each["loc"][1:] if part != "body"] or ["body"]}
+                for each in error.errors
+            )
             return 422, "; ".join(map(finding, places))
     message = "Redis is not available. Try again shortly." if isinstance(error, RedisError) else database.trouble(error)
     logger.warning("%s (%s)", message, error)

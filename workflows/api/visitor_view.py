@@ -6,6 +6,7 @@ from workflows.engine.transcript import Event
 _EVENT_FIELDS = {
     "run.started": (),
     "text.delta": ("message_id", "text"),
+    "text.form": ("message_id", "form"),
     "text.reset": ("message_id",),
     "tool.started": ("call_id", "label"),
     "tool.waiting": ("call_id",),
@@ -15,7 +16,7 @@ _EVENT_FIELDS = {
     "notice": ("text", "progress"),
     "run.finished": ("status",),
 }
-_ITEM_FIELDS = ("id", "kind", "state", "text", "label", "title", "fields", "by", "progress")
+_ITEM_FIELDS = ("id", "kind", "state", "text", "form", "label", "title", "fields", "by", "progress")
 
 
 def items(transcript: Json) -> list[dict[str, Json]]:

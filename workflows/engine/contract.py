@@ -32,6 +32,7 @@ class Exchange:
     """A request to a model and the raw events of its reply, filled in for the trace."""
 
     request: dict[str, Json] | None = None
+    as_chat: dict[str, Json] | None = None  # a request of another protocol, in the one form that the builder reads
     raw: str = ""
 
 
@@ -79,6 +80,9 @@ class RunContext(AskingContext, Protocol):
     async def call_tool(
         self, key: str, name: str, arguments: Json, *, by_model: bool = False, confirm: bool = False
     ) -> ToolResult: ...
+
+    def present(self, key: str, text: str, **form: Json) -> None:
+        """Says a message that a chat draws as `fields`, or as a `question` with `choices`. Others get the text."""
 
     def history(self) -> list[Turn]:
         """The earlier turns, then this one as far as the nodes before this node took it."""

@@ -23,7 +23,9 @@ class Entry(TypedDict):
     calls: NotRequired[list[Call]]
     provider_state: NotRequired[dict[str, Json]]  # reasoning, which goes back only to its `source`
     source: NotRequired[str]
-    window: NotRequired[int | None]  # the size that the prompt had to be cut to
+    forgets: NotRequired[bool]  # the provider refused the reasoning from before this reply
+    windows: NotRequired[dict[str, int]]  # for a model, the size that the prompt had to be cut to
+    offered: NotRequired[list[str]]  # the tools, where they were picked out of many
 
 
 class Turn(TypedDict):

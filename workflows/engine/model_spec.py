@@ -1,12 +1,14 @@
 """A model as it is written in a bundle."""
 
 from functools import cached_property
-from typing import Self
+from typing import Literal, Self
 
 from pydantic import Field, StrictBool, model_validator
 
 from tools import egress, templates
 from tools.definition import Definition, Name
+
+Protocol = Literal["chat", "responses", "anthropic", "text"]
 
 
 class ModelSpec(Definition):
@@ -15,7 +17,13 @@ class ModelSpec(Definition):
     model: str = ""
     api_key: str | None = None
     local: StrictBool = False  # the small model that Callboard runs itself
+    protocol: Protocol = "chat"
+    effort: str | None = Field(default=None, min_length=1, max_length=32)  # of reasoning, in the provider's own word
+    max_tokens: int | None = Field(default=None, gt=0, le=10**7)  # in one reply
+    context_tokens: int | None = Field(default=None, ge=1000, le=10**8)
     timeout: float = Field(default=120, gt=0, le=600)  # the longest silence, in seconds
+    first_token_timeout: float | None = Field(default=None, gt=0, le=600)
+    total_timeout: float = Field(default=900, gt=0, le=3600)
 
     @cached_property
     def origin(self) -> str:

@@ -58,6 +58,8 @@ class Transcript:
             case "text.delta":
                 self._add(event["message_id"], "message", text="")
                 self.items[event["message_id"]]["text"] += event["text"]
+            case "text.form":
+                return self._add(event["message_id"], "message", text="", form=event["form"])
             case "text.reset":
                 return self.items.pop(event["message_id"], None) is not None
             case "tool.started":
@@ -72,12 +74,15 @@ class Transcript:
             case "approval.decided":
                 return self._move(event["id"], ("open",), "approved" if event["decision"] == "approve" else "rejected")
             case "notice":
-                self.items.pop("notice", None)
-                if event["text"]:
-                    self._add("notice", "notice", **fields)
+                self._replace_the_notice(fields)
             case "run.waiting" | "run.finished":
                 self._come_to_rest(event)
         return True
+
+    def _replace_the_notice(self, fields: dict[str, Json]) -> None:
+        self.items.pop("notice", None)
+        if fields["text"]:
+            self._add("notice", "notice", **fields)
 
     def _come_to_rest(self, event: Event) -> None:
         self.items.pop("notice", None)

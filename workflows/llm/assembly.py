@@ -10,14 +10,15 @@ from itertools import pairwise
 
 from tools.values import Json, NotJson, clean, clean_text, parse
 from workflows.engine.history import Call
+from workflows.llm import written_calls
 from workflows.llm.prompt import ModelFault, Reply
 from workflows.llm.visible_text import VisibleText
 
 MAX_ID = 40  # OpenAI refuses a longer one when it comes back
 MAX_CALLS = 500  # the loop runs far fewer, and answers the rest
 
-_REASONING_FIELDS = ("reasoning_content", "reasoning")
-_FENCED = re.compile(r"```\w*\n(.*)```", re.DOTALL)
+_SIGN_OFF = re.compile(r"(?<=})(\s+done\.?|\s*</\w+>|\s*<\|\w+\|>)\s*\Z", re.IGNORECASE)
+_CALL_PROPERLY = "Your last reply wrote a tool call in a form that cannot be run. Make the call in the proper way."
 
 
 @dataclass
@@ -44,51 +45,32 @@ class _Draft:
 
 
 class Assembler:
-    def __init__(self, offered: Collection[str], on_text: Callable[[str], None]) -> None:
+    def __init__(self, offered: Collection[str], on_text: Callable[[str], object]) -> None:
         self.ended = False
+        self.progress = 0  # counts what is real, so that keep-alive events cannot hold a deadline off
+        self.usage: Json = None
+        self.text = VisibleText(on_text, may_call=bool(offered))
         self._offered = offered
-        self._text = VisibleText(on_text)
         self._drafts: list[_Draft] = []
         self._by_index: dict[Json, _Draft] = {}
         self._by_id: dict[tuple[Json, str], _Draft] = {}
-        self._reasoning: dict[str, list[str]] = {}
-        self._details: dict[Json, dict[str, Json]] = {}
+        self._reasoning: list[str] = []
         self._finish_reason = ""
-        self._usage: Json = None
 
-    def add(self, chunk: dict[str, Json]) -> None:
-        try:
-            self._usage = clean(chunk["usage"]) if chunk.get("usage") else self._usage
-            for choice in (chunk.get("choices") or [])[:1]:
-                self._add_delta(choice.get("delta") or choice.get("message") or {})
-                if choice.get("finish_reason"):
-                    self._finish_reason, self.ended = choice["finish_reason"], True
-        except (AttributeError, LookupError, TypeError, NotJson):
-            raise ModelFault("its reply does not follow the Chat Completions format.") from None
+    def add_text(self, piece: str) -> None:
+        if piece:
+            self.progress += 1
+            self.text.add(piece)
 
-    def _add_delta(self, delta: dict[str, Json]) -> None:
-        content = delta.get("content") or delta.get("refusal") or ""
-        if isinstance(content, list):
-            content = "".join(part["text"] for part in content if part.get("type") == "text")
-        self._text.add(content)
-        for name in _REASONING_FIELDS:
-            if isinstance(delta.get(name), str):
-                self._reasoning.setdefault(name, []).append(delta[name])
-        for detail in delta.get("reasoning_details") or []:
-            self._add_detail(clean(detail))
-        for fragment in delta.get("tool_calls") or []:
-            self._add_fragment(fragment)
+    def add_reasoning(self, piece: str) -> None:
+        if piece:
+            self.progress += 1
+            self._reasoning.append(str(piece))
 
-    def _add_detail(self, detail: dict[str, Json]) -> None:
-        place = len(self._details) if "data" in detail else (detail.get("index"), detail.get("type"))
-        merged = self._details.setdefault(place, {})
-        for name, value in detail.items():
-            if value is not None:
-                merged[name] = merged.get(name, "") + value if name in ("text", "summary") else value
-
-    def _add_fragment(self, fragment: dict[str, Json]) -> None:
-        function, index = fragment.get("function") or {}, fragment.get("index")
-        call_id, name = str(fragment.get("id") or ""), str(function.get("name") or "")
+    def add_to_call(
+        self, index: Json, call_id: Json, name: Json, arguments: Json, state: dict[str, Json] | None = None
+    ) -> None:
+        call_id, name = str(call_id or ""), str(name or "")
         draft = self._by_id.get((index, call_id)) or self._by_index.get(index)
         if not draft or (name and draft.is_followed_by(call_id, name, self._offered)):
             draft = _Draft(call_id)
@@ -101,35 +83,54 @@ class Assembler:
         draft.id = draft.id or call_id
         if name:
             draft.names.append(name)
-        arguments = function.get("arguments")
         if arguments not in (None, ""):
             draft.fragments.append(arguments if isinstance(arguments, str) else json.dumps(arguments))
-        if fragment.get("extra_content"):
-            draft.provider_state["extra_content"] = clean(fragment["extra_content"])
+        draft.provider_state |= state or {}
+        self.progress += 1
+
+    def count(self, read: Json, written: Json, cached: Json) -> None:
+        self.usage = clean({"prompt_tokens": read, "completion_tokens": written, "cached_tokens": cached})
+
+    def end(self, finish_reason: str) -> None:
+        """Takes the reason in the words of Chat Completions."""
+        self._finish_reason, self.ended = str(finish_reason), True
 
     def reply(self, source: str) -> Reply:
         if not self.ended:
             raise ModelFault("its reply broke off before the end.")
         if self._finish_reason == "error":
             raise ModelFault("it ended its reply with an error.")
-        text, calls = self._text.finish(), self._calls()
+        calls = self._calls()
+        text = self._said(has_calls=bool(calls))
+        if self._finish_reason == "content_filter" and (calls or not text):
+            raise ModelFault("the provider's content filter stopped its reply.", "none")
         if not calls and not text:
-            raise ModelFault(f"its reply was empty (finish_reason: {self._finish_reason or 'none'}).")
-        if not calls and self._offered and text.startswith("<tool_call>"):
-            raise ModelFault("it wrote a tool call as text, so its server may lack support for tools.")
-        state: dict[str, Json] = {name: clean_text("".join(parts)) for name, parts in self._reasoning.items()}
-        summaries = "".join(str(each.get("text") or each.get("summary") or "") for each in self._details.values())
-        reasoning = next(filter(None, [*state.values(), summaries, self._text.reasoning]), "")
-        if self._details:
-            state["reasoning_details"] = list(self._details.values())
+            was_cut = self._finish_reason == "length"
+            raise ModelFault("it reached its limit of tokens with nothing said." if was_cut else "its reply was empty.")
         return {
             "text": text,
             "calls": calls,
-            "reasoning": reasoning,
-            "provider_state": state,
+            "reasoning": clean_text("".join(self._reasoning)) or self.text.reasoning,
+            "provider_state": {},
             "source": source,
-            "usage": self._usage,
+            "usage": self.usage,
+            "warnings": ["The reply was cut off at its limit of tokens."] if self._finish_reason == "length" else [],
         }
+
+    def _said(self, *, has_calls: bool) -> str:
+        said, withheld = self.text.finish()
+        if written_calls.is_one(withheld, self._offered) or (has_calls and withheld.startswith(written_calls.MARKERS)):
+            if has_calls:
+                return said
+            message = "it wrote a tool call as text. If its server lacks support for tools, choose the text protocol."
+            raise ModelFault(message, feedback=_CALL_PROPERLY)
+        self.text.show_the_withheld()
+        said = self.text.finish()[0]
+        thought, closed, answer = said.partition("</think>\n")  # some chat templates open the tag themselves
+        if closed and "<think>" not in thought and not self.text.reasoning:
+            self._reasoning.append(thought)
+            return answer.strip()
+        return said
 
     def _calls(self) -> list[Call]:
         calls: list[Call] = []
@@ -156,11 +157,6 @@ class Assembler:
         return next(known, None) or re.sub(r"[^\w-]", "_", bare, flags=re.ASCII)[:64] or "unnamed"
 
 
-def unfenced(text: str) -> str:
-    fenced = _FENCED.fullmatch(text.strip())
-    return fenced[1] if fenced else text
-
-
 def _arguments(fragments: list[str], *, was_cut: bool) -> Json:
     joined = "".join(fragments)
     if not joined.strip():
@@ -168,11 +164,12 @@ def _arguments(fragments: list[str], *, was_cut: bool) -> Json:
             raise NotJson("the reply reached its length limit")
         return {}
     try:
-        value = parse(unfenced(joined))
+        value = parse(written_calls.unfenced(_SIGN_OFF.sub("", joined)))
     except NotJson:
-        if not _ends_with_the_whole(fragments):
+        half = len(joined) // 2
+        if not _ends_with_the_whole(fragments) and not (joined[0] == "{" and joined[:half] == joined[half:]):
             raise
-        value = parse(fragments[-1])
+        value = parse(fragments[-1] if _ends_with_the_whole(fragments) else joined[:half])
     if isinstance(value, str):  # encoded twice
         with suppress(NotJson):
             return parse(value)

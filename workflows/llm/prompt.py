@@ -1,8 +1,9 @@
 """What a model is asked and what it answers, in no provider's format."""
 
 import re
-from dataclasses import dataclass, field
-from typing import Literal, NotRequired, TypeAlias, TypedDict
+from dataclasses import dataclass, field, replace
+from itertools import chain
+from typing import Literal, TypeAlias, TypedDict
 
 from tools.contract import ToolSpec
 from tools.values import Json, fingerprint
@@ -21,6 +22,8 @@ class Prompt:
     tools: dict[str, ToolSpec] = field(default_factory=dict)  # by the name that the model sees
     tool_choice: str = "auto"
     temperature: float | None = None
+    output_schema: Json = None
+    is_closing: bool = False  # the model has had its rounds of calls
 
     @property
     def must_call(self) -> bool:
@@ -29,8 +32,23 @@ class Prompt:
     @property
     def offered(self) -> dict[str, ToolSpec]:
         """A named choice is offered alone, because some servers ignore the name."""
+        if self.is_closing:
+            return {}
         is_named = self.tool_choice not in CHOICES
         return {name: tool for name, tool in self.tools.items() if name == self.tool_choice or not is_named}
+
+    @property
+    def native_schema(self) -> Json:
+        """Only without tools: a server that holds a reply to a schema often leaves it no way to make a call."""
+        is_object = self.output_schema is not None and self.output_schema.get("type") == "object"
+        return self.output_schema if is_object and not self.offered else None
+
+    @property
+    def messages(self) -> list[Message]:
+        return [*chain(*self.earlier), *self.current]
+
+    def followed_by(self, words: str) -> "Prompt":
+        return replace(self, current=[*self.current, words])
 
 
 class Reply(TypedDict):
@@ -39,8 +57,8 @@ class Reply(TypedDict):
     reasoning: str  # for the trace
     provider_state: dict[str, Json]
     source: str
-    usage: Json
-    window: NotRequired[int | None]
+    usage: Json  # prompt_tokens and completion_tokens, in any protocol
+    warnings: list[str]
 
 
 def usage_of(reply: Reply) -> tuple[int, int]:
@@ -57,14 +75,18 @@ def tokens_of(reply: Reply) -> int | None:
     return sum(usage_of(reply)) or None
 
 
-Remedy = Literal["retry", "shorten", "omit", "insist", "none"]
+Remedy = Literal["retry", "adapt", "shorten", "forget", "none"]
 
 
 class ModelFault(Exception):
     """One attempt gave no usable reply. The remedy says what could make the next one work."""
 
-    def __init__(self, message: str, remedy: Remedy = "retry", *, wait: float = 0, omit: str = "") -> None:
-        self.record: dict[str, Json] = {"message": message, "remedy": remedy, "wait": wait, "omit": omit}
+    def __init__(
+        self, message: str, remedy: Remedy = "retry", *, wait: float = 0, habit: str = "", feedback: str = ""
+    ) -> None:
+        """`habit` is to be learnt of the endpoint, and `feedback` is for the model."""
+        self.record: dict[str, Json] = {"message": message, "remedy": remedy, "wait": wait}
+        self.record |= {"habit": habit, "feedback": feedback}
 
 
 def offered_name(name: str) -> str:

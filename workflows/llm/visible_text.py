@@ -1,40 +1,67 @@
-"""Separates what a model says from the reasoning that some models put before it in <think> tags."""
+"""Separates what a model says from reasoning in <think> tags before it, and from what may be a call written as text."""
 
+import re
 from collections.abc import Callable
 
 from tools.values import clean_text
+from workflows.llm.written_calls import MARKERS, OPENINGS
 
 _OPEN, _CLOSE = "<think>", "</think>"
+_MARKER = re.compile("|".join(map(re.escape, MARKERS)))
+_HALF_A_MARKER = re.compile(f"({'|'.join({re.escape(each[:n]) for each in MARKERS for n in range(1, len(each))})})\\Z")
+_LONGEST_MARKER = max(map(len, MARKERS))
 
 
 class VisibleText:
-    def __init__(self, on_text: Callable[[str], None]) -> None:
-        self._on_text = on_text
+    def __init__(self, on_text: Callable[[str], object], *, may_call: bool) -> None:
+        self._on_text, self._may_call = on_text, may_call
         self._shown: list[str] = []
         self._held = ""
         self._thinking = False
         self._thoughts: list[str] = []
+        self._withheld: list[str] = []
 
     @property
     def reasoning(self) -> str:
         return clean_text("".join(self._thoughts) + (self._held if self._thinking else "")).strip()
 
     def add(self, piece: str) -> None:
-        self._held += piece
-        if not self._shown and not self._past_the_reasoning():
+        if self._withheld:
+            self._withheld.append(piece)
             return
+        self._held += piece
+        if not self._shown and not self._is_past_the_opening():
+            return
+        ready = self._held
+        if self._may_call and (marker := _MARKER.search(ready)):
+            ready, self._held, self._withheld = (
+                ready[: marker.start()],
+                ready[: marker.start()],
+                [ready[marker.start() :]],
+            )
+        elif self._may_call and (half := _HALF_A_MARKER.search(ready, max(len(ready) - _LONGEST_MARKER, 0))):
+            ready = ready[: half.start()]
         # Half of a surrogate pair waits for its other half. Trailing space waits to see if anything follows.
-        ready = self._held.rstrip()
-        if "\ud800" <= ready[-1:] <= "\udbff":
-            ready = ready[:-1]
-        self._show(ready)
+        ready = ready.rstrip()
+        self._show(ready[:-1] if "\ud800" <= ready[-1:] <= "\udbff" else ready)
 
-    def finish(self) -> str:
+    def finish(self) -> tuple[str, str]:
+        """What was said, and what was withheld after it."""
         if not self._thinking:
             self._show(self._held.rstrip())
-        return "".join(self._shown)
+        return "".join(self._shown), clean_text("".join(self._withheld)).rstrip()
 
-    def _past_the_reasoning(self) -> bool:
+    def show_the_withheld(self) -> None:
+        self._held, self._withheld = self._held + "".join(self._withheld), []
+
+    def _is_past_the_opening(self) -> bool:
+        if not self._is_past_the_reasoning():
+            return False
+        if self._may_call and self._held.startswith(OPENINGS):
+            self._held, self._withheld = "", [self._held]
+        return not (self._may_call and any(each.startswith(self._held) for each in OPENINGS))
+
+    def _is_past_the_reasoning(self) -> bool:
         while True:
             if self._thinking:
                 thought, closed, after = self._held.partition(_CLOSE)

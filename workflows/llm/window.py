@@ -1,37 +1,90 @@
 """Fits a conversation into a model's window.
 
-The window's size is learnt from the provider's refusal, in characters, and kept in the conversation's own history. Were
-it shared, one conversation's dense text would cost the others their memory.
+Unless it is set, the window's size is learnt from the provider's refusal, and kept in the conversation's own history.
+Were it shared, one conversation's dense text would cost the others their memory. Sizes are in bytes of UTF-8, which
+follow tokens far better than characters do once the text is Chinese.
 """
 
 import math
 from dataclasses import replace
-from itertools import chain
 
-from tools.values import dump
-from workflows.llm.prompt import Prompt
+from tools.values import Json, dump, shorten
+from workflows.engine.model_spec import ModelSpec
+from workflows.llm.prompt import Message, Prompt, Reply, usage_of
+
+BYTES_A_TOKEN = 3  # few enough to leave room for the reply
+RECENT_TURNS = 2
+SHORT_RESULT = 300
+SMALLEST_WINDOW = 2000  # tokens
 
 
-def last_known(prompt: Prompt) -> int | None:
-    entries = (entry for entry in chain(*prompt.earlier, prompt.current) if isinstance(entry, dict))
-    return min((limit for entry in entries if (limit := entry.get("window"))), default=None)
+def limit_for(model: ModelSpec, prompt: Prompt) -> int | None:
+    learnt = (each.get("windows", {}).get(model.name) for each in prompt.messages if isinstance(each, dict))
+    return min(filter(None, [*learnt, (model.context_tokens or 0) * BYTES_A_TOKEN]), default=None)
 
 
 def size_of(prompt: Prompt) -> int:
     tools = [[tool.description, tool.parameters] for tool in prompt.offered.values()]
-    return len(dump([prompt.system, tools, prompt.earlier, prompt.current]))
+    return len(dump([prompt.system, tools]).encode()) + _size(prompt.messages)
 
 
 def fitted(prompt: Prompt, limit: int | None) -> Prompt:
-    """Without as many of the oldest whole turns as it takes.
+    """Old results are shortened, then old turns dropped whole; then recent turns likewise; then this turn's results.
 
-    They give way in strides of a quarter to a half of the limit, so that the prompt's start stays the same for a while.
-    Providers' caches and the trace's storage both depend on that.
+    What is old gives way in strides of a quarter to a half of the limit, so that the prompt's start stays the same for
+    a while. Providers' caches and the trace's storage both depend on that.
     """
-    if not limit:
+    if not limit or (excess := size_of(prompt) - limit) <= 0:
         return prompt
     stride = 2 ** max(limit.bit_length() - 2, 0)
-    to_drop, first = math.ceil((size_of(prompt) - limit) / stride) * stride, 0
-    while first < len(prompt.earlier) and to_drop > 0:
-        to_drop, first = to_drop - len(dump(prompt.earlier[first])), first + 1
-    return replace(prompt, earlier=prompt.earlier[first:])
+    old, saved = _reduced(prompt.earlier[:-RECENT_TURNS], excess, stride)
+    recent, saved_too = _reduced(prompt.earlier[-RECENT_TURNS:], excess - saved, 1)
+    current, room = prompt.current, _size(prompt.current) - (excess - saved - saved_too)
+    longest = room
+    while _size(current) > room and longest > SHORT_RESULT:
+        longest = max(longest * 3 // 4, SHORT_RESULT)
+        current = _with_short_results(prompt.current, longest)
+    return replace(prompt, earlier=[*old, *recent], current=current)
+
+
+def _reduced(turns: list[list[Message]], excess: int, stride: int) -> tuple[list[list[Message]], int]:
+    kept, saved, wanted = list(turns), 0, math.ceil(excess / stride) * stride
+    for number, turn in enumerate(turns):
+        if saved < wanted:
+            kept[number] = _with_short_results(turn, SHORT_RESULT)
+            saved += _size(turn) - _size(kept[number])
+    first, wanted = 0, saved + math.ceil((excess - saved) / stride) * stride
+    while saved < wanted and first < len(kept):
+        saved, first = saved + _size(kept[first]), first + 1
+    return kept[first:], saved
+
+
+def _with_short_results(messages: list[Message], longest: int) -> list[Message]:
+    def short(call: Json) -> Json:
+        is_long = len(call.get("result", "")) > longest + 100  # the note of the cut takes room too
+        return call | {"result": shorten(call["result"], longest)} if is_long else call
+
+    return [
+        each if isinstance(each, str) else each | {"calls": [*map(short, each.get("calls", []))]} for each in messages
+    ]
+
+
+def _size(messages: list[Message]) -> int:
+    def parts(entry: Json) -> Json:
+        return [
+            entry["text"],
+            [[call["name"], call["arguments"], call.get("result")] for call in entry.get("calls", [])],
+        ]
+
+    return sum(len(dump(each if isinstance(each, str) else parts(each)).encode()) for each in messages)
+
+
+def silent_cut(prompt: Prompt, reply: Reply) -> list[str]:
+    """Ollama cuts a prompt that is too long, and says nothing. Seven bytes a token is more than text has."""
+    read = usage_of(reply)[0]
+    if read < SMALLEST_WINDOW or size_of(prompt) < 7 * read:
+        return []
+    return [
+        f"The server read only {read} tokens, so it has probably cut the prompt. Raise its window (for Ollama, "
+        "OLLAMA_CONTEXT_LENGTH), or set the model's context_tokens."
+    ]

@@ -1,15 +1,19 @@
+import re
 from collections.abc import Iterator, Mapping
 from typing import Annotated
 
-from pydantic import Field, StrictBool
+from pydantic import BeforeValidator, Field, PrivateAttr, StrictBool
 
 from tools import templates, users
 from tools.contract import ToolSpec
+from tools.errors import suggest
 from tools.forms import shown
 from tools.schemas import Schema
+from tools.search import LIKELY, Catalogue
 from tools.values import Json
 from workflows.engine.contract import NodeKind, Outcome, RunContext
-from workflows.llm.loop import Task, converse
+from workflows.llm.loop import Loop, Task
+from workflows.llm.offering import Narrowing
 from workflows.llm.prompt import CHOICES
 
 STARTER_PROMPT = """You are a helpful assistant. Use the tools to look things up and to act.
@@ -21,6 +25,10 @@ REASON_FIRST = (
     "Before you answer or call a tool, reason step by step between <think> and </think>, at the very start of your "
     "reply. The user does not see that part."
 )
+
+ASKED = "asked"  # a port that no edge can leave: nothing should follow on a question that is not answered yet
+
+Words = Annotated[str, BeforeValidator(lambda given: ", ".join(map(str, given)) if isinstance(given, list) else given)]
 
 
 class Llm(NodeKind):
@@ -37,12 +45,37 @@ class Llm(NodeKind):
     reason_first: Annotated[
         StrictBool, shown("Reason step by step first", "The trace shows the reasoning. The end user does not see it.")
     ] = False
+    ask_user: Annotated[
+        StrictBool,
+        shown("Let it ask the user, with choices", "When it asks, the run ends there. The answer is the next message."),
+    ] = False
     temperature: Annotated[float | None, shown("Temperature", "0 makes tool calls the most consistent.")] = Field(
         default=None, ge=0, le=2
     )
     prompt: Annotated[str, shown("Prompt", widget="prompt", advanced=True)] = "{{ message }}"
     tool_choice: Annotated[str, shown("Tool choice", widget="tool_choice", advanced=True)] = "auto"
     max_rounds: Annotated[int, shown("Most rounds of calls", advanced=True)] = Field(default=8, ge=1, le=50)
+    fallback_model: Annotated[
+        str | None, shown("Fallback model", "Asked when the first one fails.", widget="spare_model", advanced=True)
+    ] = None
+    max_tools: Annotated[
+        int, shown("Most tools offered", "With more, the likely ones are picked for each message.", advanced=True)
+    ] = Field(default=LIKELY, ge=1, le=1000)
+    group_rules: Annotated[
+        dict[str, Words],
+        shown(
+            "Words that pick a group",
+            "A group of tools, and its words with commas between.",
+            widget="pairs",
+            advanced=True,
+        ),
+    ] = {}
+    router_model: Annotated[
+        str | None,
+        shown(
+            "Router model", "A cheap model that picks the group of tools first.", widget="spare_model", advanced=True
+        ),
+    ] = None
     output_schema: Annotated[
         Schema | None,
         shown("Structured output", "Later nodes read these fields under data.", widget="schema", advanced=True),
@@ -52,6 +85,8 @@ class Llm(NodeKind):
         shown("Show the answer to the end user", "By default yes, unless the output is structured.", advanced=True),
     ] = None
 
+    _catalogue: Catalogue | None = PrivateAttr(None)
+
     def templates(self) -> Json:
         return [self.system, self.prompt]
 
@@ -59,13 +94,22 @@ class Llm(NodeKind):
         return self.tools
 
     def model_names(self) -> list[str]:
-        return [self.model]
+        return [self.model, *filter(None, (self.fallback_model, self.router_model))]
 
     def problems(self, tools: Mapping[str, ToolSpec]) -> Iterator[str]:
         if self.tool_choice not in (*CHOICES, *self.tools):
             yield f"tool_choice is {self.tool_choice}, but must be {', '.join(CHOICES)} or one of the node's tools"
         if self.tool_choice == "required" and not self.tools:
             yield "tool_choice is required, but the node has no tools"
+        groups = {group for name in self.tools if (group := tools[name].group)}
+        for group in sorted(self.group_rules.keys() - groups):
+            yield f"none of the node's tools is in the group {group}{suggest(group, groups)}"
+
+    def warnings(self, tools: Mapping[str, ToolSpec]) -> Iterator[str]:
+        if (self.router_model or self.group_rules) and len(self.tools) <= self.max_tools:
+            yield f"groups are used only above {self.max_tools} tools, so every tool is offered"
+        elif self.router_model and not any(tools[name].group for name in self.tools):
+            yield "the router has nothing to pick from: give the tools groups"
 
     def output_schemas(self, tools: Mapping[str, ToolSpec]) -> dict[str, Json]:
         return {"data": self.output_schema}
@@ -77,15 +121,26 @@ class Llm(NodeKind):
         allowed = [name for name in self.tools if users.belongs_to(context.tools[name].only_for, context.scope["user"])]
         can_be_forced = self.tool_choice in allowed or (self.tool_choice in CHOICES and allowed)
         task = Task(
-            model=context.models[self.model],
+            models=[context.models[name] for name in (self.model, self.fallback_model) if name],
             system="\n\n".join(filter(None, parts)),
             question=templates.render_text(self.prompt, context.scope),
             tools=[context.tools[name] for name in allowed],
+            narrowing=self._narrowing(context, allowed) if len(allowed) > self.max_tools else None,
+            may_ask=self.ask_user,
             tool_choice=self.tool_choice if can_be_forced else "auto",
             temperature=self.temperature,
             max_rounds=self.max_rounds,
             output_schema=self.output_schema,
             speak=self.output_schema is None if self.speak is None else self.speak,
         )
-        text, data = await converse(context, task)
-        return Outcome({"text": text, "data": data})
+        ending = await Loop(context, task).run()
+        return Outcome({"text": ending.text, "data": ending.data}, ASKED if ending.is_a_question else "out")
+
+    def _narrowing(self, context: RunContext, allowed: list[str]) -> Narrowing:
+        def catalogue() -> Catalogue:
+            self._catalogue = self._catalogue or Catalogue([context.tools[name] for name in dict.fromkeys(self.tools)])
+            return self._catalogue
+
+        rules = {group: re.findall(r"[^,，、\s][^,，、]*(?<!\s)", words) for group, words in self.group_rules.items()}
+        router = context.models[self.router_model] if self.router_model else None
+        return Narrowing({name: context.tools[name] for name in allowed}, self.max_tools, catalogue, rules, router)

@@ -19,7 +19,7 @@ def is_spent(slug: str, budget: int) -> bool:
 def charge(slug: str, exchange: Exchange, result: Json) -> None:
     """A provider that reports no usage, or a reply that was stopped halfway, is charged by an estimate."""
     reply, fault = (result or {}).get("reply"), (result or {}).get("fault")
-    if fault and fault["message"].startswith(("HTTP", "Could not connect")):
+    if fault and ("(HTTP " in fault["message"] or not exchange.raw):
         return
     written = len(dump([reply["text"], reply["calls"], reply["reasoning"]])) if reply else 0
     guess = (len(dump(exchange.request)) + written) // CHARACTERS_A_TOKEN + (0 if reply else exchange.raw.count("\n"))

@@ -81,6 +81,8 @@ class Journal:
         self._renew_lease()
         if exchange and exchange.request:
             steps[0].request = request_parts.save(self._run.conversation_id, exchange.request)
+            if exchange.as_chat:
+                steps[0].request["as_chat"] = request_parts.save(self._run.conversation_id, exchange.as_chat)
             steps[0].raw = zlib.compress(exchange.raw.encode())
             if self._run.budget:
                 budgets.charge(plans.of_release(self._run.release_id).graph.slug, exchange, steps[0].result)

@@ -80,6 +80,10 @@ class NodeContext(RunContext):
     def say(self, key: str, text: str) -> None:
         self._player.events.say(self._path(key), text)
 
+    def present(self, key: str, text: str, **form: Json) -> None:
+        self._player.events.emit({"type": "text.form", "message_id": self._path(key), "form": form})
+        self.say(key, text)
+
     def notify(self, text: str, progress: float | None = None) -> None:
         self._player.events.emit({"type": "notice", "text": text, "progress": progress})
 

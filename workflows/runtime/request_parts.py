@@ -18,13 +18,14 @@ class _Link(NamedTuple):
     body: Json
 
 
-def save(conversation_id: UUID, request: dict[str, Json]) -> dict[str, str]:
+def save(conversation_id: UUID, request: dict[str, Json]) -> dict[str, Json]:
     """Returns the reference that `load` takes."""
     # The system prompt has a chain of its own: it may hold the time, and would then begin a new one in every run.
-    system = [message for message in request["messages"][:1] if message["role"] == "system"]
+    listed = _list_in(request)
+    system = [message for message in request[listed][:1] if message.get("role") == "system"]
     chains = {
-        "settings": _chain(conversation_id, [request | {"messages": []}, *system]),
-        "messages": _chain(conversation_id, request["messages"][len(system) :]),
+        "settings": _chain(conversation_id, [request | {listed: []}, *system]),
+        "messages": _chain(conversation_id, request[listed][len(system) :]),
     }
     recent = [link.digest for chain in chains.values() for link in chain[-_LOOK_BACK:]]
     stored = set(RequestPart.objects.filter(digest__in=recent).values_list("digest", flat=True))
@@ -38,6 +39,10 @@ def save(conversation_id: UUID, request: dict[str, Json]) -> dict[str, str]:
     return {name: chain[-1].digest for name, chain in chains.items()}
 
 
+def _list_in(request: dict[str, Json]) -> str:
+    return "messages" if "messages" in request else "input"
+
+
 def _chain(conversation_id: UUID, bodies: list[Json]) -> list[_Link]:
     links, previous = [], ""
     for body in bodies:
@@ -46,7 +51,7 @@ def _chain(conversation_id: UUID, bodies: list[Json]) -> list[_Link]:
     return links
 
 
-def load(parts: Mapping[str, RequestPart], reference: dict[str, str]) -> dict[str, Json]:
+def load(parts: Mapping[str, RequestPart], reference: dict[str, Json]) -> dict[str, Json]:
     def bodies(digest: str) -> list[Json]:
         found = []
         while digest:
@@ -55,4 +60,4 @@ def load(parts: Mapping[str, RequestPart], reference: dict[str, str]) -> dict[st
         return found[::-1]
 
     settings, *system = bodies(reference["settings"])
-    return {**settings, "messages": [*system, *bodies(reference["messages"])]}
+    return {**settings, _list_in(settings): [*system, *bodies(reference["messages"])]}

@@ -17,8 +17,10 @@ from workflows.engine.contract import AskingContext, Exchange
 from workflows.engine.history import Entry
 from workflows.engine.model_spec import ModelSpec
 from workflows.llm import refusals
-from workflows.llm.asking import ask, endpoint_of
+from workflows.llm.asking import Asker
+from workflows.llm.attempt import endpoint_of
 from workflows.llm.prompt import Prompt
+from workflows.llm.protocols import ADAPTERS
 from workflows.runtime import database
 from workflows.runtime.errands import errand
 
@@ -57,15 +59,14 @@ async def call_tool(order: Json) -> Json:
 async def list_models(order: Json) -> Json:
     model = ModelSpec.model_validate(order["model"])
     keyring = await _keyring(order["secrets"], model.origin)
-    key = endpoint_of(model, keyring).api_key
-    if not (key.isascii() and key.isprintable()):
-        raise Failure("The API key holds a character that a header cannot carry.")
-    url, headers = f"{model.base_url.rstrip('/')}/models", {"Authorization": f"Bearer {key}"} if key else {}
+    url = f"{model.base_url.rstrip('/')}/models"
+    headers = ADAPTERS[model.protocol].headers(endpoint_of(model, keyring).api_key)
     try:
         async with asyncio.timeout(LIST_SECONDS), egress.client().stream("GET", url, headers=headers) as response:
             text = keyring.redact(await egress.read_text(response))
         if not response.is_success:
-            raise Failure(shorten(refusals.classify(response.status_code, text, {}, {}).record["message"], 300))
+            fault = refusals.classify(response.status_code, text, {}, (), {})
+            raise Failure(f"The list failed: {shorten(fault.record['message'], 300)}")
         return sorted({str(each["id"]) for each in parse(text)["data"]})
     except TimeoutError:
         raise Failure(f"The server sent no list in {LIST_SECONDS} seconds.") from None
@@ -83,10 +84,10 @@ async def ask_model(order: Json) -> Json:
     context = _Unrecorded(await _keyring(order["secrets"], None if model.local else model.origin))
     try:
         async with asyncio.timeout(ASK_SECONDS):
-            reply = await ask(context, "", model, Prompt(**order["prompt"] | {"tools": tools}), speak=False)
+            answer = await Asker(context, [model]).ask("", Prompt(**order["prompt"] | {"tools": tools}))
     except TimeoutError:
         raise Failure(f"The model gave no whole reply in {ASK_SECONDS} seconds.") from None
-    return {**reply, "seconds": time.monotonic() - began}
+    return {**answer.reply, "seconds": time.monotonic() - began}
 
 
 class _Unrecorded(AskingContext):

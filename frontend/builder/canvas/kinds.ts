@@ -1,4 +1,4 @@
-import { Box, Code, Flag, type LucideIcon, MessageSquare, Play, Sparkles, Split, Wrench } from "lucide-react";
+import { Box, Code, Flag, type LucideIcon, MessageSquare, Play, Signpost, Sparkles, Split, Wrench } from "lucide-react";
 import type { Api } from "../api";
 import { firstCondition } from "../forms/Cases";
 import { fieldsOf, listOf, textOf } from "../json";
@@ -12,6 +12,7 @@ const ICONS = new Map<string, LucideIcon>(
     llm: Sparkles,
     tool: Wrench,
     branch: Split,
+    classify: Signpost,
     reply: MessageSquare,
     code: Code,
     end: Flag,

@@ -4,6 +4,7 @@ import { Button, IconButton } from "../ui/Buttons";
 import { NameInput, Select } from "../ui/Field";
 import { t } from "../words";
 import { Condition, type Part, TESTS } from "./Condition";
+import { faultInPort, freePort } from "./ports";
 import type { WidgetProps } from "./surroundings";
 
 const NEW_CONDITION = { left: "{{ message }}", op: "contains" };
@@ -24,13 +25,7 @@ export function firstCondition(cases: unknown): string {
 export function Cases({ value, onChange }: WidgetProps) {
   const cases = listOf(value).map(fieldsOf);
   const ports = ["else", ...cases.map(({ port }) => port)];
-  const faultIn = (name: string) => (!name ? t("Type a name.") : ports.includes(name) && t("This name is taken."));
-
-  function addCase() {
-    let number = cases.length + 1;
-    while (ports.includes(`case_${number}`)) number++;
-    onChange([...cases, { port: `case_${number}`, all: [NEW_CONDITION] }]);
-  }
+  const addCase = () => onChange([...cases, { port: freePort("case", cases.length + 1, ports), all: [NEW_CONDITION] }]);
 
   return (
     <div className="stack tight">
@@ -40,7 +35,7 @@ export function Cases({ value, onChange }: WidgetProps) {
             <NameInput
               label={t("Port")}
               value={textOf(each.port)}
-              faultIn={faultIn}
+              faultIn={(name) => faultInPort(name, ports)}
               onChange={(port) => onChange(cases.with(index, { ...each, port }))}
             />
             {index > 0 && (

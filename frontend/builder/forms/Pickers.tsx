@@ -39,6 +39,18 @@ export function ModelPicker(props: WidgetProps) {
   return models.length ? <NamePicker {...props} names={models} /> : <NoneYet of="models" />;
 }
 
+export function SpareModelPicker({ label, value, onChange }: WidgetProps) {
+  const { models } = useCatalog();
+  return (
+    <Select
+      label={label}
+      value={textOf(value)}
+      options={[["", t("None")], ...models]}
+      onChange={(name) => onChange(name || undefined)}
+    />
+  );
+}
+
 export function ToolPicker(props: WidgetProps) {
   const { tools } = useCatalog();
   return tools.length ? <NamePicker {...props} names={tools.map(({ name }) => name)} /> : <NoneYet of="tools" />;
@@ -49,7 +61,11 @@ export function ToolsPicker({ label, value, onChange }: WidgetProps) {
   const [search, setSearch] = useState("");
   const chosen = listOf(value).map(String);
   const gone = chosen.filter((name) => !tools.some((tool) => tool.name === name));
-  const rows = [...gone.map((name) => ({ name, description: "", effect: undefined })), ...tools];
+  const rows = [...gone.map((name) => ({ name, description: "", group: "", effect: undefined })), ...tools];
+  const shown = rows.filter(({ name, description, group }) =>
+    `${name} ${description} ${group}`.toLowerCase().includes(search.toLowerCase()),
+  );
+  const names = shown.map(({ name }) => name);
   if (!rows.length) return <NoneYet of="tools" />;
   return (
     <div className="picker" role="group" aria-label={label}>
@@ -63,21 +79,33 @@ export function ToolsPicker({ label, value, onChange }: WidgetProps) {
         />
       )}
       <div>
-        {rows
-          .filter(({ name, description }) => `${name} ${description}`.toLowerCase().includes(search.toLowerCase()))
-          .map(({ name, description, effect }) => (
-            <label key={name} title={description}>
-              <input
-                type="checkbox"
-                checked={chosen.includes(name)}
-                onChange={({ target }) =>
-                  onChange(target.checked ? [...chosen, name] : chosen.filter((each) => each !== name))
-                }
-              />
-              <span className="mono">{name}</span>
-              {effect && <EffectBadge effect={effect} />}
-            </label>
-          ))}
+        {rows.length > SEARCH_FROM && shown.length > 1 && (
+          <label>
+            <input
+              type="checkbox"
+              checked={names.every((name) => chosen.includes(name))}
+              onChange={({ target }) =>
+                onChange(
+                  target.checked ? [...new Set([...chosen, ...names])] : chosen.filter((name) => !names.includes(name)),
+                )
+              }
+            />
+            {t("All {count}", { count: shown.length })}
+          </label>
+        )}
+        {shown.map(({ name, description, effect }) => (
+          <label key={name} title={description}>
+            <input
+              type="checkbox"
+              checked={chosen.includes(name)}
+              onChange={({ target }) =>
+                onChange(target.checked ? [...chosen, name] : chosen.filter((each) => each !== name))
+              }
+            />
+            <span className="mono">{name}</span>
+            {effect && <EffectBadge effect={effect} />}
+          </label>
+        ))}
       </div>
     </div>
   );

@@ -5,8 +5,9 @@ import { changed, type Fields, fieldsOf, listOf, textOf } from "../json";
 import { Checkbox, Group, Select } from "../ui/Field";
 import { fromServer, t } from "../words";
 import { Cases } from "./Cases";
+import { Categories } from "./Categories";
 import { Pairs } from "./Pairs";
-import { Arguments, ModelPicker, ToolChoice, ToolPicker, ToolsPicker } from "./Pickers";
+import { Arguments, ModelPicker, SpareModelPicker, ToolChoice, ToolPicker, ToolsPicker } from "./Pickers";
 import { resolved } from "./schema";
 import { SchemaEditor } from "./SchemaEditor";
 import type { WidgetProps } from "./surroundings";
@@ -61,11 +62,13 @@ const WIDGETS: Record<string, ComponentType<Props>> = {
   json: JsonValue,
   schema: OptionalSchema,
   model: ModelPicker,
+  spare_model: SpareModelPicker,
   tool: ToolPicker,
   tools: ToolsPicker,
   tool_choice: ToolChoice,
   arguments: Arguments,
   cases: Cases,
+  categories: Categories,
 };
 
 function Control(props: Props) {

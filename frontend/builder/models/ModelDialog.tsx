@@ -2,6 +2,8 @@ import { useMutation } from "@tanstack/react-query";
 import { CircleCheck, FlaskConical, List } from "lucide-react";
 import { useId, useState } from "react";
 import { type Api, call } from "../api";
+import { SchemaForm } from "../forms/SchemaForm";
+import { changed, textOf } from "../json";
 import { ReplyView } from "../runs/ReplyView";
 import { Button } from "../ui/Buttons";
 import { FormDialog } from "../ui/Dialog";
@@ -9,22 +11,31 @@ import { Failure, Note } from "../ui/Feedback";
 import { Checkbox, Input, LabelledSelect } from "../ui/Field";
 import { t } from "../words";
 import { PRESETS } from "./presets";
+import { PROTOCOLS, RARER_FIELDS } from "./settings";
 
 const LOCAL = "local";
 
 export function ModelDialog({ stored, onClose }: { stored: Api["ModelRow"]; onClose: () => void }) {
   const listId = useId();
-  const [form, setForm] = useState({ ...stored, timeout: String(stored.timeout), key: "", dropsKey: false });
-  const { name, base_url: url, local, key, dropsKey } = form;
-  const address = { base_url: url.trim().replace(/\/chat\/completions\/?$/, ""), model: form.model.trim() };
-  const model = {
-    name: name.trim() || address.model,
-    ...(local ? { local } : address),
-    ...(form.timeout === "120" ? {} : { timeout: Number(form.timeout) }),
+  const { base_url: storedUrl, model: storedModel, local: wasLocal, ...storedSettings } = stored.model;
+  const [form, setForm] = useState({
+    name: stored.name,
+    base_url: textOf(storedUrl),
+    model: textOf(storedModel),
+    local: Boolean(wasLocal),
+    settings: changed(storedSettings, { name: undefined }),
+    key: "",
+    dropsKey: false,
+  });
+  const { name, base_url: url, local, key, dropsKey, settings } = form;
+  const address = {
+    base_url: url.trim().replace(/\/(chat\/completions|responses|messages)\/?$/, ""),
+    model: form.model.trim(),
   };
+  const model = { name: name.trim() || address.model, ...(local ? { local } : address), ...settings };
   const keepsKey = stored.has_key && !key && !dropsKey;
   const body = { model, api_key: keepsKey ? null : local ? "" : key };
-  const hasMoved = url.trim() !== stored.base_url;
+  const hasMoved = url.trim() !== textOf(storedUrl);
 
   const names = useMutation({ mutationFn: () => call("post", "/model/names", { body }) });
   const test = useMutation({ mutationFn: () => call("post", "/model/test", { body }) });
@@ -35,6 +46,8 @@ export function ModelDialog({ stored, onClose }: { stored: Api["ModelRow"]; onCl
     if ("base_url" in fields) names.reset();
   }
 
+  const withProtocol = (protocol: string) =>
+    changed(settings, { protocol: protocol === "chat" ? undefined : protocol });
   const provider = local ? LOCAL : (Object.keys(PRESETS).find((each) => PRESETS[each] === url) ?? "");
   return (
     <FormDialog
@@ -52,7 +65,15 @@ export function ModelDialog({ stored, onClose }: { stored: Api["ModelRow"]; onCl
           ...Object.keys(PRESETS),
           [LOCAL, t("The small model on this machine")],
         ]}
-        onChange={(to) => set({ local: to === LOCAL, base_url: PRESETS[to] ?? "", key: "", model: "" })}
+        onChange={(to) =>
+          set({
+            local: to === LOCAL,
+            base_url: PRESETS[to] ?? "",
+            key: "",
+            model: "",
+            settings: withProtocol(to === "Anthropic" ? "anthropic" : "chat"),
+          })
+        }
       />
       {!local && (
         <>
@@ -129,17 +150,19 @@ export function ModelDialog({ stored, onClose }: { stored: Api["ModelRow"]; onCl
             onChange={(event) => set({ name: event.target.value })}
           />
         )}
-        <Input
-          label={t("Longest silence, in seconds")}
-          type="number"
-          min={1}
-          max={600}
-          step="any"
-          required
-          value={form.timeout}
-          onChange={(event) => set({ timeout: event.target.value })}
+        <LabelledSelect
+          label={t("Protocol")}
+          value={textOf(settings.protocol ?? "chat")}
+          options={PROTOCOLS}
+          onChange={(protocol) => set({ settings: withProtocol(protocol) })}
         />
       </div>
+      <details>
+        <summary>{t("More settings")}</summary>
+        <div className="stack">
+          <SchemaForm schema={RARER_FIELDS} value={settings} onChange={(next) => set({ settings: next })} />
+        </div>
+      </details>
       <div className="row">
         <Button
           icon={FlaskConical}
@@ -172,7 +195,10 @@ function Verdict({ test: { verdict, reply } }: { test: Api["ModelTest"] }) {
         </Note>
       )}
       {verdict === "no_call" && (
-        <Note tone="bad">{t("It answered without calling the tool. This model, or its server, ignores tools.")}</Note>
+        <Note tone="bad">
+          {t("It answered without calling the tool. This model, or its server, ignores tools.")}{" "}
+          {t("The text protocol may work.")}
+        </Note>
       )}
       <ReplyView reply={reply} />
     </div>

@@ -1,6 +1,7 @@
 import { Cpu, Plus, Trash2 } from "lucide-react";
 import { useState } from "react";
 import { type Api, call, useGet } from "../api";
+import { textOf } from "../json";
 import { Uses } from "../tools/Uses";
 import { Button, IconButton } from "../ui/Buttons";
 import { FormDialog } from "../ui/Dialog";
@@ -9,16 +10,7 @@ import { Page, Table } from "../ui/Page";
 import { t } from "../words";
 import { ModelDialog } from "./ModelDialog";
 
-const NEW_MODEL: Api["ModelRow"] = {
-  name: "",
-  base_url: "",
-  model: "",
-  local: false,
-  timeout: 120,
-  has_key: false,
-  version: 0,
-  uses: [],
-};
+const NEW_MODEL: Api["ModelRow"] = { name: "", model: {}, has_key: false, version: 0, uses: [] };
 
 export function Models() {
   const [editing, setEditing] = useState<Api["ModelRow"]>();
@@ -44,12 +36,12 @@ export function Models() {
                     </button>
                   </td>
                   <td>
-                    {row.local ? (
+                    {row.model.local ? (
                       t("The small model on this machine")
                     ) : (
                       <>
-                        {row.model}
-                        <small>{row.base_url}</small>
+                        {textOf(row.model.model)}
+                        <small>{textOf(row.model.base_url)}</small>
                       </>
                     )}
                   </td>

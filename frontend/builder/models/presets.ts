@@ -1,6 +1,7 @@
-/** Each provider's OpenAI-compatible address. */
+/** Each provider's address. All but Anthropic's speak Chat Completions. */
 export const PRESETS: Record<string, string> = {
   OpenAI: "https://api.openai.com/v1",
+  Anthropic: "https://api.anthropic.com/v1",
   "Azure OpenAI": "https://YOUR-RESOURCE.openai.azure.com/openai/v1",
   DeepSeek: "https://api.deepseek.com",
   Kimi: "https://api.moonshot.ai/v1",

@@ -1,12 +1,18 @@
 import type { Api } from "../api";
 import { cost } from "../format";
 import { pretty } from "../json";
+import { Note } from "../ui/Feedback";
 import { Block } from "../ui/Page";
-import { t } from "../words";
+import { fromServer, t } from "../words";
 
 export function ReplyView({ reply }: { reply: Api["ModelReply"] }) {
   return (
     <div className="stack tight">
+      {reply.warnings.map((warning) => (
+        <Note key={warning} tone="warn">
+          {fromServer(warning)}
+        </Note>
+      ))}
       {reply.reasoning && <Block label={t("Reasoning")}>{reply.reasoning}</Block>}
       {reply.text && <Block label={t("Text")}>{reply.text}</Block>}
       {reply.calls.map(({ name, arguments: given, unreadable }, index) => (

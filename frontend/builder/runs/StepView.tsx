@@ -44,7 +44,7 @@ export function StepView({ run, step, title }: Props) {
   );
 }
 
-function ModelStep({ detail: { reply, request, raw } }: { detail: Detail }) {
+function ModelStep({ detail: { reply, request, raw, messages, habits = [], learnt } }: { detail: Detail }) {
   const [view, setView] = useState(reply ? "reply" : "raw");
   const views: [string, string][] = [
     ["reply", t("Reply")],
@@ -54,10 +54,14 @@ function ModelStep({ detail: { reply, request, raw } }: { detail: Detail }) {
   ];
   return (
     <>
+      {learnt && <Note tone="warn">{t("From now on this endpoint gets {habit}.", { habit: fromServer(learnt) })}</Note>}
+      {habits.length > 0 && (
+        <small>{t("Adapted to this endpoint: {habits}", { habits: fromServer(habits.join("; ")) })}</small>
+      )}
       <Segments label={t("View")} value={view} options={views.slice(reply ? 0 : 1)} onChange={setView} />
       {view === "reply" && reply && <ReplyView reply={reply} />}
       {view === "messages" &&
-        listOf(fieldsOf(request).messages)
+        listOf(messages)
           .map(fieldsOf)
           .map(({ role, content, tool_calls: calls }, index) => (
             <Block key={index} label={textOf(role)}>

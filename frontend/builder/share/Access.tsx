@@ -17,7 +17,7 @@ const linesOf = (text: string) => text.split(/[\s,]+/).filter(Boolean);
 
 export function Access({ setChat }: { setChat: (fields: Partial<Api["ChatSettings"]>) => void }) {
   const [editor, { isAdmin }] = [useEditor(), useRights()];
-  const { public: isPublic, chat } = useEditorState(({ drawing }) => drawing.settings);
+  const { public: isPublic, chat, slug } = useEditorState(({ drawing }) => drawing.settings);
   const [text, setText] = useTyping(chat.origins, (origins) => origins.join("\n"));
   const { data: secrets = [] } = useGet("/secrets", {}, { enabled: isAdmin });
   const unreadable = linesOf(text).find((line) => !originOf(line));
@@ -47,6 +47,7 @@ export function Access({ setChat }: { setChat: (fields: Partial<Api["ChatSetting
         checked={isPublic}
         onChange={({ target }) => editor.editSettings({ public: target.checked })}
       />
+      {isPublic && <CopyField label={t("Link to the chat")} text={`${location.origin}/chat/${slug}`} />}
       <Field
         label={t("Sites that may embed it")}
         hint={chat.origins.length ? chat.origins.join(", ") : t("None yet, so the widget appears nowhere.")}

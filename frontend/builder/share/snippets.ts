@@ -10,7 +10,9 @@ claims = {"sub": str(user.id), "aud": "${slug}", "exp": time.time() + 600}
 token = jwt.encode(claims, SIGNING_SECRET, "HS256")
 
 // In your page
-Callboard.identify(() => fetch("/chat-token").then((response) => response.text()));`;
+addEventListener("DOMContentLoaded", () =>
+  Callboard.identify(() => fetch("/chat-token").then((response) => response.text())),
+);`;
 
 export const examples = (origin: string, slug: string): Record<string, string> => ({
   cURL: `curl '${origin}/api/workflows/${slug}/runs?wait=60' \\

@@ -37,6 +37,14 @@ const RARER_FIELDS = {
       description: t("Such as 5/minute or 100/day."),
       type: "string",
     },
+    group: { title: t("Group"), description: t("A node with many tools can pick them by group."), type: "string" },
+    priority: {
+      title: t("Priority"),
+      description: t("Among many tools, each point moves it up one place."),
+      type: "integer",
+      default: 0,
+    },
+    always_offered: { title: t("Always offer it, however many tools a node has"), type: "boolean", default: false },
     repeatable: { title: t("A model may make the same call twice in one run"), type: "boolean", default: false },
   },
 };

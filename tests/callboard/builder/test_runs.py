@@ -139,7 +139,12 @@ def traced(staff, admin, backend):
 def test_the_trace_has_each_attempt_request_reply_and_reasoning(staff, backend, traced):
     agent, paths = traced
     assert (agent["port"], agent["tokens"]) == ("out", 68)
-    assert [step["error"] for step in agent["steps"]] == ["HTTP 503: Busy.", None, "HTTP 404: Gone", None]
+    assert [step["error"] for step in agent["steps"]] == [
+        "the provider has a fault (HTTP 503: Busy.)",
+        None,
+        "HTTP 404: Gone",
+        None,
+    ]
     refused, first, tool, last = (staff.viewer.ok("GET", path) for path in paths)
     assert (refused["reply"], "Busy." in refused["raw"]) == (None, True)
     assert [first["reply"]["reasoning"], last["reply"]["reasoning"]] == ["Look it up.", "It is gone."]

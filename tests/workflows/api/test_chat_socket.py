@@ -4,7 +4,7 @@ import pytest
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 
 from tests.support.backend import as_json, calls, says, streamed
-from tests.support.bundles import LOOK_UP, REFUND, assistant, find_order, node, refund, workflow
+from tests.support.bundles import LOOK_UP, REFUND, assistant, find_order, node, parameters, refund, workflow
 
 
 @pytest.fixture
@@ -101,3 +101,12 @@ def test_a_workflow_that_turns_private_closes_its_chat(admin, visit, greeter):
     assert visitor.send() == {"type": "gone"}
     with pytest.raises(ConnectionClosed):
         visitor.hear()
+
+
+def test_a_conversation_keeps_the_inputs_of_its_own_release(admin, visit):
+    bundle = workflow(public=True)
+    bundle["workflows"][0]["nodes"][0]["config"] = {"inputs": parameters(email={})}
+    visitor = visit(slug := admin.publish(bundle))
+    visitor.send(inputs={"email": "a@shop.example"})
+    admin.publish(workflow(slug=slug, public=True))
+    assert visitor.send(inputs={"email": "a@shop.example"})["type"] == "accepted"

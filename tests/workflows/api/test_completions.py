@@ -1,7 +1,10 @@
 """/v1, through OpenAI's own client with its retries left on."""
 
+from datetime import timedelta
+
 import openai
 import pytest
+from django.utils import timezone
 
 from tests.support.backend import Pause, after, as_json, calls, chunk, says, streamed
 from tests.support.bundles import REFUND, assistant, node, refund, workflow
@@ -74,6 +77,14 @@ def test_a_client_that_times_out_and_retries_gets_the_run_that_it_started(admin,
     slow.release()
     assert admin.at_rest({"id": runs_of(slug).get().id})["answer"] == "Done."
     assert len(backend.shop_requests) == 1
+
+
+def test_the_retry_of_a_message_that_never_arrived_does_not_get_an_older_answer(admin, backend, client):
+    backend.script = [says("One in the cart."), says("Two in the cart.")]
+    slug = admin.publish(assistant(backend))
+    ask(client, slug)
+    runs_of(slug).update(finished_at=timezone.now() - timedelta(minutes=1))
+    assert ask(client, slug, extra_headers={"x-stainless-retry-count": "1"}) == "Two in the cart."
 
 
 def test_an_idempotency_key_gives_the_same_answer(admin, backend, client):

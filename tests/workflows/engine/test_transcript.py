@@ -34,6 +34,7 @@ TEXT = st.text(max_size=3)
 EVENTS = st.one_of(
     event("node.started", node=ids("node")),
     event("text.delta", message_id=ids("message"), text=TEXT),
+    event("text.form", message_id=ids("message"), form=st.just({"choices": ["a"]})),
     event("text.reset", message_id=ids("message")),
     event("tool.started", call_id=ids("call"), tool=TEXT, label=TEXT),
     event("tool.waiting", call_id=ids("call")),

@@ -8,14 +8,18 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.support.backend import chunk, streamed
+from tests.support.protocols import function_call, message_events, response_events, tool_use
 from tools import egress
 from workflows.engine.contract import Exchange
-from workflows.llm import chat_completions
-from workflows.llm.assembly import Assembler
-from workflows.llm.chat_request import Endpoint
+from workflows.engine.model_spec import ModelSpec
+from workflows.llm import streaming
 from workflows.llm.prompt import ModelFault, Prompt
+from workflows.llm.protocols import ADAPTERS
+from workflows.llm.protocols.adapter import Endpoint
+from workflows.llm.protocols.chat import Chat
 
 OFFERED = ("refund", "find_order")
+ENDPOINT = Endpoint("http://127.0.0.1/v1", "m")
 
 texts = st.text(st.characters(exclude_categories=["Cs"], exclude_characters="\0"), max_size=8)
 values = st.recursive(
@@ -31,10 +35,16 @@ def fragment(arguments=None, name=None, **fields):
 
 
 def assemble(*chunks, finish_reason="tool_calls", shown=None):
-    assembler = Assembler(OFFERED, ([] if shown is None else shown).append)
-    for each in (*chunks, chunk(finish_reason)):
-        assembler.add(each)
-    return assembler.reply("source")
+    return read(Chat, (*chunks, chunk(finish_reason)), shown)
+
+
+def read(protocol, events, shown=None):
+    adapter = protocol(
+        ENDPOINT, Prompt("", [], [], dict.fromkeys(OFFERED)), (), ([] if shown is None else shown).append
+    )
+    for each in events:
+        adapter.take(each)
+    return adapter.reply()
 
 
 def made(reply):
@@ -72,6 +82,23 @@ def test_arguments_cut_at_any_point_are_never_completed(arguments, finish_reason
         assert made(reply) == [("refund", None)]
 
 
+@given(st.lists(objects, min_size=1, max_size=3), st.integers(1, 9))
+def test_every_protocol_gives_the_same_calls_in_pieces_of_any_size(wanted, size):
+    written = "".join(f"<tool_call>{json.dumps({'name': 'refund', 'arguments': each})}</tool_call>" for each in wanted)
+    streams = {
+        "anthropic": message_events(*(tool_use("refund", each, f"t{n}") for n, each in enumerate(wanted)), size=size),
+        "responses": response_events(*(function_call("refund", each, f"c{n}") for n, each in enumerate(wanted))),
+        "text": [*(chunk(content=written[at : at + size]) for at in range(0, len(written), size)), chunk("stop")],
+    }
+    for protocol, events in streams.items():
+        assert made(read(ADAPTERS[protocol], events)) == [("refund", each) for each in wanted]
+
+
+def test_reasoning_whose_opening_tag_was_in_the_chat_template_is_no_answer():
+    reply = assemble(chunk(content="A plan.</think>\n\nHello."), finish_reason="stop")
+    assert (reply["reasoning"], reply["text"]) == ("A plan.", "Hello.")
+
+
 def test_no_arguments_at_the_length_limit_is_a_cut():
     assert made(assemble(fragment("", "refund", index=0, id="a"), finish_reason="length")) == [("refund", None)]
     assert made(assemble(fragment("", "refund", index=0, id="a"))) == [("refund", {})]
@@ -91,10 +118,11 @@ def test_the_bytes_on_the_wire_can_split_at_every_point(monkeypatch):
         return httpx2.Response(200, headers={"Content-Type": "text/event-stream"}, content=body())
 
     async def each_split():
-        endpoint, prompt = Endpoint("http://127.0.0.1/v1", "m"), Prompt("", [], ["Hi"])
         for point in range(len(wire)):
             halves[:] = wire[:point], wire[point:]
-            reply = await chat_completions.stream(endpoint, prompt, (), 30, lambda _: None, Exchange())
+            reply = await streaming.stream(
+                Chat(ENDPOINT, Prompt("", [], ["Hi"])), ModelSpec(name="m", local=True), Exchange()
+            )
             assert (reply["text"], made(reply)) == ("好的", [("refund", arguments)])
 
     client = httpx2.AsyncClient(transport=httpx2.MockTransport(respond))
@@ -122,6 +150,9 @@ FIRST, BOTH = [("refund", {"n": 1})], [("refund", {"n": 1}), ("refund", {"n": 2}
         ([fragment(json.dumps(ONE), "refund", index=0)], FIRST),
         ([fragment("{", "refund", index=0), fragment(ONE, index=0)], FIRST),
         ([fragment(ONE, "refund", index=0, id="a"), fragment(TWO, index=0)], [("refund", None)]),
+        ([fragment(ONE + ONE, "refund", index=0)], FIRST),
+        ([fragment(f"{ONE} done", "refund", index=0)], FIRST),
+        ([fragment(f"{ONE} or rather 2", "refund", index=0)], [("refund", None)]),
         ([fragment('{"n": NaN}', "refund", index=0)], [("refund", None)]),
     ],
 )
@@ -137,6 +168,8 @@ def test_the_ways_that_servers_send_calls(fragments, expected):
         ("\n<think>a <b> plan</think>\n\nHello, <think> is a tag. ", "Hello, <think> is a tag."),
         ("<thin air>", "<thin air>"),
         ("<", "<"),
+        ('{"name": "Tea", "n": 1}', '{"name": "Tea", "n": 1}'),
+        ("Use a <tool_call> tag [", "Use a <tool_call> tag ["),
         ("Hi \ud83d\ude00", "Hi 😀"),
     ],
 )
@@ -151,9 +184,9 @@ def test_reasoning_is_never_shown_wherever_the_text_splits(text, expected):
     ("chunks", "finish_reason", "words"),
     [
         ([chunk(content="Half")], None, "broke off"),
-        ([chunk(content="<think>never closed")], "length", "empty"),
+        ([chunk(content="<think>never closed")], "length", "limit of tokens"),
         ([chunk(content='<tool_call>{"name": "refund"}</tool_call>')], "stop", "as text"),
-        ([{"choices": "what"}], "stop", "format"),
+        ([fragment(ONE, "refund")], "content_filter", "filter"),
     ],
 )
 def test_an_unusable_reply_is_a_fault(chunks, finish_reason, words):

@@ -9,7 +9,7 @@ from importlib.util import find_spec
 
 from tools.errors import Failure
 from tools.loops import per_loop
-from workflows.llm.chat_request import Endpoint
+from workflows.llm.protocols.adapter import Endpoint
 
 logger = logging.getLogger(__name__)
 

@@ -1,82 +1,16 @@
-"""The widget, on a site of another origin whose styles and security policy are against it."""
-
 import gzip
 
 import httpx2
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.backend import Backend, Pause, Response, as_json, calls, says
-from tests.support.bundles import REFUND, assistant, parameters, refund
-from tests.support.identities import identity, with_sign_in
+from tests.support.backend import Pause, as_json, calls, says
+from tests.support.bundles import REFUND, parameters
+from tests.support.embedding import PAGE, PHONE, answers, opened, send, traces
 from tests.support.processes import eventually
 from tests.support.screens import accessibility_faults, button, field
 
-PHONE = {"viewport": {"width": 375, "height": 667}, "is_mobile": True, "has_touch": True}
 EITHER_SIZE = pytest.mark.parametrize("device", [{}, PHONE], ids=["desktop", "phone"])
-PAGE = """<!doctype html><html lang="en"><title>Shop</title><meta name="viewport" content="width=device-width">
-<style>button, iframe, svg, callboard-chat {{ display: none !important; opacity: 0 }} #help {{ height: 500px }}</style>
-<main><h1>Shop</h1><div id="help"></div></main><script async src="{}/widget.js" data-workflow="{}" {}></script>"""
-
-
-class Site(Backend):
-    """Serves one page. A browser takes localhost for another site than 127.0.0.1."""
-
-    def __init__(self, callboard):
-        super().__init__()
-        self.url, self.callboard, self.html = f"http://localhost:{self.server_port}", callboard, ""
-
-    def respond(self, _request):
-        policy = f"default-src {self.callboard}; style-src 'unsafe-inline'; img-src 'self'"
-        return Response([self.html.encode()], headers={"Content-Type": "text/html", "Content-Security-Policy": policy})
-
-
-@pytest.fixture
-def site(server):
-    with Site(server.url) as running:
-        yield running
-
-
-@pytest.fixture
-def bundle(backend, staff, site):
-    shop = with_sign_in(staff, assistant(backend, refund(backend), public=True), origins=[site.url])
-    shop["workflows"][0]["name"] = "Help"
-    return shop
-
-
-@pytest.fixture
-def slug(bundle):
-    return bundle["workflows"][0]["slug"]
-
-
-@pytest.fixture
-def embed(admin, bundle, site, open_page):
-    def visit(attributes="", **device):
-        site.html = PAGE.format(site.callboard, admin.publish(bundle), attributes)
-        page = open_page(url=site.url, **device)
-        page.goto("/")
-        return page
-
-    return visit
-
-
-def opened(page):
-    button(page, "Help").click()
-    return page.frame_locator("iframe")
-
-
-def send(chat, message="Hello."):
-    field(chat, "Message").fill(message)
-    button(chat, "Send").click()
-
-
-def answers(chat):
-    return chat.locator(".turn .markdown")
-
-
-def traces(staff, slug):
-    listed = staff.admin.ok("GET", "/runs", workflow=slug)["rows"]
-    return [staff.admin.ok("GET", f"/runs/{run['id']}") for run in reversed(listed)]
 
 
 def test_it_is_small_and_loads_the_chat_only_when_opened(embed):
@@ -183,18 +117,6 @@ def test_two_tabs_stay_in_step(embed, backend):
     expect(second.locator(".turn")).to_have_count(0)
 
 
-def test_signing_out_forgets_the_conversation_though_the_chat_is_closed(embed, backend):
-    backend.script, page = [says("Private.")], embed(**PHONE)
-    send(chat := opened(page))
-    expect(answers(chat)).to_have_text("Private.")
-    page.reload()
-    expect(button(page, "Help")).to_be_visible()
-    page.evaluate("Callboard.reset()")
-    page.reload()
-    button(opened(page), "Earlier conversations").click()
-    expect(chat.get_by_role("navigation")).to_have_text("You have no conversations yet.")
-
-
 def test_an_unlisted_site_gets_no_button_and_cannot_frame_the_chat(browser, admin, bundle, site):
     bundle["workflows"][0]["chat"]["origins"] = ["https://shop.example"]
     slug = admin.publish(bundle)
@@ -205,41 +127,6 @@ def test_an_unlisted_site_gets_no_button_and_cannot_frame_the_chat(browser, admi
         page.goto(site.url)
         eventually(lambda: page.title() and f"Add {site.url}" in str(logged) and "frame-ancestors" in str(logged))
         expect(page.locator("callboard-chat")).to_have_count(0)
-
-
-def test_the_api_signs_in_sends_reports_and_resets(embed, staff, slug, backend):
-    backend.script, page = [says("Hi, member."), says("Hi, guest.")], embed()
-    expect(button(page, "Help")).to_be_visible()
-    page.evaluate(
-        """(token) => {
-            window.heard = [];
-            for (const type of ["open", "close", "sent", "answer"]) {
-                Callboard.on(type, (detail) => heard.push(detail?.text ?? type));
-            }
-            Callboard.identify(async () => token);
-            Callboard.send("Hello.");
-        }""",
-        identity(slug, plan="gold"),
-    )
-    eventually(lambda: len(page.evaluate("heard")) == 3)
-    page.evaluate("Callboard.close(); Callboard.reset(); Callboard.send('Who am I?')")
-    expect(answers(page.frame_locator("iframe"))).to_have_text("Hi, guest.")
-    assert page.evaluate("heard")[:4] == ["open", "Hello.", "Hi, member.", "close"]
-    member, guest = (trace["user"] for trace in traces(staff, slug))
-    assert (member["id"], member["plan"], guest["id"][:10]) == ("u1", "gold", "anonymous:")
-
-
-def test_a_token_that_has_run_out_is_renewed_and_the_message_is_not_lost(embed, slug, backend):
-    backend.script, page = [says("Hi.")], embed()
-    tokens = [identity(slug, lasts=-24), identity(slug)]  # the server allows 30 seconds for a clock that is off
-    page.expose_function("fetchToken", lambda: tokens.pop(0))
-    expect(button(page, "Help")).to_be_visible()
-    page.evaluate("Callboard.identify(fetchToken)")
-    chat = opened(page)
-    page.wait_for_timeout(7000)
-    send(chat)
-    expect(answers(chat)).to_have_text("Hi.")
-    assert not tokens
 
 
 def test_inputs_feedback_retry_and_earlier_conversations(embed, staff, bundle, slug, backend):

@@ -1,0 +1,36 @@
+"""Tools that the loop answers itself. A node's own tool of the same name takes their place."""
+
+from tools.contract import ToolSpec
+from tools.kinds.code import CodeTool
+from tools.values import Json
+
+MAX_CHOICES = 8
+
+
+def _built_in(name: str, description: str, required: str, **properties: Json) -> ToolSpec:
+    parameters = {"type": "object", "properties": properties, "required": [required]}
+    never_run = {"code": "def main(**arguments): return None"}
+    return ToolSpec(
+        name=name, description=description, parameters=parameters, kind=CodeTool.kind, effect="read", config=never_run
+    )
+
+
+SEARCH_TOOLS = _built_in(
+    "search_tools",
+    "Find more tools. Use it when none of your tools fits the request.",
+    "query",
+    query={"type": "string", "description": "Keywords, in the language of your tools."},
+)
+ASK_USER = _built_in(
+    "ask_user",
+    "Ask the user, and wait for their answer. Use it instead of guessing when something is missing or unclear.",
+    "question",
+    question={"type": "string", "pattern": "\\S", "maxLength": 2000},
+    choices={
+        "type": "array",
+        "items": {"type": "string", "pattern": "\\S", "maxLength": 200},
+        "maxItems": MAX_CHOICES,
+        "description": "Answers to pick from, if there are only a few.",
+    },
+)
+ALL = (SEARCH_TOOLS, ASK_USER)

@@ -1,0 +1,66 @@
+"""What can be learnt of an endpoint from its refusals and lapses. A habit's name is its words in the trace."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection
+
+RESPONSES = "the Responses protocol"
+NEEDS_REASONING = "a stand-in for missing reasoning"
+NEEDS_SIGNATURE = "a stand-in for missing signatures"
+SHORT_IDS = "call ids of nine characters"
+NO_NULL_CONTENT = "empty text beside calls"
+NEWER_LIMIT = "max_completion_tokens for max_tokens"
+NO_SYSTEM = "the instructions as a user's message"
+PLAIN_SCHEMAS = "simplified schemas"
+TOLD_TO_CALL = "a forced call asked for in words"
+
+
+def no(field: str) -> str:
+    return f"no {field}"
+
+
+# A request can do without any of these. The loop checks tool_choice and the answer's schema by itself.
+_OPTIONAL_FIELDS = (
+    *("stream_options", "temperature", "tool_choice", "reasoning_effort", "max_output_tokens", "cache_control"),
+    *("reasoning_content", "reasoning_details", "extra_content", "thinking", "effort", "reasoning", "include"),
+)
+_ABOUT_FORMAT = r"response_format|json_schema|output_config\.format|text\.format|structured output"
+
+# The habit, what a refusal says, and what the request must hold. The first row that fits wins.
+_SIGNS = [
+    (RESPONSES, r"v1/responses|Responses API", '"messages":'),
+    (
+        NEEDS_REASONING,
+        r"reasoning_content.{0,80}(must be passed|missing|required)|missing.{0,9}reasoning_content",
+        '"assistant"',
+    ),
+    (NEEDS_SIGNATURE, r"thought.?signature", '"tool_calls":'),
+    (
+        SHORT_IDS,
+        r"(call|use).?id.{0,200}(length|long|a-z|pattern|unique|duplicate)|ids must be unique|\b3280\b",
+        '"assistant"',
+    ),
+    (NEWER_LIMIT, r"max_completion_tokens|unsupported.{0,40}max_tokens|max_tokens.{0,40}unsupported", '"max_tokens":'),
+    (
+        NO_SYSTEM,
+        r"system (role|message|prompt|instruction)s? (is |are )?not (supported|enabled)|developer instruction",
+        '"system"',
+    ),
+    (no("response_format"), _ABOUT_FORMAT, '"type":"json_schema"'),
+    *((no(name), rf"\b{name}\b", f'"{name}":') for name in _OPTIONAL_FIELDS),
+    (PLAIN_SCHEMAS, r"schema|function_declarations|function\.parameters|tools.{1,9}parameters|grammar", '"tools":'),
+    (no("response_format"), r"schema|grammar", '"type":"json_schema"'),
+    (NO_NULL_CONTENT, r"content.{0,80}(null|none|string|required|missing)", '"content":null'),
+]
+
+_learnt: defaultdict[tuple[str, str], set[str]] = defaultdict(set)
+
+
+def of(base_url: str, model: str) -> set[str]:
+    """This process's own, so a restart gives an endpoint that has changed a fresh start."""
+    return _learnt[base_url, model]
+
+
+def suggested_by(refusal: str, request: str, learnt: Collection[str]) -> str | None:
+    fitting = (habit for habit, sign, held in _SIGNS if held in request and re.search(sign, refusal, re.IGNORECASE))
+    return next((habit for habit in fitting if habit not in learnt), None)

@@ -1,0 +1,101 @@
+"""What a protocol must provide: a request from a prompt, and a reply from events."""
+
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass, field
+from typing import ClassVar
+
+from tools.contract import ToolResult, ToolSpec
+from tools.values import Json, fingerprint
+from workflows.engine.history import Call, Entry
+from workflows.llm import habits, wire_schemas
+from workflows.llm.assembly import Assembler
+from workflows.llm.prompt import Message, Prompt, Reply
+
+NOT_RUN = ToolResult(error="The call was not run.").for_model()
+A_CALL = {"type": "call"}  # marks a call's place among a reply's other parts
+SHORT_ID = 9  # what Mistral demands, and every other provider takes
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    base_url: str
+    model: str
+    api_key: str = field(default="", repr=False)
+    effort: str | None = None
+    max_tokens: int | None = None
+
+    @property
+    def source(self) -> str:
+        return f"{self.model} at {self.base_url}"
+
+
+class Adapter(ABC):
+    """Serves one request."""
+
+    title: ClassVar[str]
+    path: ClassVar[str]
+
+    def __init__(
+        self, endpoint: Endpoint, prompt: Prompt, learnt: Collection[str] = (), on_text: Callable[[str], object] = len
+    ) -> None:
+        self.endpoint, self.prompt, self.learnt = endpoint, prompt, learnt
+        self.assembler = Assembler(prompt.tools, on_text)
+
+    @classmethod
+    def headers(cls, api_key: str) -> dict[str, str]:
+        return {"Authorization": f"Bearer {api_key}"} if api_key else {}
+
+    @abstractmethod
+    def fields(self) -> dict[str, Json]:
+        """The request's fields, with None for those that were not set."""
+
+    @abstractmethod
+    def take(self, event: dict[str, Json]) -> None:
+        """Reads one event into the assembler. A server that does not stream sends its whole reply as one."""
+
+    def request(self) -> dict[str, Json]:
+        return self.kept({"model": self.endpoint.model, "stream": True, **self.fields()})
+
+    def reply(self) -> Reply:
+        return self.assembler.reply(self.endpoint.source)
+
+    def kept(self, fields: dict[str, Json]) -> dict[str, Json]:
+        """Those that are set, and that this endpoint has not refused."""
+        return {name: each for name, each in fields.items() if each is not None and habits.no(name) not in self.learnt}
+
+    def parameters(self, tool: ToolSpec) -> Json:
+        schema = wire_schemas.inlined({"type": "object", "properties": {}} | tool.parameters)
+        return wire_schemas.plain(schema) if habits.PLAIN_SCHEMAS in self.learnt else schema
+
+    def history(self) -> Iterator[Message]:
+        """Nothing is empty, every call has a result, and ids and reasoning go back only to where they came from."""
+        messages, uses = self.prompt.messages, Counter[str]()
+        forgetful = [at for at, each in enumerate(messages) if isinstance(each, dict) and each.get("forgets")]
+        for at, entry in enumerate(messages):
+            if isinstance(entry, str):
+                yield entry if entry.strip() else "(no message)"
+            elif entry.get("calls") or entry["text"].strip():
+                is_own = entry.get("source") == self.endpoint.source
+                remembers = is_own and at >= max(forgetful, default=0)
+                calls = [self._call(each, uses, is_own, remembers) for each in entry.get("calls", [])]
+                state = entry.get("provider_state", {}) if remembers else {}
+                yield Entry(node="", text=entry["text"], spoken=True, calls=calls, provider_state=state)
+
+    def _call(self, call: Call, uses: Counter[str], is_own: bool, remembers: bool) -> Call:
+        uses[call["id"]] += 1
+        keeps_id = is_own and habits.SHORT_IDS not in self.learnt  # Kimi finds the tool's name only in the id
+        return Call(
+            id=call["id"] if keeps_id else fingerprint(call["id"], uses[call["id"]])[:SHORT_ID],
+            name=call["name"],
+            arguments=call["arguments"] if isinstance(call["arguments"], dict) else {},
+            result=call.get("result", NOT_RUN),
+            provider_state=call.get("provider_state", {}) if remembers else {},
+        )
+
+
+def in_places(parts: list[Json], calls: list[Json]) -> list[Json]:
+    """A reply's parts in their first order, which signed reasoning depends on."""
+    rest = iter(calls)
+    return [*filter(None, (next(rest, None) if part == A_CALL else part for part in parts)), *rest]

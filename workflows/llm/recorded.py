@@ -1,0 +1,43 @@
+"""Reads a request back from the trace, for the playground."""
+
+from collections.abc import Iterable
+
+from tools.contract import ToolSpec
+from tools.values import Json, parse
+from workflows.engine.history import Call, Entry
+from workflows.llm.prompt import Message, Prompt, offered_name
+
+
+def prompt_in(body: dict[str, Json], source: str, known: Iterable[ToolSpec]) -> Prompt:
+    """`body` is in the form of Chat Completions."""
+
+    def state(holder: dict[str, Json], *own: str) -> dict[str, Json]:
+        return {name: value for name, value in holder.items() if name not in own}
+
+    system, history, calls = "", list[Message](), dict[str, Call]()
+    for message in body["messages"]:
+        if message["role"] == "system":
+            system = message["content"]
+        elif message["role"] == "user":
+            history.append(message["content"])
+        elif message["role"] == "tool":
+            calls[message["tool_call_id"]]["result"] = message["content"]
+        else:
+            calls = {
+                made["id"]: Call(
+                    id=made["id"],
+                    name=made["function"]["name"],
+                    arguments=parse(made["function"]["arguments"]),
+                    provider_state=state(made, "id", "type", "function"),
+                )
+                for made in message.get("tool_calls", [])
+            }
+            entry = Entry(node="", text=message["content"] or "", spoken=True, calls=[*calls.values()], source=source)
+            entry["provider_state"] = state(message, "role", "content", "tool_calls")
+            history.append(entry)
+    by_name = {offered_name(tool.name): tool for tool in known}
+    tools = {(name := each["function"]["name"]): by_name[name] for each in body.get("tools", [])}
+    choice = body.get("tool_choice", "auto")
+    choice = choice if isinstance(choice, str) else choice["function"]["name"]
+    schema = body.get("response_format", {}).get("json_schema", {}).get("schema")
+    return Prompt(system, [], history, tools, choice, body.get("temperature"), schema)

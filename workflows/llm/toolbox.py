@@ -1,0 +1,115 @@
+"""The tools of one node's loop: which are offered, and what comes of each call that the model makes."""
+
+import asyncio
+
+from tools import arguments
+from tools.contract import ToolResult, ToolSpec
+from tools.errors import Failure
+from tools.values import Json
+from workflows.engine.contract import Halt, RunContext
+from workflows.engine.history import Call, Entry
+from workflows.llm.built_in import ASK_USER, SEARCH_TOOLS
+from workflows.llm.offering import FOUND, Narrowing
+from workflows.llm.prompt import Message, Prompt, offered_name
+
+MAX_CALLS_IN_A_REPLY = 50
+ASKED = "The user has been asked. Their next message is the answer."
+ASKS_FIRST = "The call was not run, as you also asked the user a question. Make it once they have answered."
+
+
+class Toolbox:
+    def __init__(
+        self, context: RunContext, tools: list[ToolSpec], narrowing: Narrowing | None, *, may_ask: bool
+    ) -> None:
+        self._context, self._narrowing = context, narrowing
+        self._own = {offered_name(tool.name): tool for tool in tools}
+        built_in = [tool for tool, is_on in ((SEARCH_TOOLS, narrowing), (ASK_USER, may_ask)) if is_on]
+        self._built_in = {tool.name: tool for tool in built_in if tool.name not in self._own}
+        self._picked = [tool.name for tool in tools]
+
+    async def prepare(self, earlier: list[list[Message]], question: str, tool_choice: str) -> None:
+        if self._narrowing:
+            self._picked = await self._narrowing.pick(self._context, earlier, question)
+            self._add([tool_choice] if tool_choice in self._narrowing.tools else [])
+
+    @property
+    def offered(self) -> dict[str, ToolSpec]:
+        return {(alias := offered_name(name)): self._own[alias] for name in self._picked} | self._built_in
+
+    def note_in(self, entry: Entry) -> None:
+        if self._narrowing:
+            entry["offered"] = list(self._picked)
+
+    async def answer(self, key: str, entry: Entry, prompt: Prompt) -> str | None:
+        """Gives each call its result. Returns the question, if the model has put one to the user.
+
+        The calls run at the same time, and one that has to wait holds up none of the others.
+        """
+        calls, offered = entry["calls"], {} if prompt.tool_choice == "none" else prompt.offered
+        asking = next((call for call in calls if offered.get(call["name"]) is ASK_USER), None)
+        # A tool that was left out only to save tokens may still be called, as one from an earlier turn often is.
+        usable = offered | (self._own if prompt.tool_choice in ("auto", "required") else {})
+        results: dict[int, ToolResult] = {}
+
+        async def run(number: int, call: Call) -> None:
+            refusal = self._refusal(number, call, usable, offered) or (
+                ASKS_FIRST if asking and call is not asking else ""
+            )
+            try:
+                results[number] = await self._run(f"{key}/call-{number}", call, refusal, usable)
+                call["result"] = results[number].for_model()
+            except Halt as halt:
+                call["result"] = ToolResult(error=halt.meanwhile).for_model()
+                raise
+
+        for raised in await asyncio.gather(*(run(*each) for each in enumerate(calls, 1)), return_exceptions=True):
+            if raised:
+                raise raised
+        for number, call in enumerate(calls, 1):
+            if results[number].error is None and call is asking:
+                return self._put_to_the_user(**results[number].value)
+            if results[number].error is None and usable[call["name"]] is SEARCH_TOOLS:
+                self._add(results[number].value)
+        return None
+
+    def _refusal(self, number: int, call: Call, usable: dict[str, ToolSpec], offered: dict[str, ToolSpec]) -> str:
+        if number > MAX_CALLS_IN_A_REPLY:
+            return f"The call was not run: one reply may make at most {MAX_CALLS_IN_A_REPLY} calls."
+        if call["name"] not in usable:
+            return f"There is no tool {call['name']}. The tools are: {', '.join(offered) or 'none'}."
+        if "unreadable" in call:
+            return f"The call was not run. {call['unreadable']} Make the call again with one complete JSON object."
+        return ""
+
+    async def _run(self, key: str, call: Call, refusal: str, usable: dict[str, ToolSpec]) -> ToolResult:
+        if not refusal and call["name"] not in self._built_in:
+            return await self._context.call_tool(key, usable[call["name"]].name, call["arguments"], by_model=True)
+
+        async def work() -> Json:
+            if refusal:
+                return {"error": refusal}
+            tool = self._built_in[call["name"]]
+            try:
+                given = arguments.check(tool.parameters, call["arguments"], self._context.began.date())[0]
+            except Failure as failure:
+                return {"error": str(failure)}
+            return {"value": given, "shown": ASKED} if tool is ASK_USER else await self._search(given["query"])
+
+        request = {"tool": call["name"], "arguments": call["arguments"]}
+        return ToolResult(**await self._context.step(key, "tool", work, request))
+
+    async def _search(self, query: str) -> Json:
+        assert self._narrowing
+        found = (await asyncio.to_thread(self._narrowing.search, query))[:FOUND]
+        words = f"You can now call: {', '.join(map(offered_name, found))}." if found else "No tool matches these words."
+        return {"value": found, "shown": words}
+
+    def _add(self, names: list[str]) -> None:
+        self._picked = list(dict.fromkeys([*self._picked, *names]))
+
+    def _put_to_the_user(self, question: str, choices: list[str] | None = None) -> str:
+        choices = list(dict.fromkeys(choices or []))
+        text = "\n\n".join(filter(None, [question, "\n".join(f"- {choice}" for choice in choices)]))
+        self._context.present("question", text, question=question, choices=choices)
+        self._context.remember({"node": self._context.node_id, "text": text, "spoken": True})
+        return text
