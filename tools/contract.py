@@ -57,6 +57,8 @@ class ToolKind(Definition, ABC):
     kind: ClassVar[str]
     title: ClassVar[str]
     starter: ClassVar[dict[str, Json]] = {}  # the config that the builder begins with
+    effects: ClassVar[tuple[Effect, ...]] = ("write", "idempotent", "read")  # the first is the default
+    credential_fields: ClassVar[tuple[str, ...]] = ()  # what is typed into these moves to a secret
     registry: ClassVar[dict[str, type["ToolKind"]]] = {}
 
     def __init_subclass__(cls, **options: Any) -> None:
@@ -71,6 +73,14 @@ class ToolKind(Definition, ABC):
     @abstractmethod
     def templates(self) -> Json:
         """The parts of the config that are templates."""
+
+    def own_parameters(self) -> Json:
+        """The schema of the arguments, for a tool that declares none."""
+        return None
+
+    def notes(self) -> str:
+        """What a model must know beyond the tool's description."""
+        return ""
 
     def problems(self, arguments: Collection[str]) -> Iterator[str]:
         """Faults that show only beside the names of the tool's arguments."""
@@ -114,6 +124,12 @@ class ToolSpec(Definition):
         return ToolKind.registry[self.kind].model_validate(self.config)
 
     @cached_property
+    def manual(self) -> str:
+        """All that a model is told of the tool, beside its parameters."""
+        notes = self.implementation.notes() if self.config else ""
+        return "\n\n".join(filter(None, [self.description, notes]))
+
+    @cached_property
     def secret_names(self) -> set[str]:
         return templates.fields_used(self.implementation.templates(), "secrets")
 
@@ -129,14 +145,24 @@ class ToolSpec(Definition):
         if self.kind not in ToolKind.registry:
             raise ValueError(f"there is no tool kind {self.kind}{choices(self.kind, ToolKind.registry)}")
         try:
+            self._take_the_kinds_defaults()
             found = [*self._template_problems(), *self.implementation.problems(schemas.properties(self.parameters))]
         except ValidationError as error:
             found = [f"config: {line}" for line in explain(error)]
+        if self.effect not in (effects := ToolKind.registry[self.kind].effects):
+            found.append(f"the effect of this kind of tool is {' or '.join(effects)}")
         if self.confirm_when and self.confirm is False:
             found.append("confirm_when has no effect beside `confirm: false`")
         if found:
             raise ValueError("; ".join(dict.fromkeys(found)))
         return self
+
+    def _take_the_kinds_defaults(self) -> None:
+        """They stay unset, so that an export does not freeze them."""
+        if "effect" not in self.model_fields_set:
+            vars(self)["effect"] = ToolKind.registry[self.kind].effects[0]
+        if "parameters" not in self.model_fields_set and (own := self.implementation.own_parameters()):
+            vars(self)["parameters"] = own
 
     def _template_problems(self) -> Iterator[str]:
         names = {"args": schemas.field_names(self.parameters), "user": None, "now": None}

@@ -8,8 +8,10 @@ from collections.abc import Collection
 from itertools import count
 from urllib.parse import unquote_plus, urlsplit
 
+from tools import templates
+from tools.contract import ToolSpec
 from tools.template_source import has_tags
-from tools.values import Json
+from tools.values import Json, fingerprint
 
 # Over a name's letters alone. With a name that only may be a credential's, the value has to look like one too.
 _SURELY = re.compile("(authorization|cookie|secret|passw(or)?d|pwd|token|jwt|appcode|(api|access|secret|private)key)$")
@@ -65,3 +67,15 @@ def take_out(config: dict[str, Json], taken: Collection[str]) -> tuple[dict[str,
     return {part: search(value, part, in_header=part == "headers") for part, value in config.items()} | {
         "url": url
     }, found
+
+
+def without_typed_fields(tool: ToolSpec) -> tuple[ToolSpec, dict[str, str]]:
+    """The tool with references in its kind's credential fields, and the secrets to store for them."""
+    config, found = dict(tool.config), {}
+    for field in tool.implementation.credential_fields:
+        if isinstance(typed := config.get(field), str) and typed and not templates.fields_used(typed, "secrets"):
+            # Named after the origin too: an older release must not send the new value to the old server.
+            mark = fingerprint(tool.name, tool.implementation.origin())[:8]
+            name = re.sub("[^A-Z0-9]", "_", f"{field}_{tool.name[:64]}_{mark}".upper())
+            config[field], found[name] = f"{{{{ secrets.{name} }}}}", typed
+    return (ToolSpec.model_validate(tool.as_written() | {"config": config}) if found else tool), found

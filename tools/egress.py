@@ -9,7 +9,7 @@ from ipaddress import IPv6Address, ip_address
 import httpcore2
 import httpx2
 
-from tools.errors import Failure
+from tools.errors import Failure, Unavailable
 from tools.loops import per_loop
 
 MAX_RESPONSE = 5 * 2**20
@@ -19,12 +19,12 @@ CONNECT_SECONDS = 10
 _METADATA = {ip_address("fd00:ec2::254"), ip_address("fd20:ce::254"), ip_address("100.100.100.200")}
 
 
-def origin_of(url: str | httpx2.URL) -> str:
+def origin_of(url: str | httpx2.URL, *, any_scheme: bool = False) -> str:
     try:
         parsed = httpx2.URL(url)
     except httpx2.InvalidURL as error:
         raise ValueError(f"not a valid URL: {error}") from None
-    if parsed.scheme not in ("http", "https") or not parsed.host:
+    if not parsed.host or not (parsed.scheme in ("http", "https") or (any_scheme and parsed.scheme)):
         raise ValueError("the URL must begin with http:// or https:// and a host")
     if (parsed.port or 0) > 65535:
         raise ValueError(f"{parsed.port} is not a port")
@@ -48,9 +48,18 @@ async def resolve(host: str, port: int) -> list[str]:
         return list(dict.fromkeys(str(address[0]) for *_, address in found))
 
 
-class _GuardedBackend(httpcore2.AnyIOBackend):
-    """Connects to the very addresses that it checked, so a second DNS answer cannot slip past."""
+async def allowed_addresses(host: str, port: int) -> list[str]:
+    """Connect to these and not to the name, so that a second DNS answer cannot slip past."""
+    try:
+        addresses = await resolve(host, port)
+    except OSError:
+        raise Unavailable(f"the name {host} was not found") from None
+    if any(map(is_forbidden, addresses)):
+        raise Unavailable(f"{host} is a link-local or metadata address, which is never allowed")
+    return addresses
 
+
+class _GuardedBackend(httpcore2.AnyIOBackend):
     async def connect_tcp(
         self,
         host: str,
@@ -60,11 +69,9 @@ class _GuardedBackend(httpcore2.AnyIOBackend):
         socket_options: Iterable[httpcore2.SOCKET_OPTION] | None = None,
     ) -> httpcore2.AsyncNetworkStream:
         try:
-            addresses = await resolve(host, port)
-        except OSError:
-            raise httpcore2.ConnectError(f"the name {host} was not found") from None
-        if any(map(is_forbidden, addresses)):
-            raise httpcore2.ConnectError(f"{host} is a link-local or metadata address, which is never allowed")
+            addresses = await allowed_addresses(host, port)
+        except Unavailable as reason:
+            raise httpcore2.ConnectError(str(reason)) from None
         for address in addresses:
             try:
                 return await super().connect_tcp(address, port, timeout, local_address, socket_options)

@@ -6,7 +6,7 @@ from typing import Any
 from callboard import examples
 from callboard.accounts.models import Role
 from callboard.builder.routing import Request, route
-from tools.contract import Effect, ToolKind
+from tools.contract import Effect, ToolKind, ToolSpec
 from tools.models import ToolVersion
 from workflows.engine.contract import NodeKind
 from workflows.models import ModelVersion
@@ -21,6 +21,7 @@ class Kind:
     starter: dict[str, Any]
     ports: list[str]
     outputs: list[str]
+    effects: list[Effect]
 
 
 @dataclass
@@ -56,24 +57,29 @@ def read_catalog(request: Request) -> Catalog:
     return Catalog(
         node_kinds=[_described(kind, kind.fixed_ports, kind.outputs) for kind in NodeKind.registry.values()],
         tool_kinds=[_described(kind) for kind in ToolKind.registry.values()],
-        tools=[
-            ToolSummary(
-                spec["name"],
-                spec.get("description", ""),
-                spec["kind"],
-                spec.get("effect", "write"),
-                spec.get("parameters", {}),
-                spec.get("group") or "",
-            )
-            for spec in specs
-        ],
+        tools=[_summary(spec) for spec in specs],
         models=list(ModelVersion.latest()),
         templates=[Template(graph.slug, graph.name, graph.greeting) for graph in graphs],
     )
+
+
+def _summary(spec: dict[str, Any]) -> ToolSummary:
+    is_whole = spec.keys() >= {"effect", "parameters"}  # checking hundreds of schemas would be slow
+    tool = ToolSpec.model_construct(**spec) if is_whole else ToolSpec.model_validate(spec)
+    return ToolSummary(tool.name, tool.description, tool.kind, tool.effect, tool.parameters, tool.group or "")
 
 
 def _described(
     kind: type[NodeKind] | type[ToolKind], ports: tuple[str, ...] = (), outputs: tuple[str, ...] = ()
 ) -> Kind:
     schema = kind.model_json_schema()
-    return Kind(kind.kind, kind.title, schema.get("description", ""), schema, kind.starter, list(ports), list(outputs))
+    return Kind(
+        kind.kind,
+        kind.title,
+        schema.get("description", ""),
+        schema,
+        kind.starter,
+        list(ports),
+        list(outputs),
+        list(getattr(kind, "effects", ())),
+    )

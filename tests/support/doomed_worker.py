@@ -8,10 +8,10 @@ import django
 django.setup()
 
 from workflows.runtime import worker  # noqa: E402
-from workflows.runtime.gate import Gate  # noqa: E402
 from workflows.runtime.journal import Journal  # noqa: E402
+from workflows.runtime.sender import Sender  # noqa: E402
 
-spend_quota, send, record = Gate._spend_quota, Gate._send, Journal.record
+spend_quota, send, record = Sender.spend_quota, Sender._send, Journal.record
 
 
 def reach(point, request, run):
@@ -20,15 +20,15 @@ def reach(point, request, run):
         os.kill(os.getpid(), signal.SIGKILL)
 
 
-async def before_the_intent(gate, call):
-    reach("before the intent", call.request, gate._run)
-    await spend_quota(gate, call)
+async def before_the_intent(sender, call):
+    reach("before the intent", call.request, sender._run)
+    await spend_quota(sender, call)
 
 
-async def around_the_effect(gate, call, keyring):
-    reach("after the intent", call.request, gate._run)
-    result = await send(gate, call, keyring)
-    reach("after the effect", call.request, gate._run)
+async def around_the_effect(sender, call, keyring):
+    reach("after the intent", call.request, sender._run)
+    result = await send(sender, call, keyring)
+    reach("after the effect", call.request, sender._run)
     return result
 
 
@@ -39,5 +39,5 @@ async def after_the_result(journal, *steps, **options):
             reach("after the result", step.request, journal._run)
 
 
-Gate._spend_quota, Gate._send, Journal.record = before_the_intent, around_the_effect, after_the_result
+Sender.spend_quota, Sender._send, Journal.record = before_the_intent, around_the_effect, after_the_result
 worker.main()

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from django.db import IntegrityError, transaction
 
-from tools import secrets
+from tools import credentials, secrets
 from tools.contract import ToolSpec
 from tools.errors import Conflict
 from tools.models import ToolVersion
@@ -46,10 +46,11 @@ def would_replace(caller: Caller, bundle: Bundle) -> list[str]:
 
 def _import(caller: Caller, bundle: Bundle, *, publish: bool) -> dict[str, Json]:
     models = [_with_key_as_secret(model) for model in bundle.models]
-    needed = _bind_secrets(bundle.tools, models)
+    tools = [_with_passwords_as_secrets(tool) for tool in bundle.tools]
+    needed = _bind_secrets(tools, models)
     for added in ModelVersion.add([model.as_written() for model in models]):
         audit.record(caller, "model.saved", added.name, version=added.version)
-    for tool in ToolVersion.add([tool.as_written() for tool in bundle.tools]):
+    for tool in ToolVersion.add([tool.as_written() for tool in tools]):
         audit.record(caller, "tool.saved", tool.name, version=tool.version)
     return {
         "models": [model.name for model in models],
@@ -88,6 +89,13 @@ def _import_workflow(caller: Caller, graph: Graph, *, publish: bool) -> dict[str
         "chat": f"/chat/{graph.slug}" if graph.public else None,
         "problems": [],
     }
+
+
+def _with_passwords_as_secrets(tool: ToolSpec) -> ToolSpec:
+    tool, found = credentials.without_typed_fields(tool)
+    for name, value in found.items():
+        secrets.store(name, value)
+    return tool
 
 
 def _with_key_as_secret(model: ModelSpec) -> ModelSpec:

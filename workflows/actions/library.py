@@ -47,7 +47,7 @@ def tool_as_typed(written: Json, new_secrets: dict[str, str]) -> tuple[ToolSpec,
     """The tool with no credential left in it, and the secrets that are not stored yet."""
     tool = checked(ToolSpec, written)
     if tool.kind != "http":
-        return tool, {}
+        return credentials.without_typed_fields(tool)
     config, found = credentials.take_out(tool.config, secret_names() | new_secrets.keys())
     tool = checked(ToolSpec, tool.as_written() | {"config": config})
     unsaved = {name: value for name, value in (new_secrets | found).items() if name in tool.secret_names}

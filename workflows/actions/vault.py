@@ -18,7 +18,7 @@ def store(caller: Caller, name: str, value: str) -> None:
 @transaction.atomic
 def allow(caller: Caller, name: str, address: str) -> str:
     try:
-        origin = egress.origin_of(address.strip())
+        origin = egress.origin_of(address.strip(), any_scheme=True)
     except ValueError as error:
         raise Refusal(f"{address}: {error}.") from None
     secrets.allow(name, origin)

@@ -24,7 +24,7 @@ def limit_for(model: ModelSpec, prompt: Prompt) -> int | None:
 
 
 def size_of(prompt: Prompt) -> int:
-    tools = [[tool.description, tool.parameters] for tool in prompt.offered.values()]
+    tools = [[tool.manual, tool.parameters] for tool in prompt.offered.values()]
     return len(dump([prompt.system, tools]).encode()) + _size(prompt.messages)
 
 

@@ -42,7 +42,7 @@ function useNewCondition(op: string): Fields {
   return { left: `{{ ${Object.keys(use(SurroundingsContext).variables)[0]} }}`, op };
 }
 
-export function Approval({ tool, set }: Props) {
+export function Approval({ tool, effects, set }: Props & { effects: string[] }) {
   const [effect, first] = [textOf(tool.effect ?? "write"), useNewCondition(">")];
   const approver = textOf(tool.confirm ?? (tool.confirm_when ? true : effect === "read" ? false : ""));
   const options = approver
@@ -59,7 +59,7 @@ export function Approval({ tool, set }: Props) {
       <LabelledSelect
         label={t("Effect")}
         value={effect}
-        options={EFFECTS}
+        options={EFFECTS.filter(([each]) => effects.includes(each))}
         onChange={(to) => set(withEffect(tool, to))}
       />
       <LabelledSelect label={t("Who approves a call")} value={approver} options={options} onChange={setApprover} />

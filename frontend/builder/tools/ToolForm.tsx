@@ -51,8 +51,9 @@ const RARER_FIELDS = {
 
 export function ToolForm({ tool, isNew, newSecrets, onChange }: Props) {
   const [{ tool_kinds: kinds }, { data: stored = [] }] = [useCatalog(), useGet("/secrets", {})];
+  const effects: string[] = kinds.find(({ kind }) => kind === tool.kind)?.effects ?? [];
   const set = (fields: Fields) => onChange(changed(tool, fields));
-  const [config, effect] = [fieldsOf(tool.config), textOf(tool.effect ?? "write")];
+  const [config, effect] = [fieldsOf(tool.config), textOf(tool.effect ?? effects[0])];
   const parameters = Object.entries(fieldsOf(fieldsOf(tool.parameters).properties));
   const variables = {
     ...Object.fromEntries(parameters.map(([name, schema]) => [`args.${name}`, schema])),
@@ -72,7 +73,8 @@ export function ToolForm({ tool, isNew, newSecrets, onChange }: Props) {
   function setKind(to: string) {
     const configs = { ...otherConfigs, [textOf(tool.kind)]: config };
     keepConfigs(configs);
-    set({ kind: to, config: configs[to] ?? kinds.find(({ kind }) => kind === to)?.starter });
+    const { starter, effects: allowed = [] } = kinds.find(({ kind }) => kind === to) ?? {};
+    set({ kind: to, config: configs[to] ?? starter, ...withEffect(tool, allowed[0] ?? effect) });
   }
 
   function renameParameter(renamed: Fields, from: string, to: string) {
@@ -114,7 +116,9 @@ export function ToolForm({ tool, isNew, newSecrets, onChange }: Props) {
           <Segments
             label={t("Kind")}
             value={textOf(tool.kind)}
-            options={kinds.map(({ kind, title }): [string, string] => [kind, fromServer(title)]).reverse()}
+            options={kinds
+              .toSorted((one, other) => Number(other.kind === "http") - Number(one.kind === "http"))
+              .map(({ kind, title }): [string, string] => [kind, fromServer(title)])}
             onChange={setKind}
           />
         )}
@@ -130,7 +134,7 @@ export function ToolForm({ tool, isNew, newSecrets, onChange }: Props) {
       </Section>
       <Section title={t("Safety")}>
         <SurroundingsContext value={{ variables, config }}>
-          <Approval tool={tool} set={set} />
+          <Approval tool={{ ...tool, effect }} effects={effects} set={set} />
           <Rules tool={tool} set={set} />
           <Audience tool={tool} set={set} />
         </SurroundingsContext>

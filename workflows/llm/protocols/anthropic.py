@@ -60,7 +60,7 @@ class Anthropic(Adapter):
         offered = self.prompt.tools if self.prompt.is_closing else self.prompt.offered
         choice = "none" if self.prompt.is_closing else self.prompt.tool_choice
         tools = [
-            {"name": name, "description": tool.description, "input_schema": self.parameters(tool)}
+            {"name": name, "description": tool.manual, "input_schema": self.parameters(tool)}
             for name, tool in offered.items()
         ]
         forced = {"type": choice.replace("required", "any")} if choice in CHOICES else {"type": "tool", "name": choice}

@@ -42,7 +42,7 @@ class Chat(Adapter):
         return {"tools": tools, "tool_choice": None if choice == "auto" else forced} if tools else {}
 
     def offer(self, name: str, tool: ToolSpec) -> Json:
-        function = {"name": name, "description": tool.description, "parameters": self.parameters(tool)}
+        function = {"name": name, "description": tool.manual, "parameters": self.parameters(tool)}
         return {"type": "function", "function": function}
 
     def messages(self) -> Iterator[dict[str, Json]]:

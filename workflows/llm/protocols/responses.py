@@ -24,7 +24,7 @@ class Responses(Adapter):
         prompt, schema, choice = self.prompt, self.prompt.native_schema, self.prompt.tool_choice
         # Unless told not to be strict, it makes the model fill in every optional argument.
         tools = [
-            {"type": "function", "name": name, "description": tool.description, "strict": False}
+            {"type": "function", "name": name, "description": tool.manual, "strict": False}
             | {"parameters": self.parameters(tool)}
             for name, tool in prompt.offered.items()
         ]
