@@ -3,7 +3,10 @@
 import re
 import sys
 import termios
+from contextlib import suppress
 
+from tools import schemas
+from tools.values import Json, NotJson, parse
 from workflows.engine.transcript import Event, Transcript
 
 _MARKS = {"running": "◌", "done": "✓", "failed": "✗", "waiting": "?", "stopped": "■"}
@@ -12,6 +15,12 @@ _MARKS = {"running": "◌", "done": "✓", "failed": "✗", "waiting": "?", "sto
 def printable(text: str) -> str:
     """A model's or a tool's text must not be able to move the cursor, or to redraw an approval."""
     return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]", "\ufffd", text)
+
+
+def _as_typed(field: Json, text: str) -> Json:
+    with suppress(NotJson):
+        return text if field.get("type") == "string" else parse(text)
+    return text
 
 
 class Terminal:
@@ -50,6 +59,22 @@ class Terminal:
         if not sys.stdin.isatty() or not answer:
             print(answer.strip() or "no answer, so no")
         return answer.strip().lower() in ("y", "yes")
+
+    def answer_to(self, asked: Event) -> Json:
+        """None declines, as the end of the input does."""
+        self.line(f"┌ {asked['question']}")
+        choices = {str(number): choice for number, choice in enumerate(asked.get("choices", []), 1)}
+        for number, choice in choices.items():
+            self.line(f"│ {number}. {choice}")
+        try:
+            if choices:
+                typed = input("└ ").strip()
+                return choices.get(typed, typed) or None
+            fields = schemas.properties(asked["form"])
+            texts = {name: input(printable(f"│ {each.get('title', name)}: ")).strip() for name, each in fields.items()}
+        except EOFError:
+            return None
+        return {name: _as_typed(fields[name], text) for name, text in texts.items() if text}
 
     def line(self, text: str) -> None:
         self._end_line()

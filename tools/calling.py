@@ -60,6 +60,10 @@ async def send(
             "The tool %s met %s:\n%s", tool.name, type(error).__name__, "".join(format_tb(error.__traceback__))
         )
         return _failed(call, f"The call met an unexpected {type(error).__name__}.")
+    return await finished(tool, value, scope)
+
+
+async def finished(tool: ToolSpec, value: Json, scope: dict[str, Json]) -> ToolResult:
     try:
         if tool.output_schema and (broken := await asyncio.to_thread(schemas.violations, tool.output_schema, value)):
             raise Failure(f"The result does not fit the tool's output_schema: {broken}.")

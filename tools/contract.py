@@ -86,6 +86,10 @@ class ToolKind(Definition, ABC):
         """Faults that show only beside the names of the tool's arguments."""
         return iter(())
 
+    def for_the_user(self, result: Json) -> tuple[str, dict[str, Json]] | None:
+        """For a result that the end user is shown: its text, and the form that a chat draws in place of that."""
+        return None
+
     def origin(self) -> str | None:
         """Where calls go. A kind without an origin gets no secrets."""
         return None

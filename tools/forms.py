@@ -16,11 +16,13 @@ Widget = Literal[
     "schema",
     "model",
     "spare_model",  # may be left unset
+    "workflow",
     "tool",
     "tools",
     "tool_choice",
     "arguments",  # one field for each parameter of the chosen tool
     "cases",
+    "choices",  # lines, or one template that gives a list
     "categories",
     "port",  # its value names a port of the node
 ]

@@ -119,7 +119,9 @@ class Step(models.Model):
     """A row of the journal. An unfinished row is a decision that is awaited, or a call that is being sent."""
 
     APPROVAL, STAFF_APPROVAL, UNKNOWN_OUTCOME = "approval", "staff_approval", "unknown_outcome"
-    APPROVALS, FOR_STAFF = (APPROVAL, STAFF_APPROVAL), (STAFF_APPROVAL, UNKNOWN_OUTCOME)
+    QUESTION = "question"
+    APPROVALS, ASKED = (APPROVAL, STAFF_APPROVAL), (APPROVAL, STAFF_APPROVAL, QUESTION)
+    FOR_USER, FOR_STAFF = (APPROVAL, QUESTION), (STAFF_APPROVAL, UNKNOWN_OUTCOME)
     NOBODY = "nobody"  # who rejects an approval that was left unanswered
 
     id = models.UUIDField(primary_key=True)  # made from the run and the key, so a step can exist only once
@@ -144,9 +146,9 @@ class Step(models.Model):
 
     @property
     def was_left_unanswered(self) -> bool:
-        """Of an approval. One that a resume has set aside does not count."""
-        is_live_approval = self.kind in self.APPROVALS and self.key.endswith(self.kind)
-        return is_live_approval and bool(self.result) and self.result["by"] == self.NOBODY
+        """Of an approval or a question. One that a resume has set aside does not count."""
+        is_live = self.kind in self.ASKED and self.key.endswith(self.kind)
+        return is_live and bool(self.result) and self.result["by"] == self.NOBODY
 
 
 class DailyTokens(models.Model):

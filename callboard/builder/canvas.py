@@ -18,6 +18,7 @@ from workflows.engine.graph import Graph
 from workflows.engine.plan import Plan
 from workflows.engine.validation import Finding
 from workflows.models import ModelVersion, Workflow
+from workflows.nodes.set import Set
 
 
 @dataclass
@@ -159,4 +160,5 @@ def _outputs(plan: Plan) -> dict[str, dict[str, Any]]:
         names = [*node.outputs, *(["error"] if "error" in node.ports() else [])]
         shapes: Any = {"properties": {name: {} for name in names} | validation.known_outputs(node, plan)}
         found[node_id] = schemas.fields_by_path(shapes, depth=4)
+    found["vars"] = {name: {} for node in nodes.values() if isinstance(node, Set) for name in node.values}
     return found | {"inputs": schemas.fields_by_path(validation.readable_inputs(nodes))}

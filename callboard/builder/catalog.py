@@ -22,6 +22,7 @@ class Kind:
     ports: list[str]
     outputs: list[str]
     effects: list[Effect]
+    own_names: list[str]
 
 
 @dataclass
@@ -82,4 +83,5 @@ def _described(
         list(ports),
         list(outputs),
         list(getattr(kind, "effects", ())),
+        list(getattr(kind, "own_names", ())),
     )

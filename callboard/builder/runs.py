@@ -103,6 +103,7 @@ def read_trace(request: Request, run_id: UUID) -> Trace:
                 **entry, can_decide=is_own if entry["kind"] == Step.APPROVAL and "by" not in entry else caller.is_admin
             )
             for entry in standing.pending(run)
+            if entry["kind"] != Step.QUESTION  # only the chat can answer one
         ],
         **standing.outcome(run) | {"status": Status(run.status)},
     )

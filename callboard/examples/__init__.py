@@ -19,7 +19,7 @@ from workflows.engine.model_spec import ModelSpec
 from workflows.engine.plan import Plan
 from workflows.models import ModelVersion, Workflow
 
-SLUGS = ("shop", "weather")
+SLUGS = ("shop", "weather", "restaurant", "flights")
 MODEL = "examples"
 OPENAI_URL, OPENAI_MODEL = "https://api.openai.com/v1", "gpt-5.4-mini"
 
@@ -64,7 +64,7 @@ def use_as_template(caller: Caller, slug: str, name: str) -> Workflow:
         bundles.import_bundle(caller, Bundle(tools=missing))
     graph, models = bundle.workflows[0].as_written(), ModelVersion.latest()
     for node in graph["nodes"]:
-        if node["kind"] == "llm" and models and MODEL not in models:
+        if node.get("config", {}).get("model") == MODEL and models and MODEL not in models:
             node["config"]["model"] = min(models)
     return drafts.create(caller, name, Graph.model_validate(graph))
 
@@ -97,6 +97,4 @@ def _describe(model: ModelSpec) -> str:
 def _switch_model(workflow: Workflow, model: ModelSpec) -> None:
     if workflow.live and workflow.live.plan["models"].get(MODEL, model.as_written()) != model.as_written():
         live = Plan.model_validate(workflow.live.plan)
-        releases.publish(
-            OPERATOR, workflow, Plan(graph=live.graph, tools=live.tools, models=live.models | {MODEL: model})
-        )
+        releases.publish(OPERATOR, workflow, live.model_copy(update={"models": live.models | {MODEL: model}}))

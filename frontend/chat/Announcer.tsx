@@ -11,7 +11,9 @@ function spoken(item: Item): string {
   if (item.kind === "approval" && item.state === "open")
     return `${item.by === "staff" ? words.staff.open : words.open}: ${item.title}`;
   if (item.kind === "tool" && item.state === "waiting") return words.waiting;
+  if (item.kind === "question" && item.state === "open") return item.question;
   if (item.kind !== "message") return "";
+  if (item.form?.chart) return `${words.chart}: ${item.form.chart.title}`;
   return item.form?.fields?.map(({ label, value }) => `${label}: ${value}`).join("\n") ?? item.text;
 }
 

@@ -47,7 +47,7 @@ export function Conversation({ opening, client }: { opening: Opening; client: Ch
   const moving = runs.find(isMoving);
   const turns: Run[] = unsent ? [...runs, { ...unsent, status: "queued", items: [] }] : runs;
   const hasFields = Object.keys(opening.inputs?.properties ?? {}).length > 0;
-  const needsInputs = hasFields && ((!inputs && !turns.length) || refusal?.status === 422);
+  const needsInputs = hasFields && ((!inputs && !turns.length) || (refusal?.status === 422 && refusal.message !== ""));
 
   return (
     <>
@@ -59,11 +59,15 @@ export function Conversation({ opening, client }: { opening: Opening; client: Ch
             <Turn key={run.id} run={run} client={client} isLast={run === turns.at(-1)} isConnected={isConnected} />
           ))}
           {isConnected && needsInputs && (
-            <InputsForm
-              schema={opening.inputs ?? {}}
-              values={inputs ?? {}}
-              onDone={(values) => client.update({ inputs: values, refusal: null })}
-            />
+            <div class="card question" role="group" aria-label={words.beforeWeStart}>
+              <h2>{words.beforeWeStart}</h2>
+              <InputsForm
+                verb={words.start}
+                schema={opening.inputs ?? {}}
+                values={inputs ?? {}}
+                onDone={(values) => client.update({ inputs: values, refusal: null })}
+              />
+            </div>
           )}
         </div>
         <Announcer runs={runs} />

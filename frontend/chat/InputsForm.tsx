@@ -1,6 +1,5 @@
 /** @jsxImportSource preact */
 import type { Inputs } from "./client";
-import { words } from "./words";
 
 interface Field {
   type?: string | string[];
@@ -44,17 +43,20 @@ function valueOf(field: Field, text: string | null): unknown {
 interface Props {
   schema: InputsSchema;
   values: Inputs;
-  onDone: (inputs: Inputs) => void;
+  verb: string;
+  onDone?: (inputs: Inputs) => void;
 }
 
-/** Asks for the workflow's inputs. The browser checks what it can, and the server the rest. */
-export function InputsForm({ schema, values, onDone }: Props) {
+/** Asks for a schema's fields. The browser checks what it can, and the server the rest. */
+export function InputsForm({ schema, values, verb, onDone }: Props) {
   const fields = Object.entries(schema.properties ?? {});
 
   function submit(event: Event) {
     event.preventDefault();
     const form = new FormData(event.target as HTMLFormElement);
-    onDone(Object.fromEntries(fields.map(([name, field]) => [name, valueOf(field, form.get(name) as string | null)])));
+    onDone?.(
+      Object.fromEntries(fields.map(([name, field]) => [name, valueOf(field, form.get(name) as string | null)])),
+    );
   }
 
   function control(name: string, field: Field) {
@@ -88,8 +90,7 @@ export function InputsForm({ schema, values, onDone }: Props) {
   }
 
   return (
-    <form class="card inputs" aria-label={words.beforeWeStart} onSubmit={submit}>
-      <h2>{words.beforeWeStart}</h2>
+    <form class="inputs" onSubmit={submit}>
       {fields.map(([name, field]) => (
         <label key={name}>
           <span>{field.title ?? name.replace(/_/g, " ")}</span>
@@ -97,7 +98,9 @@ export function InputsForm({ schema, values, onDone }: Props) {
           {field.description && <small>{field.description}</small>}
         </label>
       ))}
-      <button class="primary">{words.start}</button>
+      <button class="primary" disabled={!onDone}>
+        {verb}
+      </button>
     </form>
   );
 }

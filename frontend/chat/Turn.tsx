@@ -1,6 +1,7 @@
 /** @jsxImportSource preact */
 import { ApprovalCard, NoticeCard, StatusCard } from "./Cards";
 import type { ChatClient } from "./client";
+import { QuestionCard } from "./QuestionCard";
 import { Said } from "./Said";
 import { isMoving, type Item, type Run } from "./transcript";
 import { TurnActions } from "./TurnActions";
@@ -25,6 +26,14 @@ export function Turn({ run, client, isLast, isConnected }: Props) {
         return <StatusCard key={item.id} card={item} />;
       case "notice":
         return <NoticeCard key={item.id} notice={item} />;
+      case "question":
+        return (
+          <QuestionCard
+            key={item.id}
+            asked={item}
+            onAnswer={isConnected ? (value) => client.answer(run, item.id, value) : undefined}
+          />
+        );
       case "approval":
         return (
           <ApprovalCard
@@ -58,7 +67,7 @@ export function Turn({ run, client, isLast, isConnected }: Props) {
   );
 }
 
-const wasDropped = (item: Item) => item.kind === "approval" && item.state === "dropped";
+const wasDropped = (item: Item) => "state" in item && item.state === "dropped";
 const showsProgress = (item: Item) => item.kind === "notice" || (item.kind === "tool" && item.state === "running");
 const isThinking = (run: Run) =>
   isMoving(run) && run.items.at(-1)?.kind !== "message" && !run.items.some(showsProgress);

@@ -125,6 +125,12 @@ export class ChatClient {
     this.tell({ type: "decide", run_id: run.id, id, decision });
   }
 
+  /** With no value, the question is declined. */
+  answer(run: Run, id: string, value?: unknown): void {
+    this.update({ refusal: null });
+    this.tell({ type: "decide", run_id: run.id, id, decision: value === undefined ? "reject" : "answer", value });
+  }
+
   stop(run: Run): void {
     this.tell({ type: "stop", run_id: run.id });
   }

@@ -1,5 +1,7 @@
 // What a run's events add up to. workflows/engine/transcript.py does the same sum on the server.
 
+import type { InputsSchema } from "./InputsForm";
+
 export type Status = "queued" | "running" | "waiting" | "succeeded" | "failed" | "cancelled";
 export type Rating = "up" | "down" | null;
 export type Decision = "approve" | "reject";
@@ -19,6 +21,22 @@ export interface Form {
   fields?: Labelled[];
   question?: string;
   choices?: string[];
+  chart?: ChartData;
+}
+export interface ChartData {
+  type: "bar" | "line" | "pie";
+  title: string;
+  labels: string[];
+  series: { name: string; values: number[] }[];
+}
+export interface Question {
+  kind: "question";
+  id: string;
+  question: string;
+  choices?: string[];
+  form?: InputsSchema;
+  fields?: Labelled[];
+  state: "open" | "answered" | "rejected" | "dropped";
 }
 export interface Notice {
   kind: "notice";
@@ -40,7 +58,7 @@ export interface Approval {
   by?: "user" | "staff";
   state: "open" | "approved" | "rejected" | "dropped";
 }
-export type Item = Message | Notice | ToolCard | Approval;
+export type Item = Message | Notice | ToolCard | Approval | Question;
 
 export interface Run {
   id: string;
@@ -63,6 +81,8 @@ export type RunEvent =
   | { type: "tool.finished"; call_id: string; ok: boolean; sent?: false }
   | { type: "approval.requested"; id: string; title: string; fields: Approval["fields"]; by?: Approval["by"] }
   | { type: "approval.decided"; id: string; decision: Decision }
+  | ({ type: "question.asked" } & Pick<Question, "id" | "question" | "choices" | "form">)
+  | { type: "question.answered"; id: string; fields: Labelled[] | null }
   | { type: "notice"; text: string; progress: number | null };
 
 export const isMoving = (run: Run): boolean => run.status === "queued" || run.status === "running";
@@ -110,6 +130,12 @@ function itemsAfter(items: Item[], event: RunEvent): Item[] {
       ];
     case "approval.decided":
       return change(event.id, { state: event.decision === "approve" ? "approved" : "rejected" });
+    case "question.asked": {
+      const { id, question, choices, form } = event;
+      return [...items, { kind: "question", id, question, choices, form, state: "open" }];
+    }
+    case "question.answered":
+      return change(event.id, { state: event.fields ? "answered" : "rejected", fields: event.fields ?? [] });
     case "notice": {
       const notice: Notice = { kind: "notice", id: "notice", text: event.text, progress: event.progress };
       return event.text ? [...without("notice"), notice] : without("notice");
@@ -120,7 +146,11 @@ function itemsAfter(items: Item[], event: RunEvent): Item[] {
 }
 
 function atRest(item: Item, pending: { id: string }[], unfinished: ToolCard["state"]): Item {
-  if (item.kind === "approval" && item.state === "open" && !pending.some(({ id }) => id === item.id)) {
+  if (
+    (item.kind === "approval" || item.kind === "question") &&
+    item.state === "open" &&
+    !pending.some(({ id }) => id === item.id)
+  ) {
     return { ...item, state: "dropped" };
   }
   if (item.kind === "tool" && (item.state === "running" || item.state === "waiting")) {

@@ -17,6 +17,7 @@ from workflows.actions.callers import Caller
 from workflows.engine import validation
 from workflows.engine.graph import Graph
 from workflows.engine.model_spec import ModelSpec
+from workflows.engine.plan import Plan, workflows_run_by
 from workflows.models import ModelVersion, Workflow
 
 
@@ -55,7 +56,7 @@ def _import(caller: Caller, bundle: Bundle, *, publish: bool) -> dict[str, Json]
     return {
         "models": [model.name for model in models],
         "tools": [tool.name for tool in bundle.tools],
-        "workflows": [_import_workflow(caller, graph, publish=publish) for graph in bundle.workflows],
+        "workflows": _import_workflows(caller, bundle.workflows, publish=publish),
         "unset_secrets": secrets.unset(needed),
     }
 
@@ -74,12 +75,37 @@ def _bind_secrets(tools: Iterable[ToolSpec], models: Iterable[ModelSpec]) -> set
     return set(destinations)
 
 
-def _import_workflow(caller: Caller, graph: Graph, *, publish: bool) -> dict[str, Json]:
+def _import_workflows(caller: Caller, graphs: list[Graph], *, publish: bool) -> list[dict[str, Json]]:
+    """One that another runs as a tool is published first."""
+    saved, reports = {graph.slug: _save(caller, graph) for graph in graphs}, {}
+    for slug, workflow in saved.items():
+        for each in _with_those_it_runs(workflow) if publish and len(saved) > 1 else [slug]:
+            if each in saved and each not in reports:
+                reports[each] = _finish(caller, saved[each], publish=publish)
+    return [reports[slug] for slug in saved]
+
+
+def _with_those_it_runs(workflow: Workflow, seen: set[str] | None = None) -> dict[str, Plan]:
+    """Their drafts, the innermost first."""
+    plan, found, seen = releases.draft_plan(workflow), dict[str, Plan](), {workflow.slug} if seen is None else seen
+    for inner in Workflow.objects.filter(slug__in=workflows_run_by(plan.tools.values())).order_by("slug"):
+        if inner.slug not in seen:
+            seen.add(inner.slug)
+            found |= _with_those_it_runs(inner, seen)
+    return found | {workflow.slug: plan}
+
+
+def _save(caller: Caller, graph: Graph) -> Workflow:
     workflow, _ = Workflow.objects.select_for_update(no_key=True).get_or_create(slug=graph.slug)
     if dump(workflow.draft) != dump(graph.as_written()):
         drafts.replace(caller, workflow, graph.as_written())
         audit.record(caller, "workflow.imported", graph.slug)
+    return workflow
+
+
+def _finish(caller: Caller, workflow: Workflow, *, publish: bool) -> dict[str, Json]:
     plan = releases.draft_plan(workflow)
+    graph = plan.graph
     if not publish:
         return {"slug": graph.slug, "release": None, "chat": None, "problems": validation.problems(plan)}
     number = releases.publish(caller, workflow, plan).number
@@ -110,13 +136,14 @@ def _with_key_as_secret(model: ModelSpec) -> ModelSpec:
 
 
 def export(caller: Caller, slug: str) -> dict[str, Json]:
-    """Only an admin's export holds the tools and models."""
-    plan = releases.draft_plan(releases.workflow_named(slug))
+    """With the workflows that it runs as tools. Only an admin's export holds the tools and models."""
+    plans = list(_with_those_it_runs(releases.workflow_named(slug)).values())[::-1]
+    graphs = [plan.graph.as_written() for plan in plans]
     if not caller.is_admin:
-        return {"callboard": 1, "workflows": [plan.graph.as_written()]}
+        return {"callboard": 1, "workflows": graphs[:1]}
     return {
         "callboard": 1,
-        "models": [model.as_written() for model in plan.models.values()],
-        "tools": [tool.as_written() for tool in plan.tools.values()],
-        "workflows": [plan.graph.as_written()],
+        "models": [*{name: each.as_written() for plan in plans for name, each in plan.models.items()}.values()],
+        "tools": [*{name: each.as_written() for plan in plans for name, each in plan.tools.items()}.values()],
+        "workflows": graphs,
     }

@@ -58,7 +58,7 @@ def waiting() -> QuerySet[Step]:
 
 def entry_for(step: Step) -> Entry:
     run, request, plan = step.run, step.request, plans.of_release(step.run.release_id)
-    tool, is_approval = plan.tools[request["tool"]], step.kind == Step.STAFF_APPROVAL
+    tool, is_approval = plan.at(step.key)[0].tools[request["tool"]], step.kind == Step.STAFF_APPROVAL
     call_key = step.call_key.partition("/retry-")[0]
     return Entry(
         id=step.id,

@@ -1,5 +1,6 @@
 """Publishing: a draft becomes a release, frozen with the tools and models that it uses."""
 
+from collections.abc import Collection
 from uuid import UUID
 
 from django.db import transaction
@@ -13,7 +14,7 @@ from workflows.actions.bundle_file import listed
 from workflows.actions.callers import Caller
 from workflows.engine import validation
 from workflows.engine.graph import Graph
-from workflows.engine.plan import Plan
+from workflows.engine.plan import Plan, workflows_run_by
 from workflows.models import ModelVersion, Release, Workflow
 from workflows.runtime import plans
 
@@ -58,11 +59,18 @@ def draft_plan(workflow: Workflow) -> Plan:
     nodes = validation.read_nodes(graph)[0].values()
     tools = ToolVersion.latest({name for node in nodes for name in node.tool_names()})
     models = ModelVersion.latest({name for node in nodes for name in node.model_names()})
-    return Plan(
+    plan = Plan(
         graph=graph,
         tools={name: tools[name].spec for name in sorted(tools)},
         models={name: models[name].spec for name in sorted(models)},
     )
+    inner = _live_plans(workflows_run_by(plan.tools.values()))
+    return plan.model_copy(update={"workflows": inner}) if inner else plan
+
+
+def _live_plans(slugs: Collection[str]) -> dict[str, Plan]:
+    live = Workflow.objects.filter(slug__in=slugs, live__isnull=False).order_by("slug").values_list("slug", "live")
+    return {slug: plans.of_release(release_id) for slug, release_id in live}
 
 
 @transaction.atomic
@@ -111,6 +119,8 @@ def has_unpublished_changes(workflow: Workflow, tools: dict[str, ToolVersion], m
         "tools": {name: tools[name].spec for name in live["tools"] if name in tools},
         "models": {name: models[name].spec for name in live["models"] if name in models},
     }
+    if inner := _live_plans(live.get("workflows", {})):
+        now["workflows"] = {slug: plan.as_written() for slug, plan in inner.items()}
     return _behaviour(now) != _behaviour(live)
 
 

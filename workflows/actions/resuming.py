@@ -8,6 +8,7 @@ from tools.errors import Conflict
 from tools.values import Json
 from workflows.actions import audit, quotas, releases, runs, traces
 from workflows.actions.callers import Caller
+from workflows.engine.workflow_tool import INSIDE
 from workflows.models import Run, Status, Step
 from workflows.runtime import events, journal, lifecycle, plans
 
@@ -28,7 +29,7 @@ def resume(caller: Caller, run_id: UUID) -> None:
     if caller.visitor:  # their Retry button costs what a message does
         quotas.admit(caller, releases.chat_graph(caller.visitor.slug), caller.visitor.id)
     steps, failed = traces.steps(run), _nodes_that_failed_it(run)
-    again = [step for node_id in failed for step in _to_do_again([s for s in steps if traces.node_of(s) == node_id])]
+    again = [step for node_id in failed for step in _to_do_again(steps, node_id, run.outcomes[node_id]["failed"])]
     again += [step for step in steps if step.was_left_unanswered and step not in again]  # in other branches
     run.transcript = _without(run.transcript, failed, {mark for step in again for mark in (step.key, str(step.id))})
     for step in again:  # kept for the trace, under a key that no replay looks for
@@ -41,18 +42,22 @@ def resume(caller: Caller, run_id: UUID) -> None:
 
 
 def _nodes_that_failed_it(run: Run) -> list[str]:
-    edges = plans.of_release(run.release_id).graph.edges_from
-    failed = (node_id for node_id, state in (run.transcript or {"nodes": {}})["nodes"].items() if state == "failed")
-    return [node_id for node_id in failed if not any(edge.port == "error" for edge in edges[node_id])]
+    return [node_id for node_id, outcome in (run.outcomes or {}).items() if "failed" in outcome]
 
 
-def _to_do_again(own: list[Step]) -> list[Step]:
-    """A node that asks a model asks its last question again. Any other does its one failed job again, approvals too."""
-    own = [step for step in own if "/before-resuming-" not in step.key]
-    questions = [step.key.partition("/ask-")[0] for step in own if step.kind == "model"]
-    if questions:
+def _to_do_again(steps: list[Step], place: str, failed: list[str]) -> list[Step]:
+    """`place` is the key of a node or an item, and `failed` has the keys of the inner nodes and items that failed.
+
+    What asks a model asks its last question again. What failed inside does only that part again. Anything else does
+    its one job again, approvals too.
+    """
+    beneath = [step for step in steps if f"{step.key}/".startswith(f"{place}/") and "/before-resuming-" not in step.key]
+    own = [step for step in beneath if f"/{INSIDE}" not in step.key.removeprefix(place)]
+    if questions := [step.key.rpartition("/ask-")[0] for step in own if step.kind == "model"]:
         return [step for step in own if step.key.startswith(f"{questions[-1]}/ask-")]
-    return own
+    inner = [key for key in failed if key.startswith(f"{place}/")]
+    outermost = [key for key in inner if not any(key.startswith(f"{other}/") for other in inner)]
+    return [step for key in outermost for step in _to_do_again(beneath, key, inner)] if inner else own
 
 
 def _without(transcript: Json, nodes: list[str], item_ids: set[str]) -> Json:

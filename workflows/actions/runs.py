@@ -15,6 +15,7 @@ from tools.users import VISITOR_PREFIX, checked_time_zone
 from tools.values import Json, clean, clean_text, fingerprint
 from workflows.actions import audit, quotas, releases
 from workflows.actions.callers import Caller
+from workflows.engine import questions
 from workflows.engine.plan import inputs_schema
 from workflows.models import Conversation, Run, Status, Step
 from workflows.runtime import journal, lifecycle, plans, standing
@@ -145,7 +146,8 @@ def describe(caller: Caller, run_id: UUID) -> dict[str, Json]:
 
 
 @transaction.atomic
-def decide(caller: Caller, run_id: UUID, step_id: UUID, decision: str) -> None:
+def decide(caller: Caller, run_id: UUID, step_id: UUID, decision: str, value: Json = None) -> None:
+    """`value` is the answer to a question."""
     run = lifecycle.locked(get(caller, run_id).id)
     step = run.steps.filter(id=step_id, kind__in=standing.DECISIONS).first()
     if not step:
@@ -154,22 +156,26 @@ def decide(caller: Caller, run_id: UUID, step_id: UUID, decision: str) -> None:
         raise Forbidden("Only an admin can settle an unknown outcome.")
     if step.kind == Step.STAFF_APPROVAL and not caller.is_admin:
         raise Forbidden("Only an admin can give this approval.")
-    if step.kind == Step.APPROVAL and caller.member and run.conversation.tester != caller.tester:
-        raise Forbidden("Only the person in the conversation can answer this approval.")
+    if step.kind in Step.FOR_USER and caller.member and run.conversation.tester != caller.tester:
+        raise Forbidden("Only the person in the conversation can answer this.")
     if decision not in standing.DECISIONS[step.kind]:
         raise Refusal(f"This takes the decision {' or '.join(standing.DECISIONS[step.kind])}.")
+    made = {"decision": decision} | (
+        {"value": questions.checked_answer(step.request, value)} if decision == "answer" else {}
+    )
     if step.result:
-        if step.result["decision"] == decision:
+        if step.result == made | {"by": step.result["by"]}:
             return
         raise Conflict(f"This was already decided: {step.result['decision']}.")
-    if step.kind == Step.APPROVAL and step.started_at < timezone.now() - lifecycle.APPROVAL_LIFETIME:
-        raise Conflict("This approval has expired.")
+    if step.kind in Step.FOR_USER and step.started_at < timezone.now() - lifecycle.APPROVAL_LIFETIME:
+        raise Conflict(f"This {step.kind} has expired.")
     if decision == "retry" and run.ending:
         raise Conflict("The run was stopped, so the call is not sent again. Decide done or failed.")
     lock = step.lock if decision in ("retry", "approve") else None  # equal calls stay blocked until it has been sent
-    journal.finish(step, {"decision": decision, "by": caller.name}).lock = lock
+    journal.finish(step, made | {"by": caller.name}).lock = lock
     journal.store(step)
-    audit.record(caller, "call.decided", step.request["tool"], decision=decision, run=str(run.id))
+    if step.kind != Step.QUESTION:
+        audit.record(caller, "call.decided", step.request["tool"], decision=decision, run=str(run.id))
     if run.status == Status.WAITING:
         lifecycle.enqueue(run)
 

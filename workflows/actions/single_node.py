@@ -31,6 +31,7 @@ def start(caller: Caller, slug: str, node_id: str, source_id: UUID) -> Run:
         graph=Graph(slug=slug, timezone=plan.graph.timezone, limits=plan.graph.limits, nodes=[node]),
         tools=plan.tools,
         models=plan.models,
+        workflows=plan.workflows,
     )
     release_id = releases.for_testing(workflow, by_itself)
     conversation = Conversation.objects.create(

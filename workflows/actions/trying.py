@@ -79,9 +79,9 @@ class Question:
 
 
 def question_of(run: Run, step: Step) -> Question:
-    prompt, plan = _recorded_prompt(run, step), plans.of_release(run.release_id)
+    prompt, (plan, node_id) = _recorded_prompt(run, step), plans.of_release(run.release_id).at(step.key)
     return Question(
-        model=(step.result or {}).get("model") or plan.nodes[traces.node_of(step)].model_names()[0],
+        model=(step.result or {}).get("model") or plan.nodes[node_id].model_names()[0],
         system=prompt.system,
         message=next(each for each in reversed(prompt.current) if isinstance(each, str)),
         tools={tool.name: tool.description for tool in prompt.tools.values()},
@@ -92,7 +92,7 @@ def question_of(run: Run, step: Step) -> Question:
 
 def ask_again(run: Run, step: Step, question: Question) -> Json:
     """Tools and models are the run's own where it had them, and otherwise the latest."""
-    prompt, plan = _recorded_prompt(run, step), plans.of_release(run.release_id)
+    prompt, plan = _recorded_prompt(run, step), plans.of_release(run.release_id).at(step.key)[0]
     own, tools = plan.as_written(), {tool.name: tool.as_written() for tool in built_in.ALL}
     tools |= {name: row.spec for name, row in ToolVersion.latest(question.tools).items()} | own["tools"]
     models = {name: row.spec for name, row in ModelVersion.latest([question.model]).items()} | own["models"]
@@ -122,7 +122,7 @@ def _recorded_prompt(run: Run, step: Step) -> Prompt:
     if "raw" not in full:
         raise Refusal("This step made no request to a model.")
     source = (step.result or {}).get("reply", {}).get("source", "")
-    tools = [*built_in.ALL, *plans.of_release(run.release_id).tools.values()]
+    tools = [*built_in.ALL, *plans.of_release(run.release_id).at(step.key)[0].tools.values()]
     return recorded.prompt_in(full.get("as_chat") or full["request"], source, tools)
 
 

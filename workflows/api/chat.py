@@ -115,7 +115,7 @@ class Chat:
                 await database.run(resuming.resume, caller, incoming.run_id)
                 await self._accepted(await database.run(runs.get, caller, incoming.run_id))
             case Decide():
-                await database.run(runs.decide, caller, incoming.run_id, incoming.id, incoming.decision)
+                await database.run(runs.decide, caller, incoming.run_id, incoming.id, incoming.decision, incoming.value)
             case Stop():
                 await database.run(runs.cancel, caller, incoming.run_id)
             case Rate():

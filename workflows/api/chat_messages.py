@@ -34,6 +34,7 @@ class Decide(Definition):
     run_id: UUID
     id: UUID
     decision: str
+    value: Any = None
 
 
 class Stop(Definition):

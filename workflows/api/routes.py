@@ -29,7 +29,10 @@ NO_FIELDS = runs.RunRequest()
 
 class Decision(Definition):
     id: UUID
-    decision: str = Field(description="approve or reject. For an unknown outcome: done, failed or retry.")
+    decision: str = Field(
+        description="approve or reject; done, failed or retry for an unknown outcome; answer for a question."
+    )
+    value: Any = Field(default=None, description="With answer: one of the choices, or the form's fields.")
 
 
 api = json_api(
@@ -82,7 +85,7 @@ async def read_events(
 @api.post("/runs/{run_id}/decisions", response=shapes.Run)
 async def decide(request: Request, run_id: UUID, body: Decision, wait: Wait = 0) -> Json:
     """Answers an entry of the run's `pending`. The first decision stands."""
-    await database.run(runs.decide, request.auth, run_id, body.id, body.decision)
+    await database.run(runs.decide, request.auth, run_id, body.id, body.decision, body.value)
     return await _after_waiting(request.auth, run_id, wait)
 
 

@@ -8,11 +8,14 @@ from typing_extensions import TypedDict
 
 class Pending(TypedDict):
     id: UUID
-    kind: Literal["approval", "unknown_outcome"]
+    kind: Literal["approval", "unknown_outcome", "question"]
     by: NotRequired[Literal["staff"]]
-    tool: str
-    arguments: dict[str, Any]
+    tool: NotRequired[str]
+    arguments: NotRequired[dict[str, Any]]
     reason: NotRequired[str]
+    question: NotRequired[str]
+    choices: NotRequired[list[str]]
+    form: NotRequired[dict[str, Any]]
 
 
 class Run(TypedDict):

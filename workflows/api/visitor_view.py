@@ -13,10 +13,25 @@ _EVENT_FIELDS = {
     "tool.finished": ("call_id", "ok"),
     "approval.requested": ("id", "title", "fields", "by"),
     "approval.decided": ("id", "decision"),
+    "question.asked": ("id", "question", "choices", "form"),
+    "question.answered": ("id", "fields"),
     "notice": ("text", "progress"),
     "run.finished": ("status",),
 }
-_ITEM_FIELDS = ("id", "kind", "state", "text", "form", "label", "title", "fields", "by", "progress")
+_ITEM_FIELDS = (
+    "id",
+    "kind",
+    "state",
+    "text",
+    "form",
+    "label",
+    "title",
+    "fields",
+    "by",
+    "progress",
+    "question",
+    "choices",
+)
 
 
 def items(transcript: Json) -> list[dict[str, Json]]:
@@ -28,7 +43,10 @@ def event(full: Event) -> Event | None:
     if kind == "run.snapshot":
         return {"type": kind, "items": items(full)}
     if kind == "run.waiting":
-        return {"type": kind, "pending": [{"id": each["id"]} for each in full["pending"] if each["kind"] == "approval"]}
+        return {
+            "type": kind,
+            "pending": [{"id": each["id"]} for each in full["pending"] if each["kind"] != "unknown_outcome"],
+        }
     if kind in _EVENT_FIELDS:
-        return {"type": kind} | {name: full[name] for name in _EVENT_FIELDS[kind]}
+        return {"type": kind} | {name: full[name] for name in _EVENT_FIELDS[kind] if name in full}
     return None

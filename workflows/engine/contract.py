@@ -12,6 +12,7 @@ from tools.keyring import Keyring
 from tools.values import Json
 from workflows.engine.history import Entry, Turn
 from workflows.engine.model_spec import ModelSpec
+from workflows.engine.questions import Question
 
 
 class Halt(Exception):
@@ -25,6 +26,7 @@ class Halt(Exception):
 class Outcome:
     output: Json = None  # what later nodes see under this node's id
     port: str = "out"
+    variables: dict[str, Json] | None = None  # to keep for the conversation
 
 
 @dataclass
@@ -84,6 +86,12 @@ class RunContext(AskingContext, Protocol):
     def present(self, key: str, text: str, **form: Json) -> None:
         """Says a message that a chat draws as `fields`, or as a `question` with `choices`. Others get the text."""
 
+    async def ask_the_user(self, key: str, question: Question) -> dict[str, Json] | None:
+        """Waits for the end user. Gives their `value`, which fits the question, or None if they decline."""
+
+    def note_failed(self, key: str) -> None:
+        """Marks the part of this node that a resume has to do again."""
+
     def history(self) -> list[Turn]:
         """The earlier turns, then this one as far as the nodes before this node took it."""
 
@@ -98,6 +106,7 @@ class NodeKind(Definition, ABC):
     title: ClassVar[str]
     starter: ClassVar[dict[str, Json]] = {}  # the config of a node that is added in the builder
     outputs: ClassVar[tuple[str, ...]] = ()
+    own_names: ClassVar[tuple[str, ...]] = ()  # that only its own templates can read
     fixed_ports: ClassVar[tuple[str, ...]] = ("out", "error")
     registry: ClassVar[dict[str, type["NodeKind"]]] = {}
 

@@ -89,6 +89,11 @@ class Graph(Definition):
         """Raises graphlib.CycleError."""
         TopologicalSorter(self.sources_of).prepare()
 
+    @cached_property
+    def order(self) -> dict[str, int]:
+        """Each node's place in one fixed order that respects the edges."""
+        return {node_id: place for place, node_id in enumerate(TopologicalSorter(self.sources_of).static_order())}
+
     def earlier_than(self, node_id: str) -> set[str]:
         """The nodes that are sure to have finished, or been skipped, when this one starts."""
         found: set[str] = set()

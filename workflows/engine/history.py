@@ -33,3 +33,4 @@ class Turn(TypedDict):
 
     message: str
     entries: list[Entry]
+    vars: NotRequired[dict[str, Json]]  # those that it set

@@ -1,5 +1,6 @@
 """A graph together with the tools and models that it uses: what a release freezes and a run plays."""
 
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from tools.contract import ToolSpec
@@ -8,6 +9,7 @@ from tools.values import Json
 from workflows.engine.contract import NodeKind
 from workflows.engine.graph import Graph, Node
 from workflows.engine.model_spec import ModelSpec
+from workflows.engine.workflow_tool import INSIDE, WorkflowTool
 
 
 def configured(node: Node) -> NodeKind:
@@ -18,11 +20,29 @@ def inputs_schema(graph: Graph) -> Json:
     return next((node.config.get("inputs") for node in graph.nodes if node.kind == "start"), None)
 
 
+def workflows_run_by(tools: Iterable[ToolSpec]) -> list[str]:
+    return sorted({kind.workflow for tool in tools if isinstance(kind := tool.implementation, WorkflowTool)})
+
+
 class Plan(Definition):
     graph: Graph
     tools: dict[str, ToolSpec]
     models: dict[str, ModelSpec]
+    workflows: dict[str, "Plan"] = {}  # the releases that its tools run
 
     @cached_property
     def nodes(self) -> dict[str, NodeKind]:
         return {node.id: configured(node) for node in self.graph.nodes}
+
+    def chains(self) -> Iterator[list[str]]:
+        """Each line of workflows that run one another, from this one down."""
+        yield [self.graph.slug]
+        yield from ([self.graph.slug, *chain] for inner in self.workflows.values() for chain in inner.chains())
+
+    def at(self, step_key: str) -> tuple["Plan", str]:
+        """The plan and the node that a step belongs to."""
+        _, is_inside, rest = step_key.partition(f"/{INSIDE}")
+        if not is_inside:
+            return self, step_key.partition("/")[0]
+        slug, _, inner_key = rest.partition("/")
+        return self.workflows[slug].at(inner_key)

@@ -47,7 +47,6 @@ class Transcript:
 
     def apply(self, event: Event) -> bool:
         """Returns whether the event was news. A replayed run repeats itself, and only news is sent out."""
-        fields = {name: value for name, value in event.items() if name != "type"}
         match event["type"]:
             case "run.snapshot":
                 self._restore(event)
@@ -62,6 +61,17 @@ class Transcript:
                 return self._add(event["message_id"], "message", text="", form=event["form"])
             case "text.reset":
                 return self.items.pop(event["message_id"], None) is not None
+            case "notice":
+                self._replace_the_notice(event)
+            case "run.waiting" | "run.finished":
+                self._come_to_rest(event)
+            case _:
+                return self._apply_to_a_card(event)
+        return True
+
+    def _apply_to_a_card(self, event: Event) -> bool:
+        fields = {name: value for name, value in event.items() if name != "type"}
+        match event["type"]:
             case "tool.started":
                 return self._add(fields.pop("call_id"), "tool", state="running", **fields)
             case "tool.waiting":
@@ -69,20 +79,19 @@ class Transcript:
             case "tool.finished":
                 state = "unsent" if event.get("sent") is False else "done" if event["ok"] else "failed"
                 return self._move(event["call_id"], _TOOL_UNDER_WAY, state)
-            case "approval.requested":
-                return self._add(fields.pop("id"), "approval", state="open", **fields)
+            case "approval.requested" | "question.asked":
+                return self._add(fields.pop("id"), event["type"].partition(".")[0], state="open", **fields)
+            case "question.answered":
+                state = "rejected" if event["fields"] is None else "answered"
+                return self._move(event["id"], ("open",), state, fields=event["fields"] or [])
             case "approval.decided":
                 return self._move(event["id"], ("open",), "approved" if event["decision"] == "approve" else "rejected")
-            case "notice":
-                self._replace_the_notice(fields)
-            case "run.waiting" | "run.finished":
-                self._come_to_rest(event)
         return True
 
-    def _replace_the_notice(self, fields: dict[str, Json]) -> None:
+    def _replace_the_notice(self, event: Event) -> None:
         self.items.pop("notice", None)
-        if fields["text"]:
-            self._add("notice", "notice", **fields)
+        if event["text"]:
+            self._add("notice", "notice", text=event["text"], progress=event["progress"])
 
     def _come_to_rest(self, event: Event) -> None:
         self.items.pop("notice", None)
@@ -103,8 +112,8 @@ class Transcript:
         self.items[item_id] = {"id": item_id, "kind": kind, **fields}
         return True
 
-    def _move(self, item_id: str, before: tuple[str, ...], after: str) -> bool:
+    def _move(self, item_id: str, before: tuple[str, ...], after: str, **fields: Json) -> bool:
         if self.items.get(item_id, {}).get("state") not in before:
             return False
-        self.items[item_id]["state"] = after
+        self.items[item_id] |= {"state": after, **fields}
         return True

@@ -9,12 +9,14 @@ from itertools import islice
 from pydantic import ValidationError
 
 from tools import schemas, templates
+from tools.contract import ToolSpec
 from tools.errors import choices, explain, suggest
 from tools.template_source import has_tags, paths
 from tools.values import Json, strings
 from workflows.engine.contract import NodeKind
 from workflows.engine.graph import Graph, Node
-from workflows.engine.plan import Plan, configured
+from workflows.engine.plan import Plan, configured, inputs_schema, workflows_run_by
+from workflows.engine.workflow_tool import MAX_DEPTH
 
 MAX_FINDINGS = 1000
 RUN_NAMES = ("message", "inputs", "user", "now", "vars")
@@ -116,9 +118,28 @@ def _node_problems(plan: Plan, nodes: dict[str, NodeKind], node_id: str) -> Iter
             lines.append(f"there is no model {name}: choose another, or define one with this name")
     if not missing_tools:
         lines += node.problems(plan.tools)
+        lines += (line for name in node.tool_names() for line in _nesting_problems(plan, plan.tools[name]))
     if any(map(has_tags, strings(node.templates()))):
-        lines += templates.problems(node.templates(), _names_in_reach(plan.graph, nodes, node_id))
+        lines += templates.problems(
+            node.templates(), _names_in_reach(plan.graph, nodes, node_id) | dict.fromkeys(node.own_names)
+        )
     return (Finding(node_id, line) for line in dict.fromkeys(lines))
+
+
+def _nesting_problems(plan: Plan, tool: ToolSpec) -> Iterator[str]:
+    for slug in workflows_run_by([tool]):
+        inner = plan.workflows.get(slug)
+        chains = [[plan.graph.slug, *chain] for chain in inner.chains()] if inner else [[plan.graph.slug, slug]]
+        if circle := next((chain for chain in chains if chain.count(chain[0]) > 1), None):
+            yield f"a workflow cannot run itself, as {' → '.join(circle)} would"
+        elif not inner:
+            yield f"the tool {tool.name} runs the workflow {slug}, which is not published"
+        elif len(longest := max(chains, key=len)) > MAX_DEPTH + 1:
+            yield f"workflows may be nested {MAX_DEPTH} deep, and {' → '.join(longest)} is deeper"
+        else:
+            for name in (inputs_schema(inner.graph) or {}).get("required", []):
+                if name not in schemas.properties(tool.parameters):
+                    yield f"the workflow {slug} needs the input {name}: add it to the parameters of {tool.name}"
 
 
 def _warnings(plan: Plan, nodes: dict[str, NodeKind], node: Node) -> Iterator[Finding]:

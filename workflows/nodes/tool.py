@@ -1,5 +1,5 @@
 from collections.abc import Iterator, Mapping
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 from pydantic import StrictBool
 
@@ -15,7 +15,7 @@ class Tool(NodeKind):
     """Calls one tool, through the same checks as a model's call."""
 
     kind = "tool"
-    outputs = ("result",)
+    outputs: ClassVar[tuple[str, ...]] = ("result",)
 
     tool: Annotated[str, shown("Tool", widget="tool")]
     arguments: Annotated[dict[str, Json] | str, shown("Arguments", widget="arguments")] = {}

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from tools.values import Json
 from workflows.engine.history import Entry, Turn
 from workflows.models import Run
-from workflows.runtime import database, sessions
+from workflows.runtime import database, plans, sessions
 
 
 @dataclass(frozen=True)
@@ -14,6 +14,11 @@ class Backdrop:
     entries: list[Entry] = field(default_factory=list)
     outputs: dict[str, Json] = field(default_factory=dict)
     missing: set[str] = field(default_factory=set)  # nodes that were skipped or failed
+    assigned: dict[str, Json] = field(default_factory=dict)
+
+    @property
+    def variables(self) -> dict[str, Json]:
+        return {name: value for turn in self.turns for name, value in turn.get("vars", {}).items()} | self.assigned
 
 
 async def of(run: Run) -> Backdrop:
@@ -22,9 +27,16 @@ async def of(run: Run) -> Backdrop:
     source = await database.run(Run.objects.select_related("conversation").get, id=run.alone["run"])
     before = set(run.alone["before"])
     outcomes = {node_id: outcome for node_id, outcome in (source.outcomes or {}).items() if node_id in before}
+    kinds = {node.id: node.kind for node in (await database.run(plans.of_release, source.release_id)).graph.nodes}
     return Backdrop(
         turns=source.history or await sessions.turns_before(source),
         entries=[entry for entry in (source.turn or {}).get("entries", []) if entry["node"] in before],
         outputs={node_id: outcome["output"] for node_id, outcome in outcomes.items()},
         missing=before - {node_id for node_id, outcome in outcomes.items() if outcome["port"] != "error"},
+        assigned={
+            name: value
+            for node_id, outcome in outcomes.items()
+            if kinds[node_id] == "set" and outcome["port"] == "out"
+            for name, value in outcome["output"]["values"].items()
+        },
     )

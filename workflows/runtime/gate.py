@@ -15,7 +15,7 @@ from workflows.runtime.approvals import Call, Decisions, Refused
 from workflows.runtime.brake import Brake
 from workflows.runtime.events import EventLog
 from workflows.runtime.journal import Journal, finish, step_id
-from workflows.runtime.sender import SHADOWED, Sender
+from workflows.runtime.sender import SHADOWED, Inner, Sender
 
 NOBODY_TO_ASK = "Not sent: it needs the user's approval, and through this client they cannot be asked."
 NOT_ALLOWED = "Not sent: this user may not use this tool."
@@ -33,7 +33,10 @@ class Gate:
         marks = (step.request.get("once") for step in journal.steps.values() if step.kind in ("tool", *Step.APPROVALS))
         self._first_calls: dict[str, str] = dict(mark for mark in marks if mark)
 
-    async def call(self, key: str, tool: ToolSpec, given: Json, *, by_model: bool, confirm: bool) -> ToolResult:
+    async def call(
+        self, key: str, tool: ToolSpec, given: Json, *, by_model: bool, confirm: bool, inner: Inner | None = None
+    ) -> ToolResult:
+        """`inner` plays the workflow that the tool stands for, if it is one."""
         recorded = self._journal.steps.get(key) or next(iter(self.decisions.asked_about(key)), None)
         request = recorded.request if recorded else {"tool": tool.name, "arguments": given, "now": self._now()}
         try:
@@ -46,7 +49,7 @@ class Gate:
             if recorded and request.get("refused"):
                 self.decisions.show(call)
                 return ToolResult(**recorded.result)
-            result = await self._carry_out(call, self._approvals_for(call, by_model=by_model, confirm=confirm))
+            result = await self._carry_out(call, self._approvals_for(call, by_model=by_model, confirm=confirm), inner)
         except Refused as refusal:
             result = await self._record_refusal(key, request, str(refusal))
         unsent = {"sent": False} if result == SHADOWED else {}
@@ -93,11 +96,13 @@ class Gate:
         }
         return [kind for kind, is_needed in needed.items() if is_needed]
 
-    async def _carry_out(self, call: Call, approvals: list[str]) -> ToolResult:
+    async def _carry_out(self, call: Call, approvals: list[str], inner: Inner | None) -> ToolResult:
         is_read = call.tool.effect == "read"
-        if self._run.shadow:
+        if self._run.shadow and (approvals or not inner):
             return await self._sender.read(call, sends=is_read and not approvals)
         await self._get_approvals(call, approvals)
+        if inner:
+            return await self._sender.play(call, inner)
         return await (self._sender.read(call, sends=True) if is_read else self._sender.write(call))
 
     async def _get_approvals(self, call: Call, kinds: list[str]) -> None:

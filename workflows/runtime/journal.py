@@ -10,12 +10,14 @@ from django.db import IntegrityError, transaction
 from django.utils import timezone
 
 from tools.contract import ToolResult
+from tools.errors import Failure
 from tools.values import Json
 from workflows.engine.contract import Exchange, Halt
 from workflows.models import Run, Status, Step
 from workflows.runtime import budgets, database, plans, request_parts
 
 LEASE = timedelta(seconds=10)
+MAX_STEPS = 20_000
 
 
 class LeaseLost(Exception):
@@ -47,13 +49,15 @@ def store(step: Step) -> None:
 class Journal:
     def __init__(self, run: Run, steps: list[Step]) -> None:
         self.steps = {step.key: step for step in steps}
-        self.is_left_by_the_user = any(step.kind == Step.APPROVAL and step.was_left_unanswered for step in steps)
+        self.is_left_by_the_user = any(step.kind in Step.FOR_USER and step.was_left_unanswered for step in steps)
         self._run = run
 
     def check_may_begin(self) -> None:
         """A run that its user has left goes on only with the calls that it has already asked about."""
         if self.is_left_by_the_user:
             raise Halt
+        if len(self.steps) >= MAX_STEPS:
+            raise Failure(f"A run may take at most {MAX_STEPS:,} steps.")
 
     def new(self, key: str, kind: str, request: Json = None) -> Step:
         return Step(id=step_id(self._run.id, key), run_id=self._run.id, key=key, kind=kind, request=request)

@@ -97,9 +97,9 @@ def release(run_id: UUID, fence: int, played: Played) -> tuple[Run, Event | None
     if played.failure and not run.ending:
         run.ending, run.error = Status.FAILED, played.failure
     was_decided = run.steps.filter(id__in=played.awaited, finished_at__isnull=False).exists()
-    if played.awaited and not was_decided and _has_a_new_message(run) and undecided(run, Step.APPROVAL).exists():
+    if played.awaited and not was_decided and _has_a_new_message(run) and undecided(run, *Step.FOR_USER).exists():
         if is_with_staff(run):
-            was_decided = bool(_reject(run, Step.APPROVAL))
+            was_decided = bool(_reject(run, *Step.FOR_USER))
         else:
             run.ending = run.ending or Status.CANCELLED
     if was_decided or (played.interrupted and not run.ending):
@@ -118,14 +118,14 @@ def stop(run: Run) -> None:
     if run.status == Status.WAITING or run.fence == 0:
         rest_without_a_worker(run)
     else:
-        _reject(run, *Step.APPROVALS)
+        _reject(run, *Step.ASKED)
         run.save(update_fields=["ending"])
         signals.send_on_commit(signals.STOP, run.id)
 
 
 def drop_approvals(conversation: Conversation) -> None:
     """A new message ends each run that waits for the end user."""
-    awaiting_user = Step.objects.filter(run__conversation=conversation, kind=Step.APPROVAL, finished_at=None)
+    awaiting_user = Step.objects.filter(run__conversation=conversation, kind__in=Step.FOR_USER, finished_at=None)
     for run in conversation.runs.select_for_update(no_key=True).filter(id__in=awaiting_user.values("run")):
         give_up_on_the_user(run)
 
@@ -134,7 +134,7 @@ def give_up_on_the_user(run: Run) -> None:
     """Rejects what the end user was asked, and ends the run. A call that is with staff is still seen through."""
     if not is_with_staff(run):
         stop(run)
-    elif _reject(run, Step.APPROVAL) and run.status == Status.WAITING:
+    elif _reject(run, *Step.FOR_USER) and run.status == Status.WAITING:
         enqueue(run)
     elif run.status == Status.RUNNING:
         signals.send_on_commit(signals.STOP, run.id)  # it is queued again, and then starts nothing new
@@ -149,7 +149,7 @@ def rest_without_a_worker(run: Run) -> None:
 
 def _come_to_rest(run: Run) -> Event:
     if run.ending:
-        _reject(run, *Step.APPROVALS)
+        _reject(run, *Step.ASKED)
         _withdraw_from_staff(run)
         unsent_retries = run.steps.filter(kind=Step.UNKNOWN_OUTCOME, lock__isnull=False)
         unsent_retries.update(result=None, finished_at=None)  # their outcomes are as unknown as before
@@ -161,7 +161,7 @@ def _come_to_rest(run: Run) -> Event:
             journal.store(write)
             journal.store(decision)
             awaited.append(decision)
-    deadlines = [step.started_at + APPROVAL_LIFETIME for step in awaited if step.kind == Step.APPROVAL]
+    deadlines = [step.started_at + APPROVAL_LIFETIME for step in awaited if step.kind in Step.FOR_USER]
     run.due_at = min(deadlines, default=None)
     run.status = Status.WAITING if awaited else run.ending or Status.SUCCEEDED
     run.finished_at = None if awaited else timezone.now()

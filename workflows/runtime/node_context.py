@@ -1,6 +1,8 @@
 """What a node is given to work with while a worker plays it."""
 
 from collections.abc import Awaitable, Callable
+from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 from tools import secrets
@@ -10,35 +12,39 @@ from tools.keyring import Keyring
 from tools.values import Json, clean_text
 from workflows.engine.contract import Exchange, Halt, RunContext
 from workflows.engine.history import Entry, Turn
+from workflows.engine.plan import workflows_run_by
+from workflows.engine.questions import Question
 from workflows.models import Step
-from workflows.runtime import budgets, database
+from workflows.runtime import budgets, database, questioning
 from workflows.runtime.journal import finish
 
 if TYPE_CHECKING:
-    from workflows.runtime.player import Player
+    from workflows.runtime.stage import Stage
 
 
 class NodeContext(RunContext):
-    def __init__(self, player: "Player", node_id: str) -> None:
-        self.node_id, self.scope, self.tools, self.models = node_id, player.scope, player.plan.tools, player.plan.models
-        self.began, self._player = player.began, player
+    def __init__(self, stage: "Stage", node_id: str) -> None:
+        self.node_id, self.scope, self.began = node_id, stage.scope_of(node_id), stage.shared.began
+        self.tools, self.models = stage.plan.tools, stage.plan.models
+        self._stage, self._shared, self._events = stage, stage.shared, stage.shared.events
+        self._is_heard = not stage.prefix  # what an inner workflow says is its result
 
     @property
     def may_be_missing(self) -> set[str]:
-        player = self._player
-        return {"inputs", "vars", *(player.plan.nodes.keys() - player.succeeded), *player.earlier.missing}
+        stage = self._stage
+        return {"inputs", "vars", *(stage.plan.nodes.keys() - stage.succeeded), *stage.earlier.missing}
 
     async def step(
         self, key: str, kind: str, work: Callable[[], Awaitable[Json]], request: Json | Exchange = None
     ) -> Json:
-        journal = self._player.journal
+        journal = self._shared.journal
         step = journal.steps.get(self._path(key))
         if not step:
             journal.check_may_begin()
             exchange = request if isinstance(request, Exchange) else None
             step = journal.new(self._path(key), kind, None if exchange else request)
             try:
-                async with self._player.brake.interruptible():
+                async with self._shared.brake.interruptible():
                     if exchange:
                         await self._keep_to_the_budget()
                     finish(step, await work())
@@ -54,47 +60,65 @@ class NodeContext(RunContext):
         return step.result
 
     async def _keep_to_the_budget(self) -> None:
-        slug, budget = self._player.plan.graph.slug, self._player.budget
-        if budget and await database.patiently(budgets.is_spent, slug, budget):
+        budget = self._shared.run.budget
+        if budget and await database.patiently(budgets.is_spent, self._shared.slug, budget):
             raise Failure(budgets.SPENT)
 
     async def _record_interrupted(self, step: Step, exchange: Exchange) -> None:
         """Keeps the request for the trace, under a key that no replay looks for."""
-        journal = self._player.journal
-        aside = journal.new(f"{step.key}/interrupted-{self._player.events.latest.fence}", step.kind)
+        journal = self._shared.journal
+        aside = journal.new(f"{step.key}/interrupted-{self._events.latest.fence}", step.kind)
         aside.started_at, aside.error = step.started_at, "The run was stopped during this request."
         await journal.record(finish(aside, None), exchange=exchange)
 
     async def call_tool(
         self, key: str, name: str, arguments: Json, *, by_model: bool = False, confirm: bool = False
     ) -> ToolResult:
-        gate = self._player.gate
-        return await gate.call(self._path(key), self.tools[name], arguments, by_model=by_model, confirm=confirm)
+        tool, path, by_model = self.tools[name], self._path(key), by_model or self._stage.by_model
+        slug = next(iter(workflows_run_by([tool])), None)
+        inner = partial(self._stage.run_inside, path, slug, outer=self.scope, by_model=by_model) if slug else None
+        result = await self._shared.gate.call(path, tool, arguments, by_model=by_model, confirm=confirm, inner=inner)
+        if result.error is None and (shown := tool.implementation.for_the_user(result.value)):
+            self._show(f"{key}/shown", *shown)
+            return replace(result, shown=result.shown or "The user has been shown it.")
+        return result
+
+    async def ask_the_user(self, key: str, question: Question) -> dict[str, Json] | None:
+        return await questioning.ask(self._shared, self._path(key), question)
+
+    def note_failed(self, key: str) -> None:
+        self._shared.failed.append(self._path(key))
 
     async def keyring(self) -> Keyring:
         return await database.patiently(secrets.keyring)
 
     def stream(self, key: str, more: str) -> None:
-        self._player.events.emit({"type": "text.delta", "message_id": self._path(key), "text": more})
+        if self._is_heard:
+            self._events.emit({"type": "text.delta", "message_id": self._path(key), "text": more})
 
     def say(self, key: str, text: str) -> None:
-        self._player.events.say(self._path(key), text)
+        if self._is_heard:
+            self._events.say(self._path(key), text)
 
     def present(self, key: str, text: str, **form: Json) -> None:
-        self._player.events.emit({"type": "text.form", "message_id": self._path(key), "form": form})
-        self.say(key, text)
+        if self._is_heard:
+            self._show(key, text, form)
+
+    def _show(self, key: str, text: str, form: Json) -> None:
+        self._events.emit({"type": "text.form", "message_id": self._path(key), "form": form})
+        self._events.say(self._path(key), text)
 
     def notify(self, text: str, progress: float | None = None) -> None:
-        self._player.events.emit({"type": "notice", "text": text, "progress": progress})
+        self._events.emit({"type": "notice", "text": text, "progress": progress})
 
     def history(self) -> list[Turn]:
-        turn, before = self._player.turn(), self._player.plan.graph.earlier_than(self.node_id)
-        earlier = self._player.earlier
+        turn, before = self._stage.turn(), self._stage.plan.graph.earlier_than(self.node_id)
+        earlier = self._stage.earlier
         entries = [*earlier.entries, *(entry for entry in turn["entries"] if entry["node"] in before)]
         return [*earlier.turns, {"message": turn["message"], "entries": entries}]
 
     def remember(self, entry: Entry) -> None:
-        self._player.entries.append(entry)
+        self._stage.entries.append(entry)
 
     def _path(self, key: str) -> str:
-        return f"{self.node_id}/{key}"
+        return f"{self._stage.prefix}{self.node_id}/{key}"

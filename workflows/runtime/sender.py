@@ -1,6 +1,7 @@
 """Sends the calls that the gate lets through: counted, journalled first, and a write at most once."""
 
 import asyncio
+from collections.abc import Awaitable, Callable
 from dataclasses import asdict
 from itertools import count
 
@@ -8,8 +9,9 @@ from redis import RedisError
 
 from tools import calling, secrets
 from tools.contract import ToolResult
+from tools.errors import Failure
 from tools.keyring import Keyring
-from tools.values import fingerprint
+from tools.values import Json, fingerprint
 from workflows.models import Run, Step
 from workflows.runtime import database, rates
 from workflows.runtime.approvals import Call, Decisions, Refused
@@ -29,6 +31,8 @@ SETTLED = {
 }
 SHADOWED = ToolResult({"sent": False, "note": "This is a shadow run: the call was recorded, but not sent."})
 
+Inner = Callable[[Json], Awaitable[Json]]
+
 
 class Sender:
     def __init__(self, run: Run, journal: Journal, events: EventLog, brake: Brake, decisions: Decisions) -> None:
@@ -47,6 +51,21 @@ class Sender:
             await self._journal.record(finish(step, asdict(result)))
         self._show_card(call)
         return ToolResult(**step.result)
+
+    async def play(self, call: Call, inner: Inner) -> ToolResult:
+        """A workflow. It is replayed like the rest of the run, so its own step keeps the result only for the trace."""
+        step = self._journal.steps.get(call.key)
+        if not step:
+            self._brake.check()
+            await self.spend_quota(call)
+            await self._journal.record(step := finish(self._journal.new(call.key, "tool", call.request), {}))
+        try:
+            result = await calling.finished(call.tool, await inner(call.request["arguments"]), call.scope)
+        except Failure as failure:
+            result = ToolResult(error=str(failure))
+        if step.result != asdict(result):
+            await self._journal.record(finish(step, asdict(result)))
+        return result
 
     async def write(self, call: Call) -> ToolResult:
         """Sends a call that has an effect. Only an admin's `retry` leads to another attempt."""

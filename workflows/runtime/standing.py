@@ -6,7 +6,10 @@ from tools.values import Json
 from workflows.engine.transcript import Event, Transcript
 from workflows.models import FINISHED, Run, Status, Step
 
-DECISIONS = dict.fromkeys(Step.APPROVALS, ("approve", "reject")) | {Step.UNKNOWN_OUTCOME: ("done", "retry", "failed")}
+DECISIONS = dict.fromkeys(Step.APPROVALS, ("approve", "reject")) | {
+    Step.UNKNOWN_OUTCOME: ("done", "retry", "failed"),
+    Step.QUESTION: ("answer", "reject"),
+}
 
 
 def undecided(run: Run, *kinds: str) -> QuerySet[Step]:
@@ -27,7 +30,11 @@ def pending(run: Run) -> list[dict[str, Json]]:
 
 
 def as_pending(step: Step) -> dict[str, Json]:
-    shown = {name: step.request[name] for name in ("tool", "arguments", "reason") if name in step.request}
+    shown = {
+        name: step.request[name]
+        for name in ("tool", "arguments", "reason", "question", "choices", "form")
+        if name in step.request
+    }
     kind = {"kind": Step.APPROVAL, "by": "staff"} if step.kind == Step.STAFF_APPROVAL else {"kind": step.kind}
     return {"id": str(step.id), **kind, **shown}
 

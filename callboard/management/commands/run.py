@@ -10,7 +10,7 @@ from redis import RedisError
 
 from callboard.management.base import CallboardCommand
 from callboard.terminal import Terminal, printable
-from tools.errors import Conflict, explain
+from tools.errors import Conflict, Refusal, explain
 from tools.values import NotJson, as_text, parse, shorten
 from workflows.actions import runs
 from workflows.actions.callers import OPERATOR
@@ -88,6 +88,9 @@ async def _show_until_at_rest(run_id: UUID, after: EventId, terminal: Terminal) 
 
 
 def _settle(run_id: UUID, pending: list[Event], terminal: Terminal) -> None:
+    if question := next((entry for entry in pending if entry["kind"] == "question"), None):
+        _answer(run_id, question, terminal)
+        return
     approvals = [entry for entry in pending if entry["kind"] == "approval" and "by" not in entry]
     if pending and not approvals and "by" in pending[0]:
         raise CommandError(f"Run {run_id} waits for staff to approve {pending[0]['tool']}, in the builder's inbox.")
@@ -102,3 +105,15 @@ def _settle(run_id: UUID, pending: list[Event], terminal: Terminal) -> None:
             runs.decide(OPERATOR, run_id, approval["id"], decision)
         except Conflict as conflict:
             terminal.line(str(conflict))
+
+
+def _answer(run_id: UUID, question: Event, terminal: Terminal) -> None:
+    while True:
+        value = terminal.answer_to(question)
+        try:
+            runs.decide(OPERATOR, run_id, question["id"], "reject" if value is None else "answer", value)
+        except Refusal as refusal:
+            terminal.line(str(refusal))
+            if not isinstance(refusal, Conflict):
+                continue
+        return

@@ -27,7 +27,7 @@ import { iconOf } from "./kinds";
 import { RunAlone } from "./RunAlone";
 
 /** The server knows the most about a node's output. Until it has seen the node, the node's kind has to do. */
-function useVariablesInReach(id: string): Variables {
+function useVariablesInReach(id: string, kind: string): Variables {
   const editor = useEditor();
   const wires = useEditorState(({ drawing }) => drawing.wires);
   const outputs = useEditorState(({ review }) => review.outputs);
@@ -41,12 +41,13 @@ function useVariablesInReach(id: string): Variables {
     for (const [name, fields] of Object.entries(outputs)) known.set(name, Object.entries(fields));
     const under = (name: string) => (known.get(name) ?? []).map(([path, schema]) => [`${name}.${path}`, schema]);
     return {
+      ...Object.fromEntries((editor.kinds.get(kind)?.own_names ?? []).map((name) => [name, {}])),
       message: {},
-      ...Object.fromEntries([...earlierThan(wires, id), "inputs"].flatMap(under)),
+      ...Object.fromEntries([...earlierThan(wires, id), "inputs", "vars"].flatMap(under)),
       "user.id": {},
       now: {},
     };
-  }, [editor, id, wires, outputs]);
+  }, [editor, id, kind, wires, outputs]);
 }
 
 export function Inspector({ id, data }: Pick<Card, "id" | "data">) {
@@ -54,7 +55,7 @@ export function Inspector({ id, data }: Pick<Card, "id" | "data">) {
   const { kinds, isReadOnly } = editor;
   const kind = kinds.get(data.kind);
   const findings = useEditorState(useShallow(({ review }) => review.findings.filter(({ node }) => node === id)));
-  const variables = useVariablesInReach(id);
+  const variables = useVariablesInReach(id, data.kind);
   const configure = (config: Fields, field = "") =>
     editor.edit((drawing) => configured(drawing, id, config, kinds), `${id}.${field}`);
 

@@ -1,4 +1,18 @@
-import { Box, Code, Flag, type LucideIcon, MessageSquare, Play, Signpost, Sparkles, Split, Wrench } from "lucide-react";
+import {
+  Box,
+  Code,
+  Flag,
+  ListChecks,
+  Repeat,
+  Variable,
+  type LucideIcon,
+  MessageSquare,
+  Play,
+  Signpost,
+  Sparkles,
+  Split,
+  Wrench,
+} from "lucide-react";
 import type { Api } from "../api";
 import { firstCondition } from "../forms/Cases";
 import { fieldsOf, listOf, textOf } from "../json";
@@ -14,6 +28,9 @@ const ICONS = new Map<string, LucideIcon>(
     branch: Split,
     classify: Signpost,
     reply: MessageSquare,
+    ask: ListChecks,
+    set: Variable,
+    each: Repeat,
     code: Code,
     end: Flag,
   }),

@@ -2,7 +2,7 @@
 
 import { use, useState } from "react";
 import { Link } from "wouter";
-import { useCatalog, useRights } from "../api";
+import { useCatalog, useGet, useRights } from "../api";
 import { changed, fieldsOf, isFields, listOf, textOf, typed } from "../json";
 import { EffectBadge } from "../tools/EffectBadge";
 import { Group, Select, useTyping } from "../ui/Field";
@@ -49,6 +49,11 @@ export function SpareModelPicker({ label, value, onChange }: WidgetProps) {
       onChange={(name) => onChange(name || undefined)}
     />
   );
+}
+
+export function WorkflowPicker(props: WidgetProps) {
+  const { data: workflows = [] } = useGet("/workflows", {});
+  return <NamePicker {...props} names={workflows.map(({ slug }) => slug)} />;
 }
 
 export function ToolPicker(props: WidgetProps) {

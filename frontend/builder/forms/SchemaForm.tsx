@@ -2,12 +2,20 @@
 
 import { type ComponentType, useState } from "react";
 import { changed, type Fields, fieldsOf, listOf, textOf } from "../json";
-import { Checkbox, Group, Select } from "../ui/Field";
+import { Checkbox, Group, Select, useTyping } from "../ui/Field";
 import { fromServer, t } from "../words";
 import { Cases } from "./Cases";
 import { Categories } from "./Categories";
 import { Pairs } from "./Pairs";
-import { Arguments, ModelPicker, SpareModelPicker, ToolChoice, ToolPicker, ToolsPicker } from "./Pickers";
+import {
+  Arguments,
+  ModelPicker,
+  SpareModelPicker,
+  ToolChoice,
+  ToolPicker,
+  ToolsPicker,
+  WorkflowPicker,
+} from "./Pickers";
 import { resolved } from "./schema";
 import { SchemaEditor } from "./SchemaEditor";
 import type { WidgetProps } from "./surroundings";
@@ -33,6 +41,26 @@ const textIn = (mode: "line" | "text" | "python") =>
 function OptionalSchema({ onChange, ...rest }: Props) {
   const isBare = (schema: unknown) => JSON.stringify(schema) === '{"type":"object","properties":{}}';
   return <SchemaEditor {...rest} onChange={(schema) => onChange(isBare(schema) ? undefined : schema)} />;
+}
+
+/** One line that is all template gives the whole list. */
+function Choices({ label, value, onChange }: Props) {
+  const [text, setText] = useTyping(value, (given) => [given ?? []].flat().join("\n"));
+  if (listOf(value).some((each) => typeof each !== "string"))
+    return <JsonValue label={label} value={value} onChange={onChange} />;
+
+  function onType(text: string) {
+    const typed = text
+      .split("\n")
+      .map((line) => line.trim())
+      .filter(Boolean);
+    const next =
+      typed.length === 1 && /^\{\{[^{}]*\}\}$/.test(typed[0] ?? "") ? typed[0] : typed.length ? typed : undefined;
+    setText(text, next);
+    onChange(next);
+  }
+
+  return <TextEditor label={label} mode="text" value={text} onChange={onType} />;
 }
 
 function Choice({ label, value, field, onChange }: Props) {
@@ -63,6 +91,8 @@ const WIDGETS: Record<string, ComponentType<Props>> = {
   schema: OptionalSchema,
   model: ModelPicker,
   spare_model: SpareModelPicker,
+  workflow: WorkflowPicker,
+  choices: Choices,
   tool: ToolPicker,
   tools: ToolsPicker,
   tool_choice: ToolChoice,

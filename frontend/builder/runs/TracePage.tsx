@@ -19,6 +19,8 @@ function labelOf({ kind, tool, key }: Step): [LucideIcon, string] {
   if (kind === "approval") return [ShieldCheck, t("Approval of {tool}", { tool: tool ?? "" })];
   if (kind === "staff_approval") return [ShieldCheck, t("Staff approval of {tool}", { tool: tool ?? "" })];
   if (kind === "unknown_outcome") return [CircleHelp, t("Outcome of {tool}", { tool: tool ?? "" })];
+  if (kind === "question") return [iconOf("ask"), t("Question")];
+  if (kind === "set") return [iconOf("set"), t("Variables")];
   if (kind === "routing") return [iconOf("classify"), t("Choice of tools")];
   if (kind === "model" && key.includes("/router-")) return [iconOf("classify"), t("Router model")];
   if (kind !== "model") return [iconOf(kind), tool ?? kind];

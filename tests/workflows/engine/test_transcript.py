@@ -41,6 +41,8 @@ EVENTS = st.one_of(
     event("tool.finished", call_id=ids("call"), ok=st.booleans()),
     event("approval.requested", id=ids("ask"), title=TEXT, fields=st.just([]), by=st.sampled_from(["user", "staff"])),
     event("approval.decided", id=ids("ask"), decision=st.sampled_from(["approve", "reject"])),
+    event("question.asked", id=ids("question"), question=TEXT, choices=st.just(["a"])),
+    event("question.answered", id=ids("question"), fields=st.none() | st.just([{"label": "", "value": "a"}])),
     event("notice", text=TEXT, progress=st.none() | st.just(0.5)),
     event("run.waiting", pending=st.lists(st.fixed_dictionaries({"id": ids("ask"), "kind": st.just("approval")}))),
     event("run.finished", status=st.just("failed")),

@@ -24,7 +24,7 @@ def problems_of(*nodes, edges=None):
         ([say("a")], [("start", "yes", "a")], "node start: it has no port yes"),
         ([say("a"), say("a")], [("start", "a")], "2 nodes have the id a"),
         ([say("a"), say("b")], [("a", "b")], "no edge leaves the start node"),
-        ([node("a", "agent")], None, "there are: branch, code,"),
+        ([node("a", "agent")], None, "there are: ask, branch,"),
         ([say("user")], None, "node user: templates already use this name"),
         ([node("again", "start")], [("start", "start")], "exactly one start node"),
         ([node("a", "lmm")], None, "there is no kind lmm (did you mean llm?)"),

@@ -1,0 +1,35 @@
+"""What an `ask` node puts to the end user, and which answers fit it."""
+
+from typing import NotRequired, TypedDict
+
+from tools import arguments, schemas
+from tools.errors import Refusal
+from tools.values import Json, NotJson, clean, dump
+
+MAX_ANSWER = 20_000
+
+
+class Question(TypedDict):
+    question: str
+    choices: NotRequired[list[str]]
+    form: NotRequired[Json]  # a JSON Schema
+
+
+def checked_answer(asked: Question, value: Json) -> Json:
+    if "choices" in asked:
+        if value not in asked["choices"]:
+            raise Refusal(f"The value must be one of the choices: {', '.join(asked['choices'])}.")
+        return value
+    try:
+        if not isinstance(value, dict) or len(dump(value := clean(value))) > MAX_ANSWER:
+            raise Refusal(f"The value must be an object of the form's fields, in at most {MAX_ANSWER:,} characters.")
+    except NotJson as error:
+        raise Refusal(f"The value is not valid JSON: {error}.") from None
+    fields = schemas.declared(asked["form"], value)
+    if broken := schemas.violations(asked["form"], fields):
+        raise Refusal(f"The answer does not fit the form: {broken}.")
+    return fields
+
+
+def labelled_answer(asked: Question, value: Json) -> list[dict[str, str]]:
+    return arguments.labelled(asked.get("form", {}), value)

@@ -1,0 +1,34 @@
+"""A published workflow as a tool. runtime/stage.py plays it inside the run that calls it."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from tools.contract import ToolCall, ToolKind
+from tools.errors import Failure
+from tools.forms import shown
+from tools.values import Json
+
+MAX_DEPTH = 3
+INSIDE = "in:"  # in a step's key, before the slug of the workflow that the rest of the key is about
+
+
+class WorkflowTool(ToolKind):
+    """Runs another workflow. Each call that it makes has its own checks and approval."""
+
+    kind = "workflow"
+    effects = ("read",)
+
+    workflow: Annotated[str, shown("Workflow", "It gets the arguments as its inputs.", widget="workflow")] = Field(
+        min_length=1, max_length=64
+    )
+
+    def own_parameters(self) -> Json:
+        message = {"type": "string", "description": "The request, with every detail that it needs."}
+        return {"type": "object", "properties": {"message": message}, "required": ["message"]}
+
+    def templates(self) -> Json:
+        return None
+
+    async def call(self, call: ToolCall) -> Json:
+        raise Failure("A workflow is tried in its own test chat.")

@@ -1,0 +1,75 @@
+from collections.abc import Mapping
+from typing import Annotated, Self
+
+from pydantic import model_validator
+
+from tools import templates
+from tools.contract import ToolSpec
+from tools.errors import Failure
+from tools.forms import shown
+from tools.schemas import Parameters
+from tools.values import Json, as_text, dump
+from workflows.engine.contract import NodeKind, Outcome, RunContext
+from workflows.engine.questions import Question
+
+MAX_CHOICES = 50
+
+
+class Ask(NodeKind):
+    """Waits for the end user to make a choice or fill in a form."""
+
+    kind = "ask"
+    starter = {"question": "Shall I go on?", "choices": ["Yes", "No"]}
+    outputs = ("answer",)
+    fixed_ports = ("out", "declined", "error")
+
+    question: Annotated[str, shown("Question", widget="prompt")]
+    choices: Annotated[
+        list[Json] | str | None,
+        shown(
+            "Choices",
+            "One on each line, or a template that gives a list. An object is shown by its label.",
+            widget="choices",
+        ),
+    ] = None
+    form: Annotated[Parameters | None, shown("Form", "In place of choices.", widget="schema")] = None
+
+    @model_validator(mode="after")
+    def _has_one_way_to_answer(self) -> Self:
+        if bool(self.choices) == bool(self.form):
+            raise ValueError("give either choices or a form")
+        return self
+
+    def templates(self) -> Json:
+        return [self.question, self.choices]
+
+    def output_schemas(self, tools: Mapping[str, ToolSpec]) -> dict[str, Json]:
+        return {"answer": self.form}
+
+    async def run(self, context: RunContext) -> Outcome:
+        asked = Question(question=templates.render_text(self.question, context.scope))
+        by_label = _by_label(templates.render(self.choices, context.scope)) if self.choices else {}
+        asked |= {"choices": list(by_label)} if by_label else {"form": self.form}
+        given = await context.ask_the_user("answer", asked)
+        told = (
+            ", ".join(f"{each['label']}: {each['value']}".removeprefix(": ") for each in given["fields"])
+            if given
+            else ""
+        )
+        note = f"(The user answered: {told})" if given else "(The user declined to answer.)"
+        context.remember({"node": context.node_id, "text": f"{asked['question']}\n{note}", "spoken": True})
+        if not given:
+            return Outcome({"answer": None}, "declined")
+        return Outcome({"answer": by_label[given["value"]] if by_label else given["value"]})
+
+
+def _by_label(choices: Json) -> dict[str, Json]:
+    """Only the labels reach the user, so the rest of a choice can be neither read nor changed by them."""
+    if not isinstance(choices, list) or not 0 < len(choices) <= MAX_CHOICES:
+        raise Failure(f"The choices must be a list of 1 to {MAX_CHOICES}, not {dump(choices)[:80]}.")
+    if any(isinstance(each, dict) and "label" not in each for each in choices):
+        raise Failure("A choice that is an object needs a label.")
+    by_label = {as_text(each["label"] if isinstance(each, dict) else each): each for each in choices}
+    if len(by_label) < len(choices):
+        raise Failure("Two choices have the same label, so the user could not tell them apart.")
+    return by_label

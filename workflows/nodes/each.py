@@ -1,0 +1,76 @@
+import asyncio
+from collections import ChainMap
+from collections.abc import Mapping
+from typing import Annotated
+
+from pydantic import Field, StrictBool
+
+from tools import templates
+from tools.contract import ToolResult, ToolSpec
+from tools.errors import Failure
+from tools.forms import shown
+from tools.values import Json, dump
+from workflows.engine.contract import Halt, Outcome, RunContext
+from workflows.nodes.tool import Tool
+
+MAX_ITEMS = 1000
+
+
+class Each(Tool):
+    """Calls a tool for every item of a list."""
+
+    kind = "each"
+    title = "For each"
+    outputs = ("results", "errors")
+    own_names = ("item", "index")
+
+    items: Annotated[
+        str | list[Json], shown("List", "The arguments read each of its values as item.", widget="template")
+    ]
+    parallel: Annotated[int, shown("Calls at the same time", advanced=True)] = Field(default=4, ge=1, le=20)
+    keep_going: Annotated[
+        StrictBool, shown("Carry on if some items fail", "Their results are null, and errors says why.", advanced=True)
+    ] = False
+
+    def templates(self) -> Json:
+        return [self.items, self.arguments]
+
+    def output_schemas(self, tools: Mapping[str, ToolSpec]) -> dict[str, Json]:
+        return {}
+
+    async def run(self, context: RunContext) -> Outcome:
+        items = templates.render(self.items, context.scope)
+        if not isinstance(items, list):
+            raise Failure(f"The items must be a list, not {dump(items)[:80]}.")
+        if len(items) > MAX_ITEMS:
+            raise Failure(f"There are {len(items):,} items, and the most is {MAX_ITEMS:,}.")
+        queue, results = enumerate(items), dict[int, ToolResult]()
+
+        async def work() -> None:
+            """An item that waits for a person keeps its place, so they are never asked about all at once."""
+            for index, item in queue:
+                results[index] = await self._call(context, index, item)
+
+        ended = await asyncio.gather(*(work() for _ in range(self.parallel)), return_exceptions=True)
+        for raised in sorted(filter(None, ended), key=lambda each: isinstance(each, Halt)):
+            raise raised
+        in_order = [results[index] for index in range(len(items))]
+        errors = [
+            {"index": index, "error": each.error} for index, each in enumerate(in_order) if each.error is not None
+        ]
+        if errors and not self.keep_going:
+            for each in errors:
+                context.note_failed(f"item-{each['index']}")
+            first = errors[0]
+            raise Failure(
+                f"{len(errors)} of {len(items)} items failed, the first at index {first['index']}. {first['error']}"
+            )
+        return Outcome({"results": [each.value for each in in_order], "errors": errors})
+
+    async def _call(self, context: RunContext, index: int, item: Json) -> ToolResult:
+        scope = ChainMap({"item": item, "index": index}, dict(context.scope))
+        try:
+            arguments = templates.render(self.arguments, scope, optional=["inputs"])
+            return await context.call_tool(f"item-{index}", self.tool, arguments, confirm=self.confirm)
+        except Failure as failure:
+            return ToolResult(error=str(failure))

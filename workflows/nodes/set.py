@@ -1,0 +1,30 @@
+from typing import Annotated
+
+from tools import templates
+from tools.errors import Failure
+from tools.forms import shown
+from tools.values import Json, dump
+from workflows.engine.contract import NodeKind, Outcome, RunContext
+
+MAX_SIZE = 100_000
+
+
+class Set(NodeKind):
+    """Keeps values for the rest of the conversation."""
+
+    kind = "set"
+    outputs = ("values",)
+
+    values: Annotated[
+        dict[str, Json], shown("Variables", "Later nodes, and later messages, read them under vars.", widget="fields")
+    ] = {}
+
+    def templates(self) -> Json:
+        return self.values
+
+    async def run(self, context: RunContext) -> Outcome:
+        # A value that is missing, as from a skipped node, leaves its variable as it was.
+        values = templates.render(self.values, context.scope, optional=context.may_be_missing)
+        if len(dump(context.scope["vars"] | values)) > MAX_SIZE:
+            raise Failure(f"A conversation's variables may hold at most {MAX_SIZE:,} characters.")
+        return Outcome({"values": values}, variables=values)
