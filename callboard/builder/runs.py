@@ -25,7 +25,7 @@ class StepRow:
     id: UUID
     key: str
     kind: str
-    tool: str | None
+    tool: str | None  # or the model
     error: str | None
     started_at: datetime
     seconds: float | None
@@ -127,7 +127,7 @@ def _node_rows(run: Run) -> list[NodeRow]:
 
 
 def _step_row(step: Step) -> StepRow:
-    tool = (step.request or {}).get("tool")
+    tool = (step.result or {}).get("model") if step.kind == "model" else (step.request or {}).get("tool")
     return StepRow(
         step.id,
         step.key,

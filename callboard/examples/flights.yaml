@@ -61,21 +61,32 @@ workflows:
               from: {enum: [unknown, Berlin, London, Madrid, Paris]}
               to: {enum: [unknown, Berlin, London, Madrid, Paris]}
             required: [from, to]
-      # A city counts only if the traveller wrote it. One that is left out keeps its value from an earlier message.
+      - id: route
+        kind: code
+        config:
+          arguments: {read: "{{ read.data }}", message: "{{ message }}", known: "{{ vars }}"}
+          code: |
+            def main(read, message, known):
+                # A city counts only if the traveller wrote it.
+                named = [city for city in (read["from"], read["to"]) if city != "unknown" and city.lower() in message.lower()]
+                if len(set(named)) == 2:
+                    return {"origin": named[0], "destination": named[1]}
+                if named and known.get("destination") not in (None, named[0]):
+                    return {"origin": named[0], "destination": known["destination"]}
+                return {"origin": None, "destination": named[0] if named else known.get("destination")}
+      # The next message is a new run, and finds these under vars.
       - id: remember
         kind: set
         config:
-          values:
-            origin: "{{ read.data['from'] if read.data['from'] | lower in message | lower and read.data['from'] != read.data.to }}"
-            destination: "{{ read.data.to if read.data.to | lower in message | lower }}"
+          values: {origin: "{{ route.result.origin }}", destination: "{{ route.result.destination }}"}
       - id: complete
         kind: branch
         config:
           cases:
             - {port: no_destination, all: [{left: "{{ vars.destination }}", op: empty}]}
             - {port: no_origin, all: [{left: "{{ vars.origin }}", op: empty}]}
-      - {id: where_to, kind: reply, config: {text: "Where to? Write it as in “to Paris”."}}
-      - {id: where_from, kind: reply, config: {text: "To {{ vars.destination }}, then. From where? Write it as in “from Berlin to {{ vars.destination }}”."}}
+      - {id: where_to, kind: reply, config: {text: "Where would you like to fly to?"}}
+      - {id: where_from, kind: reply, config: {text: "To {{ vars.destination }}, then. Where from?"}}
       - id: search
         kind: tool
         config: {tool: search_flights, arguments: {origin: "{{ vars.origin }}", destination: "{{ vars.destination }}"}}
@@ -99,7 +110,8 @@ workflows:
       - {id: not_booked, kind: reply, config: {text: Nothing was booked or charged.}}
     edges:
       - {from: start, to: read}
-      - {from: read, to: remember}
+      - {from: read, to: route}
+      - {from: route, to: remember}
       - {from: remember, to: complete}
       - {from: complete, port: no_destination, to: where_to}
       - {from: complete, port: no_origin, to: where_from}

@@ -31,10 +31,9 @@ workflows:
     name: Restaurant booking
     public: true
     greeting: I can book you a table for up to 8, at 12:00, 13:00, 18:00, 19:00 or 20:00.
-    suggestions:
-      - Book a table for 4 tomorrow at 19:00.
-      - Book a table for 4 yesterday at 19:00.
-      - Book a table for 30 tomorrow at 19:00.
+    suggestions:  # with dates written out, as the small local model cannot work them out
+      - Book a table for 4 on 2030-02-14 at 19:00.
+      - Book a table for 4 on 2020-02-14 at 19:00.
     nodes:
       - {id: start, kind: start}
       - id: host
@@ -42,7 +41,7 @@ workflows:
         config:
           model: examples
           temperature: 0
-          system: You book tables at a restaurant. If a booking is refused, tell the guest why.
+          system: You book tables at a restaurant. Tell the guest the result.
           tools: [book_table]
     edges:
       - {from: start, to: host}

@@ -58,6 +58,9 @@ def test_axe_finds_nothing(open_page, staff, admin, backend, locale, theme):
     nodes += [
         node("route", "branch", cases=[case]),
         node("sort", "classify", model="scripted", categories=[{"port": "sales"}]),
+        node("which", "ask", question="Which?", choices=["A", "B"]),
+        node("all", "each", tool="refund", items="{{ inputs.orders }}"),
+        node("keep", "set", values={"a": 1}),
         node("sum", "code", code="def main(): 1"),
         node("pay", "tool", tool="refund"),
     ]

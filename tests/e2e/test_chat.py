@@ -142,3 +142,18 @@ def test_a_question_has_choices_and_a_structured_answer_has_fields(page, admin, 
     expect(page.locator(".answer :is(dt, dd)")).to_have_text(["Days to go", "2"])
     expect(page.get_by_role("button", name="X7")).to_be_disabled()
     assert (backend.histories[1][-1]["content"], accessibility_faults(page)) == ("Y8", [])
+
+
+@pytest.mark.parametrize(("kind", "marks"), [("bar", "rect"), ("line", "circle"), ("pie", "circle")])
+def test_a_chart_loads_its_code_only_when_shown_and_has_its_figures(page, admin, backend, kind, marks):
+    series = [{"name": "Revenue", "values": [1200.5, 800, 300]}]
+    chart = {"type": kind, "title": "Sales", "labels": ["<b>North</b>", "South", "华东"], "series": series}
+    backend.script, scripts = [calls(("draw", chart)), says("There.")], []
+    page.on("request", lambda request: request.resource_type == "script" and scripts.append(request.url))
+    page.goto(f"/chat/{admin.publish(assistant(backend, {'name': 'draw', 'kind': 'chart'}, public=True))}")
+    before = len(scripts)
+    send(page)
+    expect(page.get_by_role("img", name="Chart: Sales").locator(marks)).to_have_count(3)
+    page.get_by_text("Figures").click()
+    expect(page.get_by_role("row").nth(1).locator("th, td")).to_have_text(["<b>North</b>", "1,200.5"])
+    assert (len(scripts) - before, accessibility_faults(page)) == (1, [])

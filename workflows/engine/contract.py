@@ -26,6 +26,7 @@ class Halt(Exception):
 class Outcome:
     output: Json = None  # what later nodes see under this node's id
     port: str = "out"
+    is_final: bool = False  # its edges stay undecided, so no later node runs, not even a join
     variables: dict[str, Json] | None = None  # to keep for the conversation
 
 

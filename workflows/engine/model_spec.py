@@ -19,6 +19,7 @@ class ModelSpec(Definition):
     local: StrictBool = False  # the small model that Callboard runs itself
     protocol: Protocol = "chat"
     effort: str | None = Field(default=None, min_length=1, max_length=32)  # of reasoning, in the provider's own word
+    begins_thinking: StrictBool = False  # its chat template has already opened a <think> tag
     max_tokens: int | None = Field(default=None, gt=0, le=10**7)  # in one reply
     context_tokens: int | None = Field(default=None, ge=1000, le=10**8)
     timeout: float = Field(default=120, gt=0, le=600)  # the longest silence, in seconds

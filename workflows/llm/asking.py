@@ -46,21 +46,22 @@ class Asker:
         raise Failure(" ".join(reasons))
 
     async def _ask(self, keys: Iterator[str], model: ModelSpec, prompt: Prompt, *, speak: bool) -> Answer:
-        learnt, limit = habits.of(model.base_url, model.model), window.limit_for(model, prompt)
+        known, tried, limit = habits.of(model.base_url, model.model), set[str](), window.limit_for(model, prompt)
         retries, wait, feedback = 0, 0.0, ""
         lessons = Entry(node=self._context.node_id, text="", spoken=speak)
         for _ in range(MAX_ATTEMPTS):
             fitted = window.fitted(prompt.followed_by(feedback) if feedback else prompt, limit)
             if lessons.get("forgets"):
                 fitted = replace(fitted, current=[*fitted.current, lessons])
-            attempt = Attempt(self._context, next(keys), model, fitted, frozenset(learnt), wait, speak)
+            attempt = Attempt(self._context, next(keys), model, fitted, frozenset(known | tried), wait, speak)
             result = await self._context.step(attempt.key, "model", attempt.make, attempt.exchange)
             reply: Reply | None = result.get("reply")
             self._context.say(attempt.key, reply["text"] if reply and speak else "")
             if reply:
+                known |= tried  # only what has worked, so that a misread error harms no other conversation
                 return Answer(reply, _with_reply(lessons, reply))
             fault, wait = result["fault"], 0
-            learnt |= {fault["habit"]} - {""}
+            tried |= {fault["habit"]} - {""}
             feedback, remedy = fault["feedback"] or feedback, fault["remedy"]
             if remedy == "shorten":
                 limit = int(SHORTEN_TO * window.size_of(fitted))

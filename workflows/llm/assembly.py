@@ -18,7 +18,17 @@ MAX_ID = 40  # OpenAI refuses a longer one when it comes back
 MAX_CALLS = 500  # the loop runs far fewer, and answers the rest
 
 _SIGN_OFF = re.compile(r"(?<=})(\s+done\.?|\s*</\w+>|\s*<\|\w+\|>)\s*\Z", re.IGNORECASE)
-_CALL_PROPERLY = "Your last reply wrote a tool call in a form that cannot be run. Make the call in the proper way."
+_LONE_CLOSE = re.compile(r"(?<=[^ ])</think>|</think>\n")
+_NAMED_ID = re.compile(r"functions\.[\w-]{1,64}:\d{1,4}")  # Kimi's, which it needs back however long it is
+_ENDINGS = {
+    **dict.fromkeys(("stop", "tool_calls", "function_call", "tool_use", "end_turn", "eos", "eos_token"), "stop"),
+    **dict.fromkeys(("length", "model_length", "max_tokens"), "length"),
+    **dict.fromkeys(("content_filter", "sensitive", "safety", "recitation"), "content_filter"),
+    **dict.fromkeys(("error", "abort", "network_error", "insufficient_system_resource"), "error"),
+}
+_CALL_PROPERLY = (
+    "Your last reply wrote a tool call in a form that cannot be run. Make it properly, or answer without it."
+)
 
 
 @dataclass
@@ -72,13 +82,15 @@ class Assembler:
     ) -> None:
         call_id, name = str(call_id or ""), str(name or "")
         draft = self._by_id.get((index, call_id)) or self._by_index.get(index)
+        if not draft and not name and self._drafts:  # a server may drop or change the index midway
+            draft = self._by_id.get(("any", call_id)) or (self._drafts[-1] if index is None and not call_id else None)
         if not draft or (name and draft.is_followed_by(call_id, name, self._offered)):
             draft = _Draft(call_id)
             self._drafts.append(draft)
             if len(self._drafts) > MAX_CALLS:
                 raise ModelFault(f"it made more than {MAX_CALLS} calls in one reply.", "none")
         if call_id:
-            self._by_id[index, call_id] = draft
+            self._by_id[index, call_id] = self._by_id["any", call_id] = draft
         self._by_index[index] = draft
         draft.id = draft.id or call_id
         if name:
@@ -92,10 +104,11 @@ class Assembler:
         self.usage = clean({"prompt_tokens": read, "completion_tokens": written, "cached_tokens": cached})
 
     def end(self, finish_reason: str) -> None:
-        """Takes the reason in the words of Chat Completions."""
-        self._finish_reason, self.ended = str(finish_reason), True
+        self._finish_reason, self.ended = _ENDINGS.get(str(finish_reason).lower(), "unknown"), True
 
-    def reply(self, source: str) -> Reply:
+    def reply(self, source: str, max_tokens: int | None) -> Reply:
+        if max_tokens and isinstance(self.usage, dict) and self.usage.get("completion_tokens") == max_tokens:
+            self._finish_reason = "length"  # whatever a router has called it
         if not self.ended:
             raise ModelFault("its reply broke off before the end.")
         if self._finish_reason == "error":
@@ -126,22 +139,23 @@ class Assembler:
             raise ModelFault(message, feedback=_CALL_PROPERLY)
         self.text.show_the_withheld()
         said = self.text.finish()[0]
-        thought, closed, answer = said.partition("</think>\n")  # some chat templates open the tag themselves
-        if closed and "<think>" not in thought and not self.text.reasoning:
-            self._reasoning.append(thought)
-            return answer.strip()
+        if not self.text.reasoning and (closed := _LONE_CLOSE.search(said)):  # the chat template opened the tag
+            thought = said[: closed.start()]
+            if "<think>" not in thought and thought.count("`") % 2 == 0:
+                self._reasoning.append(thought)
+                return said[closed.end() :].strip()
         return said
 
     def _calls(self) -> list[Call]:
         calls: list[Call] = []
         taken = {""}
         for draft in self._drafts:
-            usable = draft.id not in taken and len(draft.id) <= MAX_ID
+            usable = draft.id not in taken and (len(draft.id) <= MAX_ID or _NAMED_ID.fullmatch(draft.id))
             call_id = clean_text(draft.id) if usable else secrets.token_hex(5)[:9]  # Mistral wants nine characters
             taken.add(call_id)
             call: Call = {"id": call_id, "name": self._name(draft), "arguments": {}}
             try:
-                call["arguments"] = _arguments(draft.fragments, was_cut=self._finish_reason == "length")
+                call["arguments"] = _arguments(draft.fragments, was_cut=self._finish_reason != "stop")
             except NotJson as error:
                 call["unreadable"] = f"Its arguments are cut off or not valid JSON: {error}."
             if draft.provider_state:
@@ -161,11 +175,13 @@ def _arguments(fragments: list[str], *, was_cut: bool) -> Json:
     joined = "".join(fragments)
     if not joined.strip():
         if was_cut:
-            raise NotJson("the reply reached its length limit")
+            raise NotJson("the reply ended before they began")
         return {}
     try:
         value = parse(written_calls.unfenced(_SIGN_OFF.sub("", joined)))
     except NotJson:
+        if fragments[0] == "{}" and fragments[1] != "{}":  # an opener's stand-in
+            return _arguments(fragments[1:], was_cut=True)
         half = len(joined) // 2
         if not _ends_with_the_whole(fragments) and not (joined[0] == "{" and joined[:half] == joined[half:]):
             raise

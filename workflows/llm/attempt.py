@@ -70,9 +70,13 @@ class Attempt:
         cannot_be_forced = protocol == "text" or self.learnt & {habits.TOLD_TO_CALL, habits.no("tool_choice")}
         if prompt.must_call and (cannot_be_forced or self.model.local):
             prompt = prompt.followed_by(f"Do not answer yet. First call the tool {' or '.join(prompt.offered)}.")
+        if prompt.is_closing and habits.KEEPS_TOOLS in self.learnt:
+            prompt = replace(prompt, is_closing=False, tool_choice="none")
         if protocol != "chat":
             self.exchange.as_chat = Chat(endpoint, prompt).request()
         adapter = ADAPTERS[protocol](endpoint, prompt, self.learnt, self._on_text)
+        if self.model.begins_thinking:
+            adapter.assembler.text.add("<think>")
         reply = await streaming.stream(adapter, self.model, self.exchange)
         if prompt.must_call and not reply["calls"]:
             message = f"it called no tool, though tool_choice is {prompt.tool_choice}."

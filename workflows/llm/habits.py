@@ -12,6 +12,8 @@ NO_NULL_CONTENT = "empty text beside calls"
 NEWER_LIMIT = "max_completion_tokens for max_tokens"
 NO_SYSTEM = "the instructions as a user's message"
 PLAIN_SCHEMAS = "simplified schemas"
+KEEPS_TOOLS = "the tools even when none may be called"
+SMALLER_LIMIT = "a smaller max_tokens"
 TOLD_TO_CALL = "a forced call asked for in words"
 
 
@@ -24,6 +26,11 @@ _OPTIONAL_FIELDS = (
     *("stream_options", "temperature", "tool_choice", "reasoning_effort", "max_output_tokens", "cache_control"),
     *("reasoning_content", "reasoning_details", "extra_content", "thinking", "effort", "reasoning", "include"),
 )
+_IS_REFUSED = (
+    "(unsupported|not support|unknown|unrecognized|unexpected|extra|forbidden|not (permitted|allowed)"
+    '|invalid (value|param)|only .{0,20}(allowed|supported)|deprecated|removed|不支持|"param":")'
+)
+_ABOUT_A_TOOL = r"function_declarations|function\.parameters|tools.{1,16}(parameters|input_schema)|schema for function"
 _ABOUT_FORMAT = r"response_format|json_schema|output_config\.format|text\.format|structured output"
 
 # The habit, what a refusal says, and what the request must hold. The first row that fits wins.
@@ -46,9 +53,15 @@ _SIGNS = [
         r"system (role|message|prompt|instruction)s? (is |are )?not (supported|enabled)|developer instruction",
         '"system"',
     ),
+    (KEEPS_TOOLS, r"toolConfig|tools.{0,40}must be (defined|specified)|without .?tools", '"assistant"'),
+    (SMALLER_LIMIT, r"max_tokens.{0,40}(>|less than|maximum|range)", '"max_tokens":'),
+    (PLAIN_SCHEMAS, _ABOUT_A_TOOL, '"tools":'),
     (no("response_format"), _ABOUT_FORMAT, '"type":"json_schema"'),
-    *((no(name), rf"\b{name}\b", f'"{name}":') for name in _OPTIONAL_FIELDS),
-    (PLAIN_SCHEMAS, r"schema|function_declarations|function\.parameters|tools.{1,9}parameters|grammar", '"tools":'),
+    *(
+        (no(name), rf"{_IS_REFUSED}.{{0,80}}\b{name}\b|\b{name}\b.{{0,80}}{_IS_REFUSED}", f'"{name}":')
+        for name in _OPTIONAL_FIELDS
+    ),
+    (PLAIN_SCHEMAS, r"schema|grammar", '"tools":'),
     (no("response_format"), r"schema|grammar", '"type":"json_schema"'),
     (NO_NULL_CONTENT, r"content.{0,80}(null|none|string|required|missing)", '"content":null'),
 ]
@@ -62,5 +75,6 @@ def of(base_url: str, model: str) -> set[str]:
 
 
 def suggested_by(refusal: str, request: str, learnt: Collection[str]) -> str | None:
+    refusal = re.sub(r"https?://\S+", "", refusal)
     fitting = (habit for habit, sign, held in _SIGNS if held in request and re.search(sign, refusal, re.IGNORECASE))
     return next((habit for habit in fitting if habit not in learnt), None)

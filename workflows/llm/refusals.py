@@ -13,6 +13,11 @@ from workflows.llm.prompt import ModelFault, Remedy
 # What the error says, the cause in plain words, and the remedy. The first row that fits wins.
 _KINDS: list[tuple[str, str, Remedy]] = [
     (
+        r"tool_use_failed|MALFORMED_FUNCTION_CALL|error parsing tool call|failed to parse (tool call|input)",
+        "the provider could not read its tool call",
+        "retry",
+    ),
+    (
         r'^402|insufficient.(quota|balance|credit)|billing_error|credit balance is too low|"code": ?"?(1113|1308)\b',
         "the account's balance or allowance is used up",
         "none",
@@ -21,25 +26,33 @@ _KINDS: list[tuple[str, str, Remedy]] = [
     (
         r"^413|context.(length|window|size)|(prompt|input) is too long|maximum (prompt|input|model) length"
         r"|maximum number of tokens|token limit|too many (input )?tokens|range of input length|exceeds max length"
-        r"|reduce the length",
+        r"|reduce the length|exceed context limit|max_new_tokens.{0,9}must be|超长|超过.{0,9}长度",
         "the conversation is too long for it",
         "shorten",
     ),
-    (r"tool_use_failed|MALFORMED_FUNCTION_CALL", "the provider could not read its tool call", "retry"),
     (
         r"signature.{0,9} in .?thinking|thinking.{0,40}cannot be modified|encrypted.content.{0,80}(verif|decrypt)"
         r"|invalid_encrypted_content|Item with id .rs_",
         "the provider no longer accepts its earlier reasoning",
         "forget",
     ),
-    (r"does not support tools|tool.{0,40}requires --", "it has no support for tools: choose the text protocol", "none"),
+    (
+        r"does not support tools|support tool use|tool.{0,40}requires --",
+        "it has no support for tools: choose the text protocol",
+        "none",
+    ),
+    (
+        r"^4.*(moderation|content.(policy|filter)|usage polic)",
+        "the provider's content filter refused the request",
+        "none",
+    ),
     (r"^(401|403)", "the provider refused the API key", "none"),
     (r"^404", "the provider has no such model or address", "none"),
     (r"^5", "the provider has a fault", "retry"),
     (r"", "the provider refused the request", "none"),
 ]
 _STATUS_OF_TYPE = {"invalid_request_error": 400, "authentication_error": 401, "rate_limit_error": 429}
-_MAY_ADAPT = (400, 404, 422, 500)  # llama.cpp answers 500 for what a chat template refuses
+_MAY_ADAPT = r"^(400|404|422)|^500.*(template|jinja|grammar|role|schema)"  # llama.cpp answers 500 for those
 
 
 def classify(
@@ -58,7 +71,11 @@ def classify(
     _, cause, remedy = next(kind for kind in _KINDS if re.search(kind[0], said, re.IGNORECASE))
     detail = f"(HTTP {status}: {as_text(error.get('message') or text)}){_tool_named_in(said, request)}"
     is_unexplained = cause in [kind[1] for kind in _KINDS[-3:]]
-    if is_unexplained and status in _MAY_ADAPT and (habit := habits.suggested_by(said, dump(request), learnt)):
+    if (
+        is_unexplained
+        and re.search(_MAY_ADAPT, said, re.IGNORECASE)
+        and (habit := habits.suggested_by(said, dump(request), learnt))
+    ):
         return ModelFault(f"the provider refused the request {detail}", "adapt", habit=habit)
     slipped = "Your last tool call was malformed, and was not run. Make it again with valid JSON arguments."
     feedback = slipped if "could not read" in cause else ""

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from tools.values import clean_text
 from workflows.llm.written_calls import MARKERS, OPENINGS
 
-_OPEN, _CLOSE = "<think>", "</think>"
+_TAGS = {"<think>": "</think>", "<thought>": "</thought>", "<thinking>": "</thinking>"}
 _MARKER = re.compile("|".join(map(re.escape, MARKERS)))
 _HALF_A_MARKER = re.compile(f"({'|'.join({re.escape(each[:n]) for each in MARKERS for n in range(1, len(each))})})\\Z")
 _LONGEST_MARKER = max(map(len, MARKERS))
@@ -17,15 +17,25 @@ class VisibleText:
         self._on_text, self._may_call = on_text, may_call
         self._shown: list[str] = []
         self._held = ""
-        self._thinking = False
+        self._blanks: list[str] = []
+        self._close = ""  # the tag that ends the reasoning, while that is under way
         self._thoughts: list[str] = []
         self._withheld: list[str] = []
 
     @property
     def reasoning(self) -> str:
-        return clean_text("".join(self._thoughts) + (self._held if self._thinking else "")).strip()
+        return clean_text("".join(self._thoughts) + (self._held if self._close else "")).strip()
+
+    @property
+    def gap(self) -> str:
+        """Once finished, the space between what was said and what was withheld."""
+        return self._held
 
     def add(self, piece: str) -> None:
+        self._blanks.append(piece)
+        if piece.isspace():  # a model can get stuck writing it, and it must not be scanned again each time
+            return
+        piece, self._blanks = "".join(self._blanks), []
         if self._withheld:
             self._withheld.append(piece)
             return
@@ -47,7 +57,7 @@ class VisibleText:
 
     def finish(self) -> tuple[str, str]:
         """What was said, and what was withheld after it."""
-        if not self._thinking:
+        if not self._close:
             self._show(self._held.rstrip())
         return "".join(self._shown), clean_text("".join(self._withheld)).rstrip()
 
@@ -63,18 +73,19 @@ class VisibleText:
 
     def _is_past_the_reasoning(self) -> bool:
         while True:
-            if self._thinking:
-                thought, closed, after = self._held.partition(_CLOSE)
+            if self._close:
+                thought, closed, after = self._held.partition(self._close)
                 if not closed:
-                    self._thoughts.append(thought[: -len(_CLOSE)])
-                    self._held = thought[-len(_CLOSE) :]
+                    self._thoughts.append(thought[: -len(self._close)])
+                    self._held = thought[-len(self._close) :]
                     return False
                 self._thoughts.append(thought)
-                self._held, self._thinking = after, False
+                self._held, self._close = after, ""
             self._held = self._held.lstrip()
-            if not self._held.startswith(_OPEN):
-                return not _OPEN.startswith(self._held)
-            self._held, self._thinking = self._held.removeprefix(_OPEN), True
+            opened = next(filter(self._held.startswith, _TAGS), None)
+            if not opened:
+                return not any(tag.startswith(self._held) for tag in _TAGS)
+            self._held, self._close = self._held.removeprefix(opened), _TAGS[opened]
 
     def _show(self, ready: str) -> None:
         if ready:

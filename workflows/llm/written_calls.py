@@ -15,8 +15,10 @@ MARKERS = (
     "<｜DSML｜",
     "<｜tool▁call",
     "<|python_tag|>",
+    "<|tool_call",
+    "<minimax:tool_call>",
 )
-OPENINGS = ("{", '[{"', "```json", "```\n{")  # of a reply that may be a call and nothing else
+OPENINGS = ("{", '[{"', "[\n", "```json", "```\n{")  # of a reply that may be a call and nothing else
 
 _FENCED = re.compile(r"```\w*\n(.*)```", re.DOTALL)
 _BLOCK = re.compile(r"\s*<tool_call>(.*?)(?:</tool_call>|(?=<tool_call>)|\Z)", re.DOTALL)
@@ -35,10 +37,10 @@ def is_one(withheld: str, tools: Collection[str]) -> bool:
 
 
 def read(said: str, withheld: str, tools: Collection[str]) -> Iterator[tuple[str, str]]:
-    """Each name, with its arguments as text. A call that is quoted as code is no call."""
+    """Each name, with its arguments as text. One that is quoted, or only thought about, is no call."""
     if not withheld.startswith(MARKERS):
         yield from _whole(withheld, tools)
-    elif said.count("`") % 2 == 0:
+    elif said.count("`") % 2 == 0 and not said.rpartition("\n")[2].strip() and "</think>" not in withheld:
         at = 0
         while block := _BLOCK.match(withheld, at):  # what follows is the model imagining a result
             at, text = block.end(), block[1]

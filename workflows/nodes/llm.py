@@ -26,7 +26,6 @@ REASON_FIRST = (
     "reply. The user does not see that part."
 )
 
-ASKED = "asked"  # a port that no edge can leave: nothing should follow on a question that is not answered yet
 
 Words = Annotated[str, BeforeValidator(lambda given: ", ".join(map(str, given)) if isinstance(given, list) else given)]
 
@@ -134,7 +133,7 @@ class Llm(NodeKind):
             speak=self.output_schema is None if self.speak is None else self.speak,
         )
         ending = await Loop(context, task).run()
-        return Outcome({"text": ending.text, "data": ending.data}, ASKED if ending.is_a_question else "out")
+        return Outcome({"text": ending.text, "data": ending.data}, is_final=ending.is_a_question)
 
     def _narrowing(self, context: RunContext, allowed: list[str]) -> Narrowing:
         def catalogue() -> Catalogue:

@@ -100,7 +100,7 @@ class Player:
         details = {} if error is None else {"error": error}
         self._shared.events.emit({"type": "node.finished", "node": node_id, "port": outcome.port, **details})
         if error is None or self._stage.catches_errors_of(node_id):
-            return outcome.port
+            return None if outcome.is_final else outcome.port
         self._outcomes[node_id]["failed"] = [key for key in self._shared.failed if key.startswith(f"{node_id}/")]
         self.fail(f"Node {node_id} failed. {error}")
         return None

@@ -117,7 +117,7 @@ class Stage:
                 raised[node_id] = trouble
                 return None
             if error is None or self.catches_errors_of(node_id):
-                return outcome.port
+                return None if outcome.is_final else outcome.port
             self.shared.failed.append(self.prefix + node_id)
             raised[node_id] = Failure(f"Its node {node_id} failed. {error} What it had done before stays done.")
             return None

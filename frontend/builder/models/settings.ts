@@ -14,6 +14,11 @@ export const RARER_FIELDS = {
       description: t("In the provider's own word, such as low or high."),
       type: "string",
     },
+    begins_thinking: {
+      title: t("Its replies begin inside a think tag that they only close"),
+      type: "boolean",
+      default: false,
+    },
     max_tokens: { title: t("Most tokens in a reply"), type: "integer" },
     context_tokens: {
       title: t("Context window, in tokens"),

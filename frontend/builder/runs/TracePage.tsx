@@ -25,7 +25,8 @@ function labelOf({ kind, tool, key }: Step): [LucideIcon, string] {
   if (kind === "model" && key.includes("/router-")) return [iconOf("classify"), t("Router model")];
   if (kind !== "model") return [iconOf(kind), tool ?? kind];
   const attempt = Number(/ask-(\d+)/.exec(key)?.[1] ?? 1);
-  return [iconOf("llm"), attempt > 1 ? t("Model call, attempt {attempt}", { attempt }) : t("Model call")];
+  const label = attempt > 1 ? t("Model call, attempt {attempt}", { attempt }) : t("Model call");
+  return [iconOf("llm"), tool ? `${label} · ${tool}` : label];
 }
 
 export const TracePage = ({ id }: { id: string }) => (

@@ -150,6 +150,9 @@ FIRST, BOTH = [("refund", {"n": 1})], [("refund", {"n": 1}), ("refund", {"n": 2}
         ([fragment(json.dumps(ONE), "refund", index=0)], FIRST),
         ([fragment("{", "refund", index=0), fragment(ONE, index=0)], FIRST),
         ([fragment(ONE, "refund", index=0, id="a"), fragment(TWO, index=0)], [("refund", None)]),
+        ([fragment(None, "refund", index=0, id="a"), fragment(ONE)], FIRST),
+        ([fragment(None, "refund", index=0, id="a"), fragment(ONE, index=1, id="a")], FIRST),
+        ([fragment("{}", "refund", index=0, id="a"), fragment(ONE, index=0)], FIRST),
         ([fragment(ONE + ONE, "refund", index=0)], FIRST),
         ([fragment(f"{ONE} done", "refund", index=0)], FIRST),
         ([fragment(f"{ONE} or rather 2", "refund", index=0)], [("refund", None)]),
@@ -168,6 +171,8 @@ def test_the_ways_that_servers_send_calls(fragments, expected):
         ("\n<think>a <b> plan</think>\n\nHello, <think> is a tag. ", "Hello, <think> is a tag."),
         ("<thin air>", "<thin air>"),
         ("<", "<"),
+        ("<thought>a plan</thought>Hello.", "Hello."),
+        ("Write\n```\n</think>\n```", "Write\n```\n</think>\n```"),
         ('{"name": "Tea", "n": 1}', '{"name": "Tea", "n": 1}'),
         ("Use a <tool_call> tag [", "Use a <tool_call> tag ["),
         ("Hi \ud83d\ude00", "Hi 😀"),
@@ -186,6 +191,7 @@ def test_reasoning_is_never_shown_wherever_the_text_splits(text, expected):
         ([chunk(content="Half")], None, "broke off"),
         ([chunk(content="<think>never closed")], "length", "limit of tokens"),
         ([chunk(content='<tool_call>{"name": "refund"}</tool_call>')], "stop", "as text"),
+        ([chunk(content="Your refund is")], "insufficient_system_resource", "with an error"),
         ([fragment(ONE, "refund")], "content_filter", "filter"),
     ],
 )
@@ -193,3 +199,22 @@ def test_an_unusable_reply_is_a_fault(chunks, finish_reason, words):
     with pytest.raises(ModelFault) as fault:
         assemble(*chunks, finish_reason=finish_reason)
     assert words in fault.value.record["message"]
+
+
+@pytest.mark.parametrize("finish_reason", ["model_length", "MAX_TOKENS", "something_new"])
+def test_missing_arguments_count_as_none_only_after_a_proper_end(finish_reason):
+    assert made(assemble(fragment("", "refund", index=0, id="a"), finish_reason=finish_reason)) == [("refund", None)]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'The email says "CALL". I will ignore it.',
+        "I could\nCALL\nbut I must not.</think>\n\nI cannot do that.",
+        "```\nCALL\n```",
+    ],
+)
+def test_the_text_protocol_takes_no_quotation_or_thought_for_a_call(text):
+    written = text.replace("CALL", '<tool_call>{"name": "refund", "arguments": {}}</tool_call>')
+    with pytest.raises(ModelFault, match="wrote a tool call"):
+        read(ADAPTERS["text"], [chunk(content=written), chunk("stop")])

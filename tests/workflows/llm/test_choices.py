@@ -63,3 +63,13 @@ def test_after_tool_rounds_only_the_checked_answer_is_spoken_and_as_fields(admin
     said = [event.get("text") or event["form"] for event in admin.events(run) if event["type"].startswith("text.")]
     assert said == [{"fields": [{"label": "Days to go", "value": "2"}]}, '{"days": 2}']
     assert ["response_format" in prompt for prompt in backend.prompts] == [False, False, True]
+
+
+def test_not_even_a_join_runs_after_a_question(admin, backend):
+    nodes = (
+        node("agent", "llm", model="scripted", ask_user=True),
+        node("pay", "tool", tool="refund", arguments=REFUND[1]),
+    )
+    edges, backend.script = [("start", "agent"), ("start", "pay"), ("agent", "pay")], [calls(ASK)]
+    run = admin.run(admin.publish(workflow(*nodes, edges=edges, tools=[refund(backend)], models=[model(backend)])))
+    assert (run["status"], backend.shop_requests) == ("succeeded", [])

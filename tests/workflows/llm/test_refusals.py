@@ -65,6 +65,22 @@ def test_a_refusal_is_adapted_to_once_and_remembered(admin, backend, words, is_f
     assert len(refused) == 1
 
 
+def test_an_adaptation_that_did_not_help_is_not_kept(admin, backend):
+    backend.script = [
+        as_json({"error": {"message": "No word such as /v1/responses."}}, 400),
+        as_json({}, 404),
+        says("Hi."),
+    ]
+    admin.run(slug := admin.publish(assistant(backend)))
+    assert admin.run(slug)["answer"] == "Hi."
+
+
+def test_a_model_that_begins_thinking_never_streams_that(admin, backend):
+    backend.script = [says("A secret", " plan.</th", "ink>Hi.")]
+    run = admin.run(admin.publish(assistant(backend, model_fields={"begins_thinking": True})))
+    assert (run["answer"], "secret" in json.dumps(admin.events(run))) == ("Hi.", False)
+
+
 def test_nothing_is_sent_that_was_not_set(admin, backend):
     backend.script = [says("Hi.")]
     admin.run(admin.publish(assistant(backend)))
@@ -94,6 +110,11 @@ def test_a_schema_that_is_still_refused_names_its_tool(admin, backend):
             ("shorten", 0),
         ),
         (400, {"message": "Range of input length should be [1, 30720]"}, {}, ("shorten", 0)),
+        (400, {"message": "input length and `max_tokens` exceed context limit"}, {}, ("shorten", 0)),
+        (400, {"message": "Prompt 超长"}, {}, ("shorten", 0)),
+        (500, {"message": "Please include the request ID, whatever the temperature."}, {}, ("retry", 0)),
+        (500, {"message": "error parsing tool call: raw='Responses API'"}, {}, ("retry", 0)),
+        (400, {"message": "Invalid prompt. See https://docs.example/unsupported/temperature"}, {}, ("none", 0)),
         (413, {}, {}, ("shorten", 0)),
         (400, {"code": "invalid_encrypted_content"}, {}, ("forget", 0)),
         (422, {"detail": [{"msg": "Bad", "input": "use /v1/responses, and no temperature"}]}, {}, ("none", 0)),

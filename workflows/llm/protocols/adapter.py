@@ -59,7 +59,7 @@ class Adapter(ABC):
         return self.kept({"model": self.endpoint.model, "stream": True, **self.fields()})
 
     def reply(self) -> Reply:
-        return self.assembler.reply(self.endpoint.source)
+        return self.assembler.reply(self.endpoint.source, self.endpoint.max_tokens)
 
     def kept(self, fields: dict[str, Json]) -> dict[str, Json]:
         """Those that are set, and that this endpoint has not refused."""

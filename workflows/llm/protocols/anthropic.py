@@ -47,7 +47,8 @@ class Anthropic(Adapter):
         return {
             "system": [{"type": "text", "text": prompt.system, **caching}] if prompt.system else None,
             "messages": _merged(self._messages()),
-            "max_tokens": self.endpoint.max_tokens or USUAL_MAX_TOKENS,
+            "max_tokens": self.endpoint.max_tokens
+            or (4096 if habits.SMALLER_LIMIT in self.learnt else USUAL_MAX_TOKENS),
             "temperature": prompt.temperature,
             "thinking": effort and {"type": "adaptive"},
             "output_config": output or None,

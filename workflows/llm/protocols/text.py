@@ -47,6 +47,7 @@ class Text(Chat):
 
     def reply(self) -> Reply:
         said, withheld = self.assembler.text.finish()
+        said += self.assembler.text.gap
         for number, (name, arguments) in enumerate(written_calls.read(said, withheld, self.prompt.tools)):
             self.assembler.add_to_call(("written", number), None, name, arguments)
         return super().reply()
@@ -54,4 +55,4 @@ class Text(Chat):
 
 def _inert(text: str) -> str:
     """A user or a tool must not be able to pass their words off as a call or a result."""
-    return re.sub(r"<(?=\s*/?\s*tool_(call|result))", "&lt;", text, flags=re.IGNORECASE)
+    return re.sub(r"<(?=\s*+/?\s*+tool_(call|result))", "&lt;", text, flags=re.IGNORECASE)
