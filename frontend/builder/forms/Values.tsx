@@ -68,7 +68,7 @@ export function Lines({
   asItem = String,
 }: WidgetProps & { asItem?: (line: string) => unknown }) {
   const [text, setText] = useTyping(value, (list) =>
-    listOf(list)
+    (typeof list === "string" ? [list] : listOf(list))
       .map((item) => (item === null ? "null" : textOf(item)))
       .join("\n"),
   );
