@@ -1,0 +1,121 @@
+"""A tool that sends one email."""
+
+import asyncio
+import ssl
+from contextlib import suppress
+from importlib import import_module
+from ipaddress import IPv6Address
+from typing import Annotated, Literal, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+
+from tools import egress, templates
+from tools.contract import ToolCall, ToolKind
+from tools.errors import Failure, matching
+from tools.forms import shown
+from tools.mail import addresses
+from tools.mail.invitation import Invitation
+from tools.template_source import has_tags, paths
+from tools.values import Json, strings
+
+USUAL_PORTS = {"starttls": 587, "tls": 465, "none": 25}
+
+
+def _are_recipients(written: list[str]) -> list[str]:
+    try:
+        addresses.recipients([each for each in written if not has_tags(each)], {})
+    except Failure as failure:
+        raise ValueError(str(failure)) from None
+    return written
+
+
+def _is_a_sender(written: str) -> str:
+    addresses.sender(written)
+    return written
+
+
+def _is_a_certificate(text: str) -> str:
+    try:
+        ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_verify_locations(cadata=text)
+    except (ssl.SSLError, ValueError, TypeError):
+        raise ValueError("paste a certificate in PEM form, from its BEGIN line to its END line") from None
+    return text
+
+
+Host = Annotated[str, matching(r"(?a)[\w.-]+|[\da-fA-F]*(:[\da-fA-F.]*){2,7}", "write only the host's name")]
+Recipients = Annotated[
+    list[str],
+    BeforeValidator(lambda given: [given] if isinstance(given, str) else given),
+    AfterValidator(_are_recipients),
+]
+
+
+class EmailTool(ToolKind):
+    """Sends an email, with a calendar invitation if you wish."""
+
+    kind = "email"
+    title = "Email"
+    effects = ("write",)
+    credential_fields = ("password",)
+
+    host: Annotated[Host, shown("SMTP server", "Such as smtp.example.com.")]
+    security: Annotated[Literal["starttls", "tls", "none"], shown("Encryption")] = "starttls"
+    port: Annotated[
+        int | None, Field(ge=1, le=65535), shown("Port", "By default 587 for starttls, 465 for tls and 25 for none.")
+    ] = None
+    username: Annotated[str | None, shown("Username")] = None
+    password: Annotated[str | None, shown("Password", "It is stored as a secret.", widget="template")] = None
+    sender: Annotated[str, AfterValidator(_is_a_sender), shown("Sender", "Such as Shop <help@shop.example>.")]
+    to: Annotated[Recipients, Field(min_length=1), shown("Recipients", "One address or template on each line.")]
+    subject: Annotated[str, shown("Subject", widget="template")]
+    body: Annotated[str, shown("Text", widget="prompt")]
+    cc: Annotated[Recipients, shown("Copies", advanced=True)] = []
+    bcc: Annotated[Recipients, shown("Blind copies", advanced=True)] = []
+    reply_to: Annotated[Recipients, shown("Replies go to", advanced=True)] = []
+    invitation: Annotated[
+        Invitation | None,
+        shown(
+            "Calendar invitation",
+            "Give start, and end or minutes. You may add time_zone, title and location.",
+            widget="pairs",
+            advanced=True,
+        ),
+    ] = None
+    certificate: Annotated[
+        Annotated[str, AfterValidator(_is_a_certificate)] | None,
+        shown("Certificate to trust", "In PEM form, for a server with a private one.", widget="prompt", advanced=True),
+    ] = None
+
+    @model_validator(mode="after")
+    def _keeps_its_password_safe(self) -> Self:
+        if bool(self.username) != bool(self.password):
+            raise ValueError("give both username and password, or neither")
+        if self.password and self.security == "none":
+            raise ValueError("a password is never sent unencrypted: set security to starttls or tls")
+        if any(templates.problems([self.username, self.password], {"secrets": None})):
+            raise ValueError("only a secret can be put into the username or password")
+        if any(path[0] == "secrets" for text in strings(self._letter_templates()) for path in paths(text)):
+            raise ValueError("a secret cannot be put into the message")
+        self.origin()
+        return self
+
+    @property
+    def port_in_use(self) -> int:
+        return self.port or USUAL_PORTS[self.security]
+
+    def origin(self) -> str:
+        host = self.host
+        with suppress(ValueError):
+            host = f"[{IPv6Address(host)}]"
+        return egress.origin_of(f"smtp://{host}:{self.port_in_use}", any_scheme=True)
+
+    def templates(self) -> Json:
+        return [self.username, self.password, self._letter_templates()]
+
+    def _letter_templates(self) -> Json:
+        invitation = self.invitation and self.invitation.as_written()
+        return [self.to, self.cc, self.bcc, self.reply_to, self.subject, self.body, invitation]
+
+    async def call(self, call: ToolCall) -> Json:
+        smtp = await asyncio.to_thread(import_module, "tools.mail.smtp")  # its libraries load only when needed
+        return await smtp.send(self, call)

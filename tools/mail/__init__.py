@@ -1,0 +1,1 @@
+"""Writing an email and handing it to an SMTP server."""

@@ -1,0 +1,36 @@
+"""Addresses, in a form so plain that a value cannot change where its template points."""
+
+import re
+
+from tools import templates
+from tools.errors import Failure
+
+MAX_RECIPIENTS = 50
+LONGEST = 254
+
+# No quotes, % or !, with which some servers relay to another domain, and no ?, which encoded words need.
+_ADDRESS = re.compile(r"[\w#$&'*+/=^~-]+(\.[\w#$&'*+/=^~-]+)*@[A-Za-z0-9-]+(\.[A-Za-z0-9-]+)*", re.ASCII)
+
+
+def _is_one(text: str) -> bool:
+    return len(text) <= LONGEST and bool(_ADDRESS.fullmatch(text))
+
+
+def sender(written: str) -> tuple[str, str]:
+    """The name, which may be empty, and the address."""
+    named = re.fullmatch(r"([^<>]*)<([^<>]*)>", written.strip())
+    name, address = (named[1].strip().strip('"'), named[2]) if named else ("", written.strip())
+    if not _is_one(address) or "{{" in name or re.search(r"[\x00-\x1f\x7f\x85\u2028\u2029]", name):
+        raise ValueError("write out one address, as in help@shop.example or Shop <help@shop.example>")
+    return name, address
+
+
+def recipients(written: list[str], scope: templates.Scope) -> list[str]:
+    """Each template gives one address. Only one that is a lone value can give a list of them."""
+    filled = templates.render(written, scope, optional=["args"])
+    values = [each for value in filled for each in (value if isinstance(value, list) else [value])]
+    found = [templates.plain(each).strip() for each in values if each is not None]
+    for text in found:
+        if not _is_one(text):
+            raise Failure(f"{text[:80]!r} is not one plain email address, such as ann@example.com.")
+    return list(dict.fromkeys(found))

@@ -1,0 +1,94 @@
+"""Hands one letter to an SMTP server: to all of its recipients, or to none."""
+
+import asyncio
+import socket
+import ssl
+from contextlib import ExitStack, closing, suppress
+
+from aiosmtplib import (
+    SMTP,
+    SMTPAuthenticationError,
+    SMTPDataError,
+    SMTPException,
+    SMTPRecipientRefused,
+    SMTPResponseException,
+)
+
+from tools import egress, templates
+from tools.contract import ToolCall
+from tools.errors import Failure, Unavailable
+from tools.kinds.email import EmailTool
+from tools.mail import letter
+from tools.values import Json, clean_text
+
+GOODBYE_SECONDS = 1
+
+
+async def send(tool: EmailTool, call: ToolCall) -> Json:
+    written = await asyncio.to_thread(letter.write, tool, call.scope, call.idempotency_key)
+    if call.wire is not None:
+        call.wire["request"] = written.content.decode()
+    trust = await asyncio.to_thread(ssl.create_default_context, cadata=tool.certificate)
+    login = [templates.render_text(each, call.scope) for each in (tool.username, tool.password) if each]
+    own_name = await asyncio.to_thread(socket.getfqdn)
+    smtp = SMTP(
+        sock=await _connected(tool.host, tool.port_in_use),
+        hostname=tool.host,
+        local_hostname=own_name,
+        use_tls=tool.security == "tls",
+        start_tls=tool.security == "starttls",
+        tls_context=trust,
+        timeout=None,  # the tool's own covers the whole exchange
+    )
+    try:
+        with closing(smtp):
+            await smtp.connect()
+            if login:
+                await smtp.login(login[0], login[1])
+            await _hand_over(smtp, written, call)
+    except (SMTPException, OSError) as error:
+        raise _in_words(error) from None
+    return {"sent": True, "message_id": written.message_id}
+
+
+async def _connected(host: str, port: int) -> socket.socket:
+    """To an address that was checked. The name is then used only to verify the certificate."""
+    for address in await egress.allowed_addresses(host, port):
+        with suppress(OSError), ExitStack() as unless_connected:
+            line = unless_connected.enter_context(socket.socket(socket.AF_INET6 if ":" in address else socket.AF_INET))
+            line.setblocking(False)
+            async with asyncio.timeout(egress.CONNECT_SECONDS):
+                await asyncio.get_running_loop().sock_connect(line, (address, port))
+            unless_connected.pop_all()
+            return line
+    raise Unavailable(f"Could not connect: nothing answers at {host}:{port}.")
+
+
+async def _hand_over(smtp: SMTP, written: letter.Letter, call: ToolCall) -> None:
+    await smtp.mail(written.sender)
+    for recipient in written.recipients:
+        await smtp.rcpt(recipient)
+    call.progress = "sent"
+    try:
+        response = await smtp.data(written.content)
+    except SMTPDataError as error:
+        if error.code >= 400:
+            call.progress = "not acted on"
+        raise
+    call.progress = "accepted"
+    if call.wire is not None:
+        call.wire["response"] = clean_text(str(response))
+    with suppress(SMTPException, OSError):
+        await smtp.quit(timeout=GOODBYE_SECONDS)
+
+
+def _in_words(error: Exception) -> Failure:
+    reason = clean_text(f"{error.code} {error.message}" if isinstance(error, SMTPResponseException) else str(error))
+    match error:
+        case SMTPRecipientRefused():
+            return Failure(f"Nothing was sent, as the mail server refused {error.recipient}: {reason}")
+        case SMTPDataError():
+            return Failure(f"The mail server refused the message: {reason}")
+        case SMTPAuthenticationError():
+            return Unavailable(f"The mail server refused the login: {reason}")
+    return Unavailable(f"The exchange with the mail server failed: {reason or type(error).__name__}")
