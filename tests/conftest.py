@@ -27,6 +27,7 @@ def pytest_configure(config):
     home = tempfile.mkdtemp(prefix="callboard-")
     config.add_cleanup(lambda: shutil.rmtree(home, ignore_errors=True))
     os.environ |= {"CALLBOARD_HOME": home, "DJANGO_SETTINGS_MODULE": "callboard.settings"}
+    os.environ["CALLBOARD_MCP_SERVERS"] = f"{home}/mcp.json"
     if config.getoption("postgres"):
         postgres = Postgres().__enter__()
         config.add_cleanup(postgres.__exit__)

@@ -46,7 +46,7 @@ def secret_names() -> set[str]:
 def tool_as_typed(written: Json, new_secrets: dict[str, str]) -> tuple[ToolSpec, dict[str, str]]:
     """The tool with no credential left in it, and the secrets that are not stored yet."""
     tool = checked(ToolSpec, written)
-    if tool.kind != "http":
+    if tool.kind not in ("http", "mcp") or not tool.config.get("url"):
         return credentials.without_typed_fields(tool)
     config, found = credentials.take_out(tool.config, secret_names() | new_secrets.keys())
     tool = checked(ToolSpec, tool.as_written() | {"config": config})

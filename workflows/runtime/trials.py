@@ -3,16 +3,18 @@
 import asyncio
 import time
 from collections.abc import Awaitable, Callable
+from importlib import import_module
 from uuid import uuid4
 
 import httpx2
 from django.utils import timezone
 
-from tools import calling, egress, secrets, users
+from tools import calling, egress, secrets, templates, users
 from tools.contract import MAX_RESULT_FOR_MODEL, ToolSpec
 from tools.errors import Failure
 from tools.keyring import Keyring
-from tools.values import Json, NotJson, parse, shorten
+from tools.mcp.address import ServerAddress
+from tools.values import Json, NotJson, clean, parse, shorten
 from workflows.engine.contract import AskingContext, Exchange
 from workflows.engine.history import Entry
 from workflows.engine.model_spec import ModelSpec
@@ -26,6 +28,7 @@ from workflows.runtime.errands import errand
 
 ASK_SECONDS = 300
 LIST_SECONDS = 20
+DISCOVER_SECONDS = 60
 
 
 async def _keyring(unsaved: dict[str, str], origin: str | None) -> Keyring:
@@ -74,6 +77,24 @@ async def list_models(order: Json) -> Json:
         raise Failure(egress.describe(error)) from None
     except (NotJson, LookupError, TypeError):
         raise Failure("The answer is not a list of models. Most base URLs end in /v1.") from None
+
+
+@errand
+async def list_mcp_tools(order: Json) -> Json:
+    address = ServerAddress.model_validate(order["address"])
+    keyring = await _keyring(order["secrets"], address.origin())
+    revealed = keyring.reveal(templates.fields_used(address.templates(), "secrets"), str(address.origin()))
+    client = await asyncio.to_thread(import_module, "tools.mcp.client")
+    try:
+        async with asyncio.timeout(DISCOVER_SECONDS):
+            listing = await client.list_tools(address, {"secrets": revealed, "args": {}, "user": {}})
+        return await asyncio.to_thread(lambda: keyring.redact(clean(listing)))
+    except TimeoutError:
+        raise Failure(f"The server sent no list in {DISCOVER_SECONDS} seconds.") from None
+    except NotJson as error:
+        raise Failure(f"The list cannot be used: {error}.") from None
+    except Failure as failure:
+        raise Failure(shorten(keyring.redact(str(failure)), calling.MAX_ERROR)) from None
 
 
 @errand

@@ -1,0 +1,1 @@
+"""The client side of MCP. Only `address` and `candidates` can be imported without loading the SDK."""

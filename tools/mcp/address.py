@@ -1,0 +1,66 @@
+"""Where an MCP server is: at a URL, or behind a name that the operator has given to a command."""
+
+import re
+from typing import Annotated, Self
+from urllib.parse import quote
+
+from pydantic import model_validator
+
+from tools import egress, templates
+from tools.definition import Definition
+from tools.errors import Failure, matching
+from tools.forms import shown
+from tools.templates import Scope
+from tools.values import Json, as_text
+
+_URL = templates.environment(lambda value: quote(templates.plain(value), safe=""))
+
+ServerName = Annotated[str, matching(r"[\w.-]{1,128}", "give a name from CALLBOARD_MCP_SERVERS, not a command")]
+HeaderName = Annotated[str, matching(r"(?a)[\w!#$%&'*+.^`|~-]+", "it is not a valid header name")]
+
+
+class ServerAddress(Definition):
+    url: Annotated[str | None, shown("URL", "The server's Streamable HTTP address.", widget="template")] = None
+    token: Annotated[str | None, shown("Bearer token", "It is stored as a secret.", widget="template")] = None
+    server: Annotated[
+        ServerName | None, shown("Local server", "In place of a URL: a name that the operator has set up.")
+    ] = None
+    headers: Annotated[
+        dict[HeaderName, Json],
+        shown("Headers", "A credential typed here is stored as a secret.", widget="pairs", advanced=True),
+    ] = {}
+
+    @model_validator(mode="after")
+    def _is_one_server(self) -> Self:
+        if bool(self.url) == bool(self.server):
+            raise ValueError("give either a url, or the name of a local server")
+        if self.server and (self.token or self.headers):
+            raise ValueError("a local server takes no token or headers: the operator sets its environment")
+        if any(templates.problems([self.url, self.token], {"secrets": None})):
+            raise ValueError("only a secret can be put into the URL or the token: send other values in headers")
+        self.origin()
+        return self
+
+    def origin(self) -> str | None:
+        if not self.url:
+            return None
+        start = re.split(r"(?<![:/])[/?#]", self.url, maxsplit=1)[0]
+        if "{" in start:
+            raise ValueError("the URL's scheme, host and port must be written out, not come from a template")
+        return egress.origin_of(start)
+
+    def templates(self) -> Json:
+        return [self.url, self.token, self.headers]
+
+    def filled_url(self, scope: Scope) -> str:
+        return templates.render_text(self.url or "", scope, _URL)
+
+    def filled_headers(self, scope: Scope) -> dict[bytes, bytes]:
+        filled = templates.render(self.headers, scope, optional=["args"])
+        texts = {name.lower(): as_text(value).strip() for name, value in filled.items() if value is not None}
+        if token := templates.render_text(self.token or "", scope).strip():
+            texts["authorization"] = token if " " in token else f"Bearer {token}"
+        for name, text in texts.items():
+            if re.search(r"[\x00-\x08\x0a-\x1f\x7f]", text):
+                raise Failure(f"The header {name} cannot hold a line break or another control character.")
+        return {name.encode(): text.encode() for name, text in texts.items()}

@@ -1,0 +1,179 @@
+"""Listing and calling an MCP server's tools. Each exchange has a session of its own, so users share no state."""
+
+import logging
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import AsyncExitStack, suppress
+from importlib.metadata import version
+
+import httpx2
+from mcp import Client, ClientSession, MCPError, types
+from mcp.client import Transport
+from mcp.shared.exceptions import ConnectionClosedError
+from mcp.shared.inbound import find_invalid_x_mcp_header
+from mcp_types.version import MODERN_PROTOCOL_VERSIONS
+from pydantic import ValidationError
+
+from tools import egress
+from tools.contract import ToolCall
+from tools.errors import Failure, Unavailable
+from tools.mcp import over_http, over_stdio
+from tools.mcp.address import ServerAddress
+from tools.values import Json, NotJson, clean, clean_text, dump, parse
+
+MAX_TOOLS = 5000
+MAX_PAGES = 500
+
+_CALLBOARD = types.Implementation(name="Callboard", version=version("callboard"))
+# The SDK makes up other codes itself, for an answer that it could not read.
+_TURNED_DOWN = (types.INVALID_PARAMS, types.METHOD_NOT_FOUND)
+
+logging.getLogger("mcp.client").setLevel(logging.CRITICAL)  # it quotes answers, which may echo a secret
+
+
+class _Listing:
+    """Takes the tools out of each page before the SDK sees it, as it refuses a whole page for one faulty tool."""
+
+    def __init__(self, wanted: str | None = None) -> None:
+        self._wanted = wanted
+        self._page: list[Json] = []
+
+    async def intercept(self, message: Json, call_next: Callable[[Json], Awaitable[Json]]) -> Json:
+        answer = await call_next(message)
+        if message.method != "tools/list" or not isinstance(answer.get("tools"), list):
+            return answer
+        self._page = [each if isinstance(each, dict) else {} for each in answer["tools"]]
+        return answer | {"tools": [each for each in self._page if self._wanted and each.get("name") == self._wanted]}
+
+    async def pages(self, session: ClientSession) -> AsyncIterator[list[Json]]:
+        cursor = None
+        for _ in range(MAX_PAGES):
+            cursor = (await session.list_tools(params=types.PaginatedRequestParams(cursor=cursor))).next_cursor
+            yield self._page
+            if not cursor:
+                return
+        raise Unavailable(f"The MCP server's list of tools goes on for more than {MAX_PAGES} pages.")
+
+
+async def list_tools(address: ServerAddress, scope: dict[str, Json]) -> list[Json]:
+    """Each tool as the server wrote it, beside the fault in its x-mcp-header marks, if any."""
+    listing = _Listing()
+
+    async def work(session: ClientSession) -> list[Json]:
+        tools: list[Json] = []
+        async for page in listing.pages(session):
+            tools += page
+            if len(tools) > MAX_TOOLS:
+                raise Failure(f"The MCP server has more than {MAX_TOOLS:,} tools.")
+        return [[each, find_invalid_x_mcp_header(each.get("inputSchema"))] for each in tools]
+
+    found: list[Json] = await _exchange(address, ToolCall(scope, "read", ""), listing, work)
+    return found
+
+
+async def call_tool(address: ServerAddress, name: str, arguments: dict[str, Json], call: ToolCall) -> Json:
+    listing = _Listing(name)
+    meta: Json = None if call.effect == "read" else {"callboard/idempotencyKey": call.idempotency_key}
+    if call.wire is not None:
+        call.wire["request"] = f"tools/call {name}\n\n{dump(arguments)}"
+
+    async def work(session: ClientSession) -> Json:
+        if address.url and session.protocol_version in MODERN_PROTOCOL_VERSIONS:
+            # Only the list tells the SDK which arguments the server also wants as headers.
+            async for page in listing.pages(session):
+                if any(each.get("name") == name for each in page):
+                    break
+        try:
+            # Not Client.call_tool, which sends the call again after some answers.
+            result = await session.call_tool(name, arguments, meta=meta, allow_input_required=True)
+        except MCPError as error:
+            if error.code not in _TURNED_DOWN:
+                raise
+            call.progress = "not acted on"
+            raise Failure(f"The MCP server refused the call: {clean_text(error.message)}") from None
+        if call.wire is not None:
+            call.wire["response"] = result.model_dump_json(by_alias=True, exclude_unset=True)
+        return _value(name, result, call)  # now, as the tool's time may run out while the session closes
+
+    return await _exchange(address, call, listing, work)
+
+
+async def _exchange(
+    address: ServerAddress, call: ToolCall, listing: _Listing, work: Callable[[ClientSession], Awaitable[Json]]
+) -> Json:
+    link, answers = None, []
+    if address.url:
+        link = over_http.Link(address.filled_url(call.scope), address.filled_headers(call.scope), call)
+    try:
+        async with AsyncExitStack() as stack:
+            if link:
+                client = await stack.enter_async_context(_client(link.transport(), "auto", listing))
+            else:
+                client = await _local_client(stack, str(address.server), call, listing)
+            answers.append(await work(client.session))
+    except Exception as error:  # noqa: BLE001  (what is not the server's doing is raised again)
+        if not answers:  # a fault in saying goodbye takes nothing from the answer
+            raise _in_words(error, link.refusal if link else "") from None
+    return answers[0]
+
+
+def _client(transport: Transport, mode: str, listing: _Listing) -> Client:
+    return Client(
+        transport,
+        mode=mode,
+        client_info=_CALLBOARD,
+        middleware=[listing.intercept],
+        cache=None,
+        validate_tool_results=False,
+    )
+
+
+async def _local_client(stack: AsyncExitStack, name: str, call: ToolCall, listing: _Listing) -> Client:
+    """Tries the older handshake first, as servers on early SDKs die of the question that opens the newer protocol."""
+    try:
+        return await stack.enter_async_context(_client(over_stdio.transport(name, call), "legacy", listing))
+    except* MCPError as refusals:
+        if refusals.subgroup(ConnectionClosedError):
+            raise
+    return await stack.enter_async_context(_client(over_stdio.transport(name, call), "auto", listing))
+
+
+def _in_words(error: Exception, refusal: str) -> Exception:
+    match error:
+        case ExceptionGroup():
+            found = [_in_words(each, refusal) for each in error.exceptions]
+            return next((each for each in found if isinstance(each, Failure)), found[0])
+        case httpx2.HTTPError():
+            return Unavailable(egress.describe(error))
+        case MCPError():
+            return Unavailable(f"The MCP server failed: {': '.join(filter(None, [refusal, clean_text(str(error))]))}")
+        case ValidationError() | RuntimeError():
+            return Unavailable("The server's answer does not follow a known version of MCP.")
+    return error
+
+
+def _value(name: str, result: types.CallToolResult | types.InputRequiredResult, call: ToolCall) -> Json:
+    if isinstance(result, types.InputRequiredResult):
+        raise Failure("The MCP server stopped partway to ask for more input, which Callboard cannot give.")
+    text = clean_text("\n".join(map(_text_of, result.content)))
+    if result.is_error:
+        # These bare words are how the Python SDK reports a crash, which may have come after the deed.
+        call.progress = "sent" if text == f"Error executing tool {name}" else "not acted on"
+        raise Failure(text.strip() or "The tool failed, and gave no reason.")
+    call.progress = "accepted"
+    if result.structured_content is not None:
+        try:
+            return clean(result.structured_content)
+        except NotJson as error:
+            raise Failure(f"The result cannot be used: {error}.") from None
+    with suppress(NotJson):
+        return parse(text)
+    return text
+
+
+def _text_of(block: types.ContentBlock) -> str:
+    match block:
+        case types.TextContent(text=text) | types.EmbeddedResource(resource=types.TextResourceContents(text=text)):
+            return text
+        case types.ResourceLink():
+            return f"{block.name}: {block.uri}"
+    return f"[{block.type} left out]"

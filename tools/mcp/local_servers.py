@@ -1,0 +1,42 @@
+"""The commands that may be run as MCP servers. Only the operator's file names them."""
+
+import os
+from pathlib import Path
+from typing import Literal
+
+from pydantic import ValidationError
+
+from tools.definition import Definition
+from tools.errors import Unavailable, choices, explain
+from tools.values import NotJson, parse
+
+VARIABLE = "CALLBOARD_MCP_SERVERS"
+
+
+class LocalServer(Definition):
+    type: Literal["stdio"] = "stdio"  # other MCP clients write it
+    command: str
+    args: list[str] = []
+    env: dict[str, str] = {}
+    cwd: Path = Path()
+
+
+def named(name: str) -> LocalServer:
+    """Reads the file afresh, so that a change needs no restart."""
+    if not os.environ.get(VARIABLE):
+        raise Unavailable(f"There are no local MCP servers. The operator lists them in the file that {VARIABLE} names.")
+    path = Path(os.environ[VARIABLE]).expanduser()
+    try:
+        written = parse(path.read_text(encoding="utf-8-sig"))
+    except (OSError, UnicodeError, NotJson) as error:
+        raise Unavailable(f"The file that {VARIABLE} names cannot be read: {error}.") from None
+    servers = written.get("mcpServers") if isinstance(written, dict) else None
+    if not isinstance(servers, dict):
+        raise Unavailable(f"{path} must list its servers by name under mcpServers.")
+    if name not in servers:
+        raise Unavailable(f"There is no local MCP server {name}{choices(name, servers)}.")
+    try:
+        server = LocalServer.model_validate(servers[name])
+    except ValidationError as error:
+        raise Unavailable(f"The server {name} in {path} needs fixing: {'; '.join(explain(error))}.") from None
+    return server.model_copy(update={"cwd": path.parent / server.cwd})
