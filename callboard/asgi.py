@@ -8,7 +8,7 @@ from pathlib import Path
 
 import uvicorn
 import uvloop
-from asgiref.wsgi import WsgiToAsgi
+from a2wsgi import WSGIMiddleware
 from channels.routing import ProtocolTypeRouter, URLRouter
 from django.conf import settings
 from django.core.asgi import get_asgi_application
@@ -38,7 +38,7 @@ files.add_files(Path(ninja.__file__).with_name("static"), "static/")  # Swagger 
 files.add_files(settings.STATIC_ROOT / "widget")
 
 handlers = [
-    re_path(r"^(static/|widget\.js$)", WsgiToAsgi(files)),
+    re_path(r"^(static/|widget\.js$)", WSGIMiddleware(files)),  # asgiref's fails on a reused connection
     re_path("^mcp/?$", mcp_gate.application),
     re_path("", site),
 ]

@@ -1,6 +1,8 @@
 import signal
 import socket
+from concurrent.futures import ThreadPoolExecutor
 
+import httpx2
 import pytest
 
 from tests.support.backend import says
@@ -80,3 +82,12 @@ def test_the_examples_follow_the_environment_and_keep_edits(tmp_path, backend):
     assert (example.json["model"], example.headers["Authorization"]) == ("big", "Bearer sk-mine")
     assert "Edited." in example.body.decode()
     assert (unrelated.headers["Authorization"], unrelated.headers["X-Private"]) == (None, None)
+
+
+def test_files_are_served_on_busy_connections_that_are_kept_alive(server):
+    def browse(_):
+        with httpx2.Client(base_url=server.url, trust_env=False) as browser:
+            return {browser.get(path).status_code for path in ["/chat/shop", "/static/chat.js", "/widget.js"] * 30}
+
+    with ThreadPoolExecutor(4) as browsers:
+        assert set().union(*browsers.map(browse, range(4))) == {200}
