@@ -43,7 +43,7 @@ async def send(
     tool: ToolSpec, scope: dict[str, Json], idempotency_key: str, keyring: Keyring, wire: dict[str, str] | None = None
 ) -> ToolResult:
     """What is put in `wire` is not redacted."""
-    call = ToolCall(dict(scope), tool.effect, idempotency_key, wire=wire)
+    call = ToolCall(dict(scope), tool.effect, idempotency_key, tool.timeout, wire=wire)
     try:
         if origin := tool.implementation.origin():
             call.scope["secrets"] = keyring.reveal(tool.secret_names, origin)

@@ -33,6 +33,7 @@ class ToolCall:
     scope: dict[str, Json]
     effect: Effect
     idempotency_key: str
+    seconds: float  # after which the call is cancelled
     progress: Literal["not acted on", "sent", "accepted"] = "not acted on"
     wire: dict[str, str] | None = None  # when a person wants to see them, the kind adds the request and the response
 
@@ -89,6 +90,10 @@ class ToolKind(Definition, ABC):
     def for_the_user(self, result: Json) -> tuple[str, dict[str, Json]] | None:
         """For a result that the end user is shown: its text, and the form that a chat draws in place of that."""
         return None
+
+    def effect_problems(self, effect: Effect) -> Iterator[str]:
+        """Faults that show only beside the tool's effect."""
+        return iter(())
 
     def origin(self) -> str | None:
         """Where calls go. A kind without an origin gets no secrets."""
@@ -151,6 +156,7 @@ class ToolSpec(Definition):
         try:
             self._take_the_kinds_defaults()
             found = [*self._template_problems(), *self.implementation.problems(schemas.properties(self.parameters))]
+            found += self.implementation.effect_problems(self.effect)
         except ValidationError as error:
             found = [f"config: {line}" for line in explain(error)]
         if self.effect not in (effects := ToolKind.registry[self.kind].effects):

@@ -24,6 +24,7 @@ Widget = Literal[
     "cases",
     "choices",  # lines, or one template that gives a list
     "categories",
+    "tables",
     "port",  # its value names a port of the node
 ]
 

@@ -16,6 +16,8 @@ SPEAK_TO_THE_BUILDER = [
     "callboard/builder/*.py",
     "tools/advice.py",
     "tools/curl*.py",
+    "tools/sql/address.py",
+    "tools/sql/fixed.py",
     "workflows/actions/drafts.py",
     "workflows/actions/library.py",
     "workflows/actions/trying.py",

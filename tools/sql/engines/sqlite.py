@@ -1,0 +1,79 @@
+"""SQLite, in a process of its own: in the worker, one query could take all its memory."""
+
+import json
+import math
+import signal
+import subprocess
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+from tools.errors import Unavailable
+from tools.sql import installation
+from tools.sql.connection import GRACE_SECONDS, Connection, Order, Rejected, Rows
+from tools.sql.results import MAX_BYTES, ROW_TOO_LARGE
+from tools.sql.statement import Statement
+from tools.values import Json
+
+_PROGRAM = Path(__file__).with_name("sqlite_process.py")
+_IN_OUR_WORDS = {"SQLITE_TOOBIG": ROW_TOO_LARGE, "SQLITE_NOMEM": "The query needs too much memory."}
+
+
+class Database(Connection):
+    def __init__(self, order: Order) -> None:
+        self._read_only = order.read_only
+        uri = f"{installation.this.locate(order.address.name).as_uri()}?mode={'ro' if order.read_only else 'rw'}"
+        self._process = subprocess.Popen(
+            [sys.executable, "-I", "-S", _PROGRAM, uri, str(math.ceil(order.seconds + GRACE_SECONDS)), str(MAX_BYTES)],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,  # Ctrl-C for the worker must not interrupt a write
+        )
+        try:
+            self._ask("BEGIN" if order.read_only else "BEGIN IMMEDIATE")
+            if installation.this.tables <= {name for (name,) in self._ask("SELECT name FROM sqlite_master")}:
+                raise Unavailable(installation.OWN_DATABASE)
+        except BaseException:
+            self.close()
+            raise
+
+    def run(self, statement: Statement) -> tuple[list[str], Rows]:
+        assert self._process.stdin
+        with suppress(BrokenPipeError):
+            self._process.stdin.write(json.dumps([statement.text, statement.values]).encode() + b"\n")
+            self._process.stdin.flush()
+        return self._reply()["columns"], self._rows()
+
+    def _rows(self) -> Rows:
+        while "row" in (reply := self._reply()):
+            yield reply["row"]
+        self.changed = reply["changed"]
+
+    def _ask(self, sql: str) -> list[Json]:
+        return list(self.run(Statement("sqlite", sql))[1])
+
+    def _reply(self) -> Json:
+        assert self._process.stdout
+        line = self._process.stdout.readline()
+        if not line.endswith(b"\n"):
+            raise Unavailable("SQLite stopped before it answered.")
+        reply = json.loads(line)
+        if "error" not in reply:
+            return reply
+        if reply["code"].startswith(("SQLITE_IOERR", "SQLITE_CANTOPEN", "SQLITE_NOTADB", "SQLITE_CORRUPT")):
+            raise Unavailable(f"The SQLite file cannot be used: {reply['error']}.")
+        raise Rejected(_IN_OUR_WORDS.get(reply["code"], f"The database said: {reply['error']}"))
+
+    def commit(self) -> None:
+        self._ask("COMMIT")
+
+    def interrupt(self) -> None:
+        """A killed writer would leave a journal that readers cannot roll back."""
+        self._process.send_signal(signal.SIGKILL if self._read_only else signal.SIGINT)
+
+    def close(self) -> None:
+        if self._read_only:
+            self._process.kill()
+        with suppress(BrokenPipeError):
+            self._process.__exit__(None, None, None)  # closes its pipes, at which it rolls back and ends
