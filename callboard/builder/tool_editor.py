@@ -64,6 +64,7 @@ class ToolReview:
     unset_secrets: list[str]
     seen_by_model: Any
     tokens: int
+    parameters: Any = None  # with those that the kind brings
 
 
 @route("POST", "/tool/review", Role.ADMIN)
@@ -76,7 +77,9 @@ def review_tool(request: Request, body: TypedTool) -> ToolReview:
         return ToolReview(explain(error), tips, [], None, 0)
     tips += advice.on_behaviour(tool)
     seen = as_seen(tool)
-    return ToolReview([], tips, secrets.unset(tool.secret_names), seen, advice.estimated_tokens(dump(seen)))
+    return ToolReview(
+        [], tips, secrets.unset(tool.secret_names), seen, advice.estimated_tokens(dump(seen)), tool.parameters
+    )
 
 
 class Command(Definition):

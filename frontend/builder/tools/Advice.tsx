@@ -1,12 +1,12 @@
-import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { CircleCheck } from "lucide-react";
-import { call, useCatalog } from "../api";
+import { useCatalog } from "../api";
 import { inFormWords } from "../forms/findings";
-import { changed, type Fields, parseJson, pretty } from "../json";
+import { changed, pretty } from "../json";
 import { Failure, Note } from "../ui/Feedback";
 import { Input } from "../ui/Field";
-import { Block, useSettled } from "../ui/Page";
+import { Block } from "../ui/Page";
 import { fromServer, t } from "../words";
+import { useReview } from "./review";
 import type { Typed } from "./unsaved";
 
 interface Props extends Pick<Typed, "tool" | "secrets"> {
@@ -16,13 +16,7 @@ interface Props extends Pick<Typed, "tool" | "secrets"> {
 
 export function Advice({ tool, secrets, isUntouched, onChange }: Props) {
   const schema = useCatalog().tool_kinds.find(({ kind }) => kind === tool.kind)?.schema;
-  const settled = useSettled(JSON.stringify(tool));
-  const { data: review, error } = useQuery({
-    queryKey: ["/tool/review", settled],
-    queryFn: () => call("post", "/tool/review", { body: { tool: parseJson(settled) as Fields, secrets: {} } }),
-    placeholderData: keepPreviousData,
-    gcTime: 0,
-  });
+  const { data: review, error } = useReview(tool);
   const problems =
     review?.problems
       .flatMap((line) => line.split("; "))

@@ -12,12 +12,14 @@ import { Badge, Failure, Note } from "../ui/Feedback";
 import { Group } from "../ui/Field";
 import { Block, Facts } from "../ui/Page";
 import { fromServer, t } from "../words";
+import { useReview } from "./review";
 import type { Typed } from "./unsaved";
 
 export function TryTool({ typed: { tool, secrets, example } }: { typed: Typed }) {
   const [given, setGiven] = useState(example);
   const [user, setUser] = useState<Fields>({ id: "tester" });
   const [tried, setTried] = useState<Api["Tried"] | null>();
+  const { data: review } = useReview(tool);
   const send = (body: Api["Attempt"]) => call("post", "/tool/try", { body });
   const attempt = useMutation({
     mutationFn: send,
@@ -36,7 +38,7 @@ export function TryTool({ typed: { tool, secrets, example } }: { typed: Typed })
           attempt.mutate({ tool, secrets, arguments: given, user, confirmed: false });
         }}
       >
-        <SchemaForm schema={fieldsOf(tool.parameters)} value={given} onChange={setGiven} />
+        <SchemaForm schema={fieldsOf(tool.parameters ?? review?.parameters)} value={given} onChange={setGiven} />
         {(Boolean(tool.only_for) || /\buser\b/.test(JSON.stringify([tool.config, tool.rules]))) && (
           <Group label={t("User")}>
             <JsonValue label={t("User")} value={user} onChange={(next) => setUser(fieldsOf(next))} />
