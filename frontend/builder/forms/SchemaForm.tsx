@@ -19,6 +19,7 @@ import {
 import { resolved } from "./schema";
 import { SchemaEditor } from "./SchemaEditor";
 import type { WidgetProps } from "./surroundings";
+import { Tables } from "./Tables";
 import { TextEditor } from "./TextEditor";
 import { JsonValue, Lines, NumberValue } from "./Values";
 
@@ -99,6 +100,7 @@ const WIDGETS: Record<string, ComponentType<Props>> = {
   arguments: Arguments,
   cases: Cases,
   categories: Categories,
+  tables: Tables,
 };
 
 function Control(props: Props) {
