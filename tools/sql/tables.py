@@ -112,8 +112,9 @@ class Views:
             case "postgres":
                 return f'{column} IN ({each("{}")}) AND CAST({column} AS TEXT) COLLATE "C" IN ({each("{}")})'
             case "mysql":
-                exact = "CAST(CONVERT({} USING utf8mb4) AS BINARY)"
-                return f"{column} IN ({each('{}')}) AND {exact.format(column)} IN ({each(exact)})"
+                # Without NULL and CONCAT, MySQL infers the column's value from the first test, and skips the second.
+                exact = "CAST(CONVERT(CONCAT({}) USING utf8mb4) AS BINARY)"
+                return f"{column} IN ({each('{}')}, NULL) AND {exact.format(column)} IN ({each(exact)})"
             case "sqlite":
                 alike = f"{each('{}')}, {each('CAST({} AS NUMERIC)')}"
                 return f"{column} IN ({alike}) AND CAST({column} AS TEXT) COLLATE BINARY IN ({each('{}')})"

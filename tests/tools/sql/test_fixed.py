@@ -114,3 +114,13 @@ def test_a_read_cannot_write(shop):
         shop.direct("CREATE SEQUENCE IF NOT EXISTS tickets")
         query = "SELECT nextval('tickets')" if shop.engine == "postgres" else "SELECT nextval(tickets)"
     assert "readonly" in shop.fixed(query).error.lower().replace("-", "").replace(" ", "")
+
+
+@pytest.mark.engines("mysql")
+@pytest.mark.parametrize(
+    ("column", "user", "wanted"), [("customer", "Ann", 1), ("account", 7, 2), ("account", "7x", 0)]
+)
+def test_the_manuals_exact_comparison(shop, column, user, wanted):
+    exact = f"CAST(CONCAT({column}) AS BINARY) = {{{{ user.id | string }}}}"
+    result = shop.fixed(f"SELECT id FROM orders WHERE {column} = {{{{ user.id }}}} AND {exact}", user={"id": user})
+    assert len(result.value["rows"]) == wanted

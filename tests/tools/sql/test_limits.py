@@ -18,10 +18,7 @@ def inflated(times):
 
 def test_rows_past_the_limit_are_cut_and_their_query_is_stopped(shop):
     assert "cut" not in shop.ask("SELECT id FROM orders", max_rows=2).value
-    many = ", ".join(f"products t{n}" for n in range(39))
-    result = shop.ask(
-        f"SELECT 1 FROM {many}, orders" if shop.engine != "postgres" else "SELECT 1 FROM orders, orders b", max_rows=3
-    )
+    result = shop.fixed(f"SELECT 1 FROM {', '.join(f'orders t{n}' for n in range(16))}", config={"max_rows": 3})
     assert result.value["rows"] == [[1]] * 3
     assert "first 3" in result.value["cut"]
     eventually(lambda: not shop.running(), seconds=10)

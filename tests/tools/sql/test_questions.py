@@ -227,8 +227,8 @@ def test_no_expression_meets_another_users_row(shop, sql):
 @pytest.mark.engines("postgres")
 def test_no_expression_meets_the_planners_statistics(shop):
     shop.direct("ANALYZE orders")
-    sql = "SELECT id FROM orders WHERE note LIKE 'hidde\\'"
-    assert "escape" in shop.fixed(f"{sql} AND id = 1").error
+    sql = "SELECT id FROM orders WHERE note LIKE '%idde\\'"
+    assert "escape" in shop.fixed(f"{sql} LIMIT 0").error
     assert rows(shop.ask(sql)) == []
 
 
