@@ -1,11 +1,13 @@
 """The example workflows, and the model that they use."""
 
 import os
-from contextlib import suppress
+import sqlite3
+from contextlib import closing, suppress
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
+from django.conf import settings
 from django.db import transaction
 
 from tools.errors import Forbidden, NotFound, Refusal
@@ -19,7 +21,7 @@ from workflows.engine.model_spec import ModelSpec
 from workflows.engine.plan import Plan
 from workflows.models import ModelVersion, Workflow
 
-SLUGS = ("shop", "weather", "restaurant", "flights")
+SLUGS = ("shop", "weather", "restaurant", "flights", "sales")
 MODEL = "examples"
 OPENAI_URL, OPENAI_MODEL = "https://api.openai.com/v1", "gpt-5.4-mini"
 
@@ -42,6 +44,7 @@ def install() -> list[str]:
         if taken := ToolVersion.latest(tool.name for tool in bundle.tools):
             notes.append(f"The example {slug} was left out: you have a tool called {min(taken)}.")
         else:
+            _make_its_database(slug)
             bundles.import_bundle(OPERATOR, bundle, publish=True)
     return notes
 
@@ -61,6 +64,7 @@ def use_as_template(caller: Caller, slug: str, name: str) -> Workflow:
     if missing := [tool for tool in bundle.tools if tool.name not in present]:
         if not caller.is_admin:
             raise Forbidden("This template needs tools that are not here yet. Ask an admin to use it first.")
+        _make_its_database(slug)
         bundles.import_bundle(caller, Bundle(tools=missing))
     graph, models = bundle.workflows[0].as_written(), ModelVersion.latest()
     for node in graph["nodes"]:
@@ -75,6 +79,13 @@ def published() -> list[Graph]:
         with suppress(NotFound):
             graphs.append(releases.chat_graph(slug))
     return graphs
+
+
+def _make_its_database(slug: str) -> None:
+    script, target = Path(__file__).with_name(f"{slug}.sql"), settings.HOME / f"{slug}.sqlite3"
+    if script.exists() and not target.exists():
+        with closing(sqlite3.connect(target)) as database:
+            database.executescript(script.read_text(encoding="utf-8"))
 
 
 def _model_from_environment() -> dict[str, Json]:

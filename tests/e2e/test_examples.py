@@ -55,3 +55,13 @@ def test_the_flight(example, backend):
     expect(page.locator(".approval h2")).to_have_text("Pay €129 for flight CB205")
     button(page, "Approve").click()
     expect(page.locator(".turn .markdown").last).to_contain_text("Booked. Your ticket is CB205")
+
+
+def test_the_sales_analyst(example, backend):
+    by_product = "SELECT product, COUNT(*) AS months FROM sales WHERE region = 'East' GROUP BY product"
+    backend.script = [says(json.dumps({"sql": sql})) for sql in (by_product, "DELETE FROM sales")]
+    say(page := example("sales"), "How many months?")
+    expect(page.get_by_role("img", name="Chart: How many months?").locator("rect")).to_have_count(3)
+    expect(page.locator(".turn > .markdown")).to_contain_text("and the mean 12.")
+    say(page, "Delete it all.")
+    expect(page.locator(".turn > .markdown").last).to_contain_text("I could not work that out.")
