@@ -9,7 +9,7 @@ import { words } from "./words";
 const COLORS = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#b8a900", "#8c8c8c"];
 const DASHES = ["", "6 3", "2 3", "9 3 2 3", "1 5", "12 4"];
 const [WIDTH, HEIGHT, LEFT, TOP, BOTTOM] = [340, 200, 44, 8, 24];
-const LABELS_SHOWN = 6;
+const LABELS_SHOWN = 5;
 
 const exact = new Intl.NumberFormat(language, { maximumSignificantDigits: 15 }).format;
 const brief = new Intl.NumberFormat(language, { notation: "compact", maximumSignificantDigits: 3 }).format;

@@ -1,6 +1,7 @@
 """Listing and calling an MCP server's tools. Each exchange has a session of its own, so users share no state."""
 
 import logging
+import math
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AsyncExitStack, suppress
 from importlib.metadata import version
@@ -66,7 +67,7 @@ async def list_tools(address: ServerAddress, scope: dict[str, Json]) -> list[Jso
                 raise Failure(f"The MCP server has more than {MAX_TOOLS:,} tools.")
         return [[each, find_invalid_x_mcp_header(each.get("inputSchema"))] for each in tools]
 
-    found: list[Json] = await _exchange(address, ToolCall(scope, "read", ""), listing, work)
+    found: list[Json] = await _exchange(address, ToolCall(scope, "read", "", math.inf), listing, work)
     return found
 
 
