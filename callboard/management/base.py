@@ -2,6 +2,7 @@
 
 import sys
 from argparse import SUPPRESS
+from pathlib import Path
 from typing import Any
 
 from django.conf import settings
@@ -10,11 +11,13 @@ from django.db import DatabaseError, connection
 from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock
 
+from tools import files
 from tools.errors import Refusal
 
 
 class CallboardCommand(BaseCommand):
     requires_system_checks = ()
+    needs_database = True
 
     def create_parser(self, prog_name: str, subcommand: str, **kwargs: Any) -> CommandParser:
         parser = super().create_parser(prog_name, subcommand, **kwargs)
@@ -33,7 +36,8 @@ class CallboardCommand(BaseCommand):
 
     def execute(self, *args: Any, **options: Any) -> None:
         try:
-            migrate()
+            if self.needs_database:
+                migrate()
             super().execute(*args, **options)
         except (Refusal, CommandError) as error:
             sys.exit(str(error))
@@ -41,6 +45,15 @@ class CallboardCommand(BaseCommand):
             sys.exit(f"The database cannot be used: {' '.join(str(error).split())}")
         except KeyboardInterrupt:
             sys.exit(130)
+
+
+def read_file(name: str) -> bytes:
+    """Standard input for -. Reads no more than it takes to see that a file is too large."""
+    try:
+        with sys.stdin.buffer if name == "-" else Path(name).open("rb") as source:
+            return source.read(files.MAX_BYTES + 1)
+    except OSError as error:
+        raise CommandError(f"Cannot read {name}: {error.strerror}.") from None
 
 
 def migrate() -> None:

@@ -1,10 +1,9 @@
 import sys
-from pathlib import Path
 from typing import Any
 
-from django.core.management import CommandError, CommandParser
+from django.core.management import CommandParser
 
-from callboard.management.base import CallboardCommand
+from callboard.management.base import CallboardCommand, read_file
 from workflows.actions import bundle_file, bundles
 from workflows.actions.callers import OPERATOR
 
@@ -17,12 +16,7 @@ class Command(CallboardCommand):
         parser.add_argument("--publish", action="store_true", help="make its workflows live")
 
     def handle(self, *_: Any, file: str, publish: bool, **__: Any) -> None:
-        try:
-            with sys.stdin.buffer if file == "-" else Path(file).open("rb") as source:
-                content = source.read(bundle_file.MAX_BYTES + 1)
-        except OSError as error:
-            raise CommandError(f"Cannot read {file}: {error.strerror}.") from None
-        report = bundles.import_bundle(OPERATOR, bundle_file.read(content), publish=publish)
+        report = bundles.import_bundle(OPERATOR, bundle_file.read(read_file(file)), publish=publish)
         for section in ("models", "tools"):
             if report[section]:
                 print(f"Imported {section}: {', '.join(report[section])}")
