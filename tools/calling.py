@@ -43,10 +43,11 @@ async def send(
     tool: ToolSpec, scope: dict[str, Json], idempotency_key: str, keyring: Keyring, wire: dict[str, str] | None = None
 ) -> ToolResult:
     """What is put in `wire` is not redacted."""
-    call = ToolCall(dict(scope), tool.effect, idempotency_key, tool.timeout, wire=wire)
+    call = ToolCall(dict(scope), tool.effect, idempotency_key, tool.timeout, keyring.derived.add, wire=wire)
     try:
-        if origin := tool.implementation.origin():
-            call.scope["secrets"] = keyring.reveal(tool.secret_names, origin)
+        for name, origins in tool.destinations.items():
+            for origin in sorted(origins):
+                call.scope["secrets"] = keyring.reveal([name], origin)
         async with asyncio.timeout(tool.timeout):
             value = keyring.redact(await tool.implementation.call(call))
     except TimeoutError:

@@ -1,7 +1,7 @@
 """What a tool is, and what a kind of tool must provide."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Annotated, Any, ClassVar, Literal, Self
@@ -34,6 +34,7 @@ class ToolCall:
     effect: Effect
     idempotency_key: str
     seconds: float  # after which the call is cancelled
+    conceal: Callable[[str], None]  # has a credential that the kind made or fetched blanked, as secrets are
     progress: Literal["not acted on", "sent", "accepted"] = "not acted on"
     wire: dict[str, str] | None = None  # when a person wants to see them, the kind adds the request and the response
 
@@ -99,6 +100,10 @@ class ToolKind(Definition, ABC):
         """Where calls go. A kind without an origin gets no secrets."""
         return None
 
+    def further_origins(self, secret: str) -> set[str]:
+        """Where else one of its secrets goes."""
+        return set()
+
 
 def _who_confirms(confirm: Json) -> Json:
     if not isinstance(confirm, bool | None) and confirm != "staff":
@@ -141,6 +146,12 @@ class ToolSpec(Definition):
     @cached_property
     def secret_names(self) -> set[str]:
         return templates.fields_used(self.implementation.templates(), "secrets")
+
+    @cached_property
+    def destinations(self) -> dict[str, set[str]]:
+        """The origins that each of its secrets must be bound to."""
+        kind = self.implementation
+        return {name: {str(kind.origin()), *kind.further_origins(name)} for name in self.secret_names}
 
     def approver(self, scope: templates.Scope, *, by_model: bool) -> Literal["user", "staff"] | None:
         """Who has to approve a call. A condition that cannot be decided counts as holding."""

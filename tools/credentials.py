@@ -10,7 +10,7 @@ from urllib.parse import unquote_plus, urlsplit
 
 from tools import templates
 from tools.contract import ToolSpec
-from tools.template_source import has_tags
+from tools.template_source import has_tags, lone_expression
 from tools.values import Json, fingerprint
 
 # Over a name's letters alone. With a name that only may be a credential's, the value has to look like one too.
@@ -64,16 +64,18 @@ def take_out(config: dict[str, Json], taken: Collection[str]) -> tuple[dict[str,
 
     url = _WEBHOOK_TOKEN.sub(lambda part: part["before"] + hide("webhook", part["token"]), config["url"])
     url = re.sub(r"(?<=[?&])([\w.-]+)=([^&#{}]+)(?=&|#|$)", in_query, url)
-    return {part: search(value, part, in_header=part == "headers") for part, value in config.items()} | {
-        "url": url
-    }, found
+    hidden = {
+        part: search(each, part, in_header=part == "headers") for part, each in config.items() if part != "styles"
+    }
+    return config | hidden | {"url": url}, found
 
 
 def without_typed_fields(tool: ToolSpec) -> tuple[ToolSpec, dict[str, str]]:
     """The tool with references in its kind's credential fields, and the secrets to store for them."""
     config, found = dict(tool.config), {}
     for field in tool.implementation.credential_fields:
-        if isinstance(typed := config.get(field), str) and typed and not templates.fields_used(typed, "secrets"):
+        typed = config.get(field)
+        if isinstance(typed, str) and typed and not (lone_expression(typed) or templates.fields_used(typed, "secrets")):
             # Named after the origin too: an older release must not send the new value to the old server.
             mark = fingerprint(tool.name, tool.implementation.origin())[:8]
             name = re.sub("[^A-Z0-9]", "_", f"{field}_{tool.name[:64]}_{mark}".upper())

@@ -21,6 +21,7 @@ class Keyring:
     origins: dict[str, list[str]] = field(default_factory=dict)
     unreadable: set[str] = field(default_factory=set)
     revealed: set[str] = field(default_factory=set)
+    derived: set[str] = field(default_factory=set, repr=False)  # such as tokens that were got with a secret
 
     def reveal(self, names: Iterable[str], origin: str) -> dict[str, str]:
         for name in names:
@@ -41,7 +42,9 @@ class Keyring:
 
     def redact(self, value: Json) -> Json:
         secrets = [text for name, text in self.values.items() if name in self.revealed or len(text) >= MIN_DISTINCTIVE]
-        spellings = sorted({each for text in secrets for each in _spellings(text)}, key=len, reverse=True)
+        spellings = sorted(
+            {each for text in (*secrets, *self.derived) for each in _spellings(text)}, key=len, reverse=True
+        )
         return _blanked(value, re.compile("|".join(map(re.escape, spellings)))) if spellings else value
 
 

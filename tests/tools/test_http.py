@@ -182,3 +182,14 @@ def test_a_name_that_resolves_to_a_link_local_address_is_refused(backend, monkey
     monkeypatch.setattr(egress, "resolve", resolve)
     monkeypatch.setattr("httpcore2.AnyIOBackend.connect_tcp", connect)
     assert "never allowed" in send(backend, {"url": backend.url}).error
+
+
+def test_a_spread_object_cannot_repeat_a_fixed_field(backend):
+    config = {"query": {"customer": "7", "filter": "{{ args.filter }}"}, "styles": {"query.filter": "spread"}}
+    assert "cannot hold customer" in send(backend, config, {"filter": {"customer": "8"}}).error
+    assert not backend.shop_requests
+
+
+def test_a_style_must_name_a_field(backend):
+    with pytest.raises(ValueError, match="is not a field of query"):
+        send(backend, {"query": {"ids": "1"}, "styles": {"ids": "comma"}})

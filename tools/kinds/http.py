@@ -3,18 +3,20 @@
 import re
 from collections.abc import Collection, Iterator
 from typing import Annotated, Literal, Self
-from urllib.parse import quote, urlencode
+from urllib.parse import quote
 
 import httpx2
 from pydantic import Field, field_validator, model_validator
 
-from tools import egress, templates
+from tools import egress, oauth, styles, templates
 from tools.contract import ToolCall, ToolKind
 from tools.errors import Failure, Unavailable
 from tools.forms import shown
+from tools.styles import Style
 from tools.values import Json, NotJson, as_text, clean_text, dump, parse
 
 MAX_REDIRECTS = 5
+HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 
 # Marks each place where a value went in, so that a path segment made only of blanks or dots is caught.
 _VALUE = "\0"
@@ -29,8 +31,9 @@ class HttpTool(ToolKind):
 
     kind = "http"
     title = "HTTP request"
+    credential_fields = ("password", "client_secret")
 
-    method: Annotated[Literal["GET", "POST", "PUT", "PATCH", "DELETE", "HEAD"], shown("Method")] = "GET"
+    method: Annotated[Literal["GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS"], shown("Method")] = "GET"
     url: Annotated[str, shown("URL", widget="template")]
     query: Annotated[dict[str, Json] | str, shown("Query", widget="pairs")] = {}
     headers: Annotated[
@@ -38,6 +41,22 @@ class HttpTool(ToolKind):
     ] = {}
     body: Annotated[Json, shown("JSON body", widget="fields")] = Field(default=None, alias="json")
     form: Annotated[dict[str, Json] | str | None, shown("Form body", widget="pairs", advanced=True)] = None
+    multipart: Annotated[bool, shown("Send the form as multipart", advanced=True)] = False
+    files: Annotated[
+        dict[str, str],
+        shown("Files", "Each is a text, sent as a file in a multipart form.", widget="pairs", advanced=True),
+    ] = {}
+    text: Annotated[str | None, shown("Text body", widget="prompt", advanced=True)] = None
+    styles: Annotated[
+        dict[str, Style],
+        shown("Styles", "How a list or an object is written, such as query.ids: comma.", widget="pairs", advanced=True),
+    ] = {}
+    username: Annotated[str, shown("Basic auth username", widget="template", advanced=True)] = ""
+    password: Annotated[str, shown("Basic auth password", widget="template", advanced=True)] = ""
+    token_url: Annotated[str, shown("OAuth2 token URL", "For the client credentials grant.", advanced=True)] = ""
+    client_id: Annotated[str, shown("OAuth2 client ID", widget="template", advanced=True)] = ""
+    client_secret: Annotated[str, shown("OAuth2 client secret", widget="template", advanced=True)] = ""
+    scope: Annotated[str, shown("OAuth2 scope", advanced=True)] = ""
 
     @field_validator("method", mode="before")
     @classmethod
@@ -49,10 +68,38 @@ class HttpTool(ToolKind):
         self.origin()
         if self.body is not None and self.form is not None:
             raise ValueError("give json or form, not both")
+        if self.text is not None and (self.body is not None or self.form is not None or self.files):
+            raise ValueError("a text body cannot go with another")
+        if self.files and self.body is not None:
+            raise ValueError("files go with a form, not with json")
         for name in self.headers:
-            if not re.fullmatch(r"[\w!#$%&'*+.^`|~-]+", name, re.ASCII):
+            if not HEADER_NAME.fullmatch(name):
                 raise ValueError(f"{name!r} is not a valid header name")
+        for place in self.styles:
+            part, _, name = place.partition(".")
+            fields = {"query": self.query, "form": self.form, "headers": self.headers}.get(part) or {}
+            if isinstance(fields, dict) and name not in fields:
+                raise ValueError(f"styles: {place} is not a field of query, form or headers")
         return self
+
+    @model_validator(mode="after")
+    def _signs_in_one_way(self) -> Self:
+        grant = [self.token_url, self.client_id, self.client_secret]
+        if any([*grant, self.scope]) and not all(grant):
+            raise ValueError("OAuth2 needs a token_url, a client_id and a client_secret")
+        if "{" in self.token_url + self.scope:
+            raise ValueError("token_url and scope must be written out, not come from a template")
+        if self.token_url:
+            egress.origin_of(self.token_url)
+        by_header = "authorization" in map(str.lower, self.headers)
+        if sum(map(bool, [self.username or self.password, self.token_url, by_header])) > 1:
+            raise ValueError("give only one of basic auth, OAuth2 and an Authorization header")
+        return self
+
+    def further_origins(self, secret: str) -> set[str]:
+        """A client's secret is bound to the API as well as to the token URL, as the API gets its token."""
+        is_a_clients = secret in templates.fields_used([self.client_id, self.client_secret], "secrets")
+        return {egress.origin_of(self.token_url)} if is_a_clients else set()
 
     def origin(self) -> str:
         start = re.match(r"[^/]*/*[^/?#]*", self.url)
@@ -66,12 +113,13 @@ class HttpTool(ToolKind):
             yield f"to put an argument in the URL, write {{{{ args.{name} }}}} in place of {{{name}}}"
 
     def templates(self) -> Json:
-        return [self.url, self.query, self.headers, self.body, self.form]
+        sign_in = [self.username, self.password, self.client_id, self.client_secret]
+        return [self.url, self.query, self.headers, self.body, self.form, self.files, self.text, *sign_in]
 
     async def call(self, call: ToolCall) -> Json:
         client = egress.client_for_writes() if call.effect == "write" else egress.client()
         try:
-            response = await _send(client, self._request(client, call), call)
+            response = await self._signed_in(client, self._request(client, call), call)
             try:
                 return await _result(response, call)
             finally:
@@ -81,6 +129,27 @@ class HttpTool(ToolKind):
         except httpx2.HTTPError as error:
             raise Unavailable(egress.describe(error)) from None
 
+    async def _signed_in(self, client: httpx2.AsyncClient, request: httpx2.Request, call: ToolCall) -> httpx2.Response:
+        def fill(template: str) -> str:
+            return templates.render_text(template, call.scope)
+
+        if self.username or self.password:
+            request.headers["Authorization"] = oauth.basic(fill(self.username), fill(self.password), call.conceal)
+        if not self.token_url:
+            return await _send(client, request, call)
+        grant = oauth.Grant(self.token_url, fill(self.client_id), fill(self.client_secret), self.scope)
+        token = await oauth.token(grant, call.conceal)
+        request.headers["Authorization"] = f"Bearer {token}"
+        response = await _send(client, request, call)
+        if response.status_code != 401 or call.progress != "not acted on":
+            return response
+        await response.aclose()  # a token can be revoked before it runs out
+        request.headers["Authorization"] = f"Bearer {await oauth.token(grant, call.conceal, refused=token)}"
+        return await _send(client, request, call)
+
+    def _styles_of(self, part: str) -> dict[str, Style]:
+        return {place.partition(".")[2]: style for place, style in self.styles.items() if place.startswith(f"{part}.")}
+
     def _request(self, client: httpx2.AsyncClient, call: ToolCall) -> httpx2.Request:
         def fill(template: Json) -> Json:
             return templates.render(template, call.scope, optional=["args"])
@@ -89,19 +158,26 @@ class HttpTool(ToolKind):
             if stage.endswith("send_request_headers.started"):
                 call.progress = "sent"
 
-        headers, content = httpx2.Headers(), None
-        if self.form is not None:
-            headers["Content-Type"], content = "application/x-www-form-urlencoded", _encoded(fill(self.form))
+        headers, content, parts = httpx2.Headers(), None, None
+        if self.files or (self.form is not None and self.multipart):
+            fields = styles.pairs(fill(self.form or {}), self._styles_of("form"))
+            files = styles.pairs(fill(self.files), {})
+            parts = [*((name, (None, text)) for name, text in fields), *((name, (name, text)) for name, text in files)]
+        elif (text := fill(self.text)) is not None:
+            headers["Content-Type"], content = "text/plain; charset=utf-8", as_text(text)
+        elif self.form is not None:
+            headers["Content-Type"] = "application/x-www-form-urlencoded"
+            content = styles.encoded(fill(self.form), self._styles_of("form"))
         elif (body := fill(self.body)) is not None:
             headers["Content-Type"], content = "application/json", dump(body)
-        headers.update(_header_lines(fill(self.headers)))
+        headers.update(_header_lines(fill(self.headers), self._styles_of("headers")))
         if call.effect != "read":
             headers.setdefault("Idempotency-Key", call.idempotency_key)
         url = _filled_url(self.url, call.scope)
-        if query := _encoded(fill(self.query)):
+        if query := styles.encoded(fill(self.query), self._styles_of("query")):
             url += ("&" if "?" in url else "?") + query
         return client.build_request(
-            self.method, url, headers=headers, content=content, extensions={"trace": note_progress}
+            self.method, url, headers=headers, content=content, files=parts, extensions={"trace": note_progress}
         )
 
 
@@ -159,16 +235,8 @@ def _filled_url(template: str, scope: templates.Scope) -> str:
     return url.replace(_VALUE, "")
 
 
-def _encoded(fields: Json) -> str:
-    if not isinstance(fields, dict):
-        raise Failure("A query or form must be an object of names and values.")
-    lists = {name: value if isinstance(value, list) else [value] for name, value in fields.items()}
-    pairs = [(name, as_text(value)) for name, values in lists.items() for value in values if value is not None]
-    return urlencode(pairs, quote_via=quote)
-
-
-def _header_lines(headers: dict[str, Json]) -> dict[bytes, bytes]:
-    texts = {name: as_text(value) for name, value in headers.items() if value is not None}
+def _header_lines(headers: dict[str, Json], styled: dict[str, Style]) -> dict[bytes, bytes]:
+    texts = {name: styles.in_header(value, styled.get(name)) for name, value in headers.items() if value is not None}
     for name, text in texts.items():
         if re.search(r"[\x00-\x08\x0a-\x1f\x7f]", text):
             raise Failure(f"The header {name} cannot hold a line break or another control character.")

@@ -65,7 +65,7 @@ def _bind_secrets(tools: Iterable[ToolSpec], models: Iterable[ModelSpec]) -> set
     """Binds each secret that these use to where they send it, and returns the names."""
     destinations = defaultdict(set)
     for names, origin in [
-        *((tool.secret_names, tool.implementation.origin()) for tool in tools),
+        *(({name}, each) for tool in tools for name, origins in tool.destinations.items() for each in origins),
         *((model.secret_names, model.origin) for model in models if not model.local),
     ]:
         for name in names:

@@ -31,12 +31,12 @@ LIST_SECONDS = 20
 DISCOVER_SECONDS = 60
 
 
-async def _keyring(unsaved: dict[str, str], origin: str | None) -> Keyring:
-    """A secret that was just typed, or was never used, may go to this origin this once. No binding is changed."""
+async def _keyring(unsaved: dict[str, str], *origins: str | None) -> Keyring:
+    """A secret that was just typed, or was never used, may go to these origins this once. No binding is changed."""
     keyring = await database.run(secrets.keyring)
     keyring.values |= unsaved
     unbound = [name for name in keyring.values if name in unsaved or not keyring.origins[name]]
-    keyring.origins |= {name: [str(origin)] for name in unbound}
+    keyring.origins |= {name: list(map(str, origins)) for name in unbound}
     keyring.unreadable -= unsaved.keys()
     return keyring
 
@@ -44,7 +44,7 @@ async def _keyring(unsaved: dict[str, str], origin: str | None) -> Keyring:
 @errand
 async def call_tool(order: Json) -> Json:
     tool, wire, began = ToolSpec.model_validate(order["tool"]), dict[str, str](), time.monotonic()
-    keyring = await _keyring(order["secrets"], tool.implementation.origin())
+    keyring = await _keyring(order["secrets"], *set[str]().union(*tool.destinations.values()))
     scope = calling.scope_for(
         order["arguments"], order["user"], users.local_time(timezone.now(), order["user"]).isoformat()
     )
