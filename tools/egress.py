@@ -84,7 +84,7 @@ async def _cap_whole_reads(response: httpx2.Response) -> None:
     """A model's SDK reads the body of an error or a redirect whole, however large it is."""
 
     async def read() -> bytes:
-        response._content = await _read_bytes(response)
+        response._content = await read_bytes(response)
         return response._content
 
     response.aread = read  # type: ignore[method-assign]
@@ -114,18 +114,18 @@ def client_for_writes() -> httpx2.AsyncClient:
     return _client(idle_connections=0)
 
 
-async def _read_bytes(response: httpx2.Response) -> bytes:
+async def read_bytes(response: httpx2.Response, limit: int = MAX_RESPONSE) -> bytes:
     body = bytearray()
     async for chunk in response.aiter_bytes():
         body += chunk
-        if len(body) > MAX_RESPONSE:
-            raise Failure(f"The response is larger than {MAX_RESPONSE // 2**20} MB.")
+        if len(body) > limit:
+            raise Failure(f"The response is larger than {limit // 2**20} MB.")
     return bytes(body)
 
 
 async def read_text(response: httpx2.Response) -> str:
     """The body, capped after decompression."""
-    return (await _read_bytes(response)).decode(response.encoding or "utf-8", "replace").removeprefix("\ufeff")
+    return (await read_bytes(response)).decode(response.encoding or "utf-8", "replace").removeprefix("\ufeff")
 
 
 def describe(error: BaseException) -> str:
