@@ -45,3 +45,10 @@ class Secret(models.Model):
     ciphertext = models.TextField(default="")  # empty while a tool awaits a secret that nobody has set
     origins = JsonText(default=list)
     may_rebind_until = models.DateTimeField(null=True)
+
+
+class ImportedTool(models.Model):
+    """A tool as its source offered it. What differs from this was set by hand."""
+
+    tool = models.OneToOneField(ToolVersion, models.CASCADE, primary_key=True, related_name="+")
+    offered = JsonText()

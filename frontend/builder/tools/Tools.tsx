@@ -1,16 +1,19 @@
-import { Plus, Wrench } from "lucide-react";
+import { Plus, Upload, Wrench } from "lucide-react";
 import { useState } from "react";
 import { Link } from "wouter";
 import { useCatalog, useGet, useRights } from "../api";
+import { Button } from "../ui/Buttons";
 import { Empty } from "../ui/Feedback";
 import { Page, Table } from "../ui/Page";
 import { t } from "../words";
 import { EffectBadge } from "./EffectBadge";
+import { ImportTools } from "./importing/ImportTools";
 import { Uses } from "./Uses";
 
 export function Tools() {
   const [{ tools }, { isAdmin }, { data: uses }] = [useCatalog(), useRights(), useGet("/tools/uses", {})];
   const [search, setSearch] = useState("");
+  const [isImporting, setImporting] = useState(false);
   const rows = tools.filter(({ name, description }) =>
     `${name} ${description}`.toLowerCase().includes(search.trim().toLowerCase()),
   );
@@ -24,6 +27,11 @@ export function Tools() {
           value={search}
           onChange={(event) => setSearch(event.target.value)}
         />
+      )}
+      {isAdmin && (
+        <Button icon={Upload} onClick={() => setImporting(true)}>
+          {t("Import")}
+        </Button>
       )}
       {isAdmin && (
         <Link className="button primary" href="/tools/edit">
@@ -47,7 +55,7 @@ export function Tools() {
                 ) : (
                   <span className="mono">{name}</span>
                 )}
-                <small>{description}</small>
+                <small>{description.split("\n")[0]}</small>
               </td>
               <td>
                 <EffectBadge effect={effect} />
@@ -63,6 +71,7 @@ export function Tools() {
           )}
         </Empty>
       )}
+      {isImporting && <ImportTools onClose={() => setImporting(false)} />}
     </Page>
   );
 }

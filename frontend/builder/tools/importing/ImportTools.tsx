@@ -1,0 +1,19 @@
+import { useState } from "react";
+import { Dialog } from "../../ui/Dialog";
+import { t } from "../../words";
+import { OpenApiSource } from "./OpenApiSource";
+import { type Offered, Picking } from "./Picking";
+
+/** A source asks what it needs to know and hands over its offers. All that follows is the same for every source. */
+export function ImportTools({ onClose }: { onClose: () => void }) {
+  const [offered, setOffered] = useState<Offered>();
+  return (
+    <Dialog title={t("Import tools")} isWide onClose={onClose}>
+      {/* Hidden and not removed, so that going back loses nothing that was typed. */}
+      <div hidden={Boolean(offered)}>
+        <OpenApiSource onOffers={setOffered} />
+      </div>
+      {offered && <Picking {...offered} onBack={() => setOffered(undefined)} onDone={onClose} />}
+    </Dialog>
+  );
+}

@@ -1,0 +1,116 @@
+import { useState } from "react";
+import { type Api, call } from "../../api";
+import { Input } from "../../ui/Field";
+import { type Phrase, t } from "../../words";
+import type { SourceProps } from "./Picking";
+import { Step } from "./Step";
+
+const PARTS: Record<Api["TypedPart"]["part"], Phrase> = {
+  key: "API key",
+  token: "Bearer token",
+  username: "Username",
+  password: "Password",
+  client_id: "Client ID",
+  client_secret: "Client secret",
+};
+
+export function OpenApiSource({ onOffers }: SourceProps) {
+  const [api, setApi] = useState<Api["ApiDocument"]>();
+  return api ? (
+    <Settings api={api} onOffers={onOffers} onBack={() => setApi(undefined)} />
+  ) : (
+    <Choosing onRead={setApi} />
+  );
+}
+
+function Choosing({ onRead }: { onRead: (api: Api["ApiDocument"]) => void }) {
+  const [file, setFile] = useState<File>();
+  const [url, setUrl] = useState("");
+  return (
+    <Step
+      canSubmit={Boolean(file || url)}
+      submit={() => call("post", "/sources/openapi/document", file ? { body: file } : { url }).then(onRead)}
+    >
+      <Input
+        label={t("OpenAPI file")}
+        hint={t("Version 2.0, 3.0 or 3.1, in JSON or YAML. Each operation can become a tool.")}
+        type="file"
+        accept=".yaml,.yml,.json"
+        onChange={(event) => setFile(event.target.files?.[0])}
+      />
+      <Input
+        label={t("Or its URL")}
+        type="url"
+        placeholder="https://api.example.com/openapi.json"
+        disabled={Boolean(file)}
+        value={url}
+        onChange={(event) => setUrl(event.target.value)}
+      />
+    </Step>
+  );
+}
+
+function Settings({ api, onOffers, onBack }: SourceProps & { api: Api["ApiDocument"]; onBack: () => void }) {
+  const tokenUrls = api.schemes.map((scheme) => scheme.token_url).filter(Boolean);
+
+  async function compare(entered: (name: string) => string) {
+    const filled = api.schemes
+      .flatMap(({ name, parts }, index) => parts.map((part) => ({ scheme: name, part, value: entered(part + index) })))
+      .filter(({ value }) => value);
+    const body = {
+      json_text: api.json_text,
+      address: api.address,
+      // Left as it was, it does not replace the servers that single operations name.
+      base_url: entered("base_url") === api.base_url ? "" : entered("base_url"),
+      token_url: entered("token_url"),
+      prefix: entered("prefix"),
+      typed: filled.map(({ scheme, part }) => ({ scheme, part })),
+    };
+    const { offers, secret_names: names } = await call("post", "/sources/openapi/offers", { body });
+    onOffers({ offers, secrets: Object.fromEntries(names.map((name, index) => [name, filled[index]?.value ?? ""])) });
+  }
+
+  return (
+    <Step submit={compare} onBack={onBack}>
+      {api.title && <h3>{api.title}</h3>}
+      <Input
+        label={t("Base URL")}
+        hint={t("Calls and credentials go here. Check it.")}
+        name="base_url"
+        type="url"
+        required
+        autoFocus
+        defaultValue={api.base_url}
+      />
+      <Input
+        label={t("Prefix for names")}
+        hint={t("Optional. It keeps these tools apart from those of another API.")}
+        name="prefix"
+        maxLength={40}
+      />
+      <div>
+        <h3>{t("Credentials")}</h3>
+        <small>{t("They are stored as secrets. Leave a field empty to keep what an earlier import stored.")}</small>
+      </div>
+      {api.schemes.map(({ name, parts, token_url: tokenUrl }, index) => (
+        <fieldset key={name} className="stack tight">
+          <legend className="mono muted">{name}</legend>
+          <div className="row">
+            {parts.map((part) => (
+              <Input
+                key={part}
+                label={t(PARTS[part])}
+                name={part + index}
+                type="password"
+                autoComplete="new-password"
+              />
+            ))}
+          </div>
+          {tokenUrl && <small>{t("Tokens come from {url}", { url: tokenUrl })}</small>}
+          {parts.length === 0 && <small>{t("This way of signing in is not supported.")}</small>}
+        </fieldset>
+      ))}
+      {tokenUrls.length > 0 && <Input label={t("Another token URL")} name="token_url" type="url" />}
+    </Step>
+  );
+}

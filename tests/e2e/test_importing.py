@@ -1,0 +1,47 @@
+import json
+from uuid import uuid4
+
+from playwright.sync_api import expect
+
+from tests.support.api_documents import parameter, shop
+from tests.support.backend import as_json
+from tests.support.screens import accessibility_faults, button, field
+
+
+def test_importing_an_api_document_twice(open_page, staff, backend, tmp_path):
+    prefix, page, written = f"n{uuid4().hex[:6]}_", open_page(staff.admin), shop(backend.url)
+    (file := tmp_path / "shop.json").write_text(json.dumps(written))
+    page.goto("/tools")
+    button(page, "Import").click()
+    page.get_by_label("OpenAPI file").set_input_files(file)
+    button(page, "Continue").click()
+    field(page, "Prefix for names").fill(prefix)
+    page.get_by_label("API key").fill("typed-in-the-dialog")
+    assert accessibility_faults(page) == []
+    button(page, "Continue").click()
+    dialog = page.get_by_role("dialog")
+    expect(dialog.get_by_role("listitem").filter(has_text="POST /photos")).to_contain_text(
+        "Its body is multipart/related"
+    )
+    dialog.get_by_role("searchbox").fill("get orders")
+    button(page, "Pick these").click()
+    button(page, "Import 1").click()
+    expect(page.get_by_role("link", name=f"{prefix}getOrder")).to_be_visible()
+
+    written["paths"]["/orders/{id}"]["get"]["parameters"].append(parameter("year"))
+    backend.answers = [as_json(written)]
+    button(page, "Import").click()
+    field(page, "Or its URL").fill(f"{backend.url}/openapi.json")
+    button(page, "Continue").click()
+    field(page, "Prefix for names").fill(prefix)
+    button(page, "Continue").click()
+    expect(dialog.get_by_role("listitem").filter(has_text="Changed")).to_contain_text("parameters.properties.year")
+    assert accessibility_faults(page) == []
+    dialog.get_by_role("checkbox", name=f"{prefix}getOrder").check()
+    button(page, "Import 1").click()
+    expect(dialog).to_be_hidden()
+
+    tool = staff.admin.ok("GET", "/tool", name=f"{prefix}getOrder")["tool"]
+    staff.admin.ok("POST", "/tool/try", {"tool": tool, "arguments": {"id": "7", "year": "2027"}})
+    request = backend.shop_requests[-1]
+    assert (request.path, request.headers["X-Key"]) == ("/orders/7?year=2027", "typed-in-the-dialog")
