@@ -17,7 +17,7 @@ from tools.openapi.document import Document
 from tools.openapi.operations import Api
 from tools.openapi.security import Part
 from tools.values import dump
-from workflows.actions import sources
+from workflows.actions import mcp_import, sources
 
 
 class PickedTool(Definition):
@@ -91,3 +91,20 @@ def offer_operations(request: Request, body: ApiSettings) -> ApiOffers:
         if not name or not api.schemes[each.scheme].is_covered_by(at_hand):
             raise Refusal(f"Fill in the rest of {each.scheme}, or none of it.")
     return ApiOffers(sources.compare(api.candidates(at_hand), body.prefix), typed)
+
+
+class McpSettings(Definition):
+    address: dict[str, str]
+    prefix: str = Field(default="", max_length=40)
+
+
+@dataclass
+class McpOffers:
+    offers: list[ToolOffer]
+    secrets: dict[str, str]  # what was just typed, under the names that the offers use
+
+
+@route("POST", "/sources/mcp/offers", Role.ADMIN)
+def offer_mcp_tools(request: Request, body: McpSettings) -> McpOffers:
+    _, typed = mcp_import.server_as_typed(body.address)
+    return McpOffers(sources.compare(mcp_import.discover(body.address), body.prefix), typed)

@@ -114,7 +114,7 @@ def test_an_assistant_is_built_tested_and_published_with_no_code(open_page, back
         assert actions.count <= MOST_ACTIONS
 
         say(visitor, "A human, please.")
-        expect(visitor.locator(".turn .markdown")).to_have_text("A colleague will write to you.")
+        expect(visitor.locator(".turn .markdown").last).to_have_text("A colleague will write to you.")
 
     lookup, refunded = backend.shop_requests
     assert (lookup.method, lookup.path) == ("GET", "/orders/B7")

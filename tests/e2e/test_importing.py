@@ -5,6 +5,9 @@ from playwright.sync_api import expect
 
 from tests.support.api_documents import parameter, shop
 from tests.support.backend import as_json
+from tests.support.mcp_shop import Ledger, over_http
+from tests.support.mcp_shop import shop as mcp_shop
+from tests.support.processes import free_port
 from tests.support.screens import accessibility_faults, button, field
 
 
@@ -45,3 +48,21 @@ def test_importing_an_api_document_twice(open_page, staff, backend, tmp_path):
     staff.admin.ok("POST", "/tool/try", {"tool": tool, "arguments": {"id": "7", "year": "2027"}})
     request = backend.shop_requests[-1]
     assert (request.path, request.headers["X-Key"]) == ("/orders/7?year=2027", "typed-in-the-dialog")
+
+
+def test_importing_from_an_mcp_server(open_page, staff, tmp_path):
+    prefix, page = f"n{uuid4().hex[:6]}_", open_page(staff.admin)
+    with over_http(mcp_shop(Ledger(tmp_path / "ledger")), free_port()) as running:
+        page.goto("/tools")
+        button(page, "Import").click()
+        button(page, "MCP").click()
+        field(page, "Server").fill(running.url)
+        page.get_by_label("Bearer token").fill("typed-in-the-dialog")
+        field(page, "Prefix for names").fill(prefix)
+        assert accessibility_faults(page) == []
+        button(page, "Continue").click()
+        page.get_by_role("checkbox", name=f"{prefix}refund").first.check(timeout=30_000)
+        button(page, "Import 1").click()
+        expect(page.get_by_role("link", name=f"{prefix}refund")).to_be_visible()
+    tool = staff.admin.ok("GET", "/tool", name=f"{prefix}refund")["tool"]
+    assert (tool["kind"], tool["config"]["token"].startswith("{{ secrets.")) == ("mcp", True)

@@ -67,7 +67,9 @@ async def list_tools(address: ServerAddress, scope: dict[str, Json]) -> list[Jso
                 raise Failure(f"The MCP server has more than {MAX_TOOLS:,} tools.")
         return [[each, find_invalid_x_mcp_header(each.get("inputSchema"))] for each in tools]
 
-    found: list[Json] = await _exchange(address, ToolCall(scope, "read", "", math.inf), listing, work)
+    found: list[Json] = await _exchange(
+        address, ToolCall(scope, "read", "", math.inf, conceal=lambda _: None), listing, work
+    )
     return found
 
 

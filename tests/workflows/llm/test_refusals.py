@@ -174,3 +174,14 @@ def test_a_schema_with_a_free_form_object_is_not_closed():
     assert wire_schemas.closed(parameters(extra={"type": "object"})) is None
     nested = wire_schemas.closed(parameters(inner=parameters(a={"type": "string"})))
     assert nested["properties"]["inner"]["additionalProperties"] is False
+
+
+def test_alternatives_at_the_top_of_a_schema_keep_their_fields_when_they_are_refused(admin, backend):
+    either = {"type": "object", "anyOf": [parameters(order={"type": "string"}), parameters(email={"type": "string"})]}
+    backend.script = [
+        as_json({"error": {"message": "Invalid schema for function: no anyOf at the top"}}, 400),
+        says("Hi."),
+    ]
+    admin.run(admin.publish(assistant(backend, find_order(backend, parameters=either))))
+    sent = backend.prompts[1]["tools"][0]["function"]["parameters"]
+    assert (list(sent), list(sent["properties"])) == (["type", "properties"], ["order", "email"])

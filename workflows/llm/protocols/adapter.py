@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
 from typing import ClassVar
 
+from tools import schemas
 from tools.contract import ToolResult, ToolSpec
 from tools.values import Json, fingerprint
 from workflows.engine.history import Call, Entry
@@ -67,7 +68,11 @@ class Adapter(ABC):
 
     def parameters(self, tool: ToolSpec) -> Json:
         schema = wire_schemas.inlined({"type": "object", "properties": {}} | tool.parameters)
-        return wire_schemas.plain(schema) if habits.PLAIN_SCHEMAS in self.learnt else schema
+        if habits.PLAIN_SCHEMAS not in self.learnt:
+            return schema
+        # Providers refuse alternatives at the top, so their fields are put together.
+        flat = {name: each for name, each in schema.items() if name not in ("anyOf", "oneOf", "allOf")}
+        return wire_schemas.plain(flat | {"properties": schemas.properties(schema)})
 
     def history(self) -> Iterator[Message]:
         """Nothing is empty, every call has a result, and ids and reasoning go back only to where they came from."""
