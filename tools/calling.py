@@ -73,6 +73,12 @@ async def finished(tool: ToolSpec, value: Json, scope: dict[str, Json]) -> ToolR
         return ToolResult(error=str(failure)) if tool.effect == "read" else _done_despite(str(failure), value)
 
 
+def told_if_shown(tool: ToolSpec, result: ToolResult) -> ToolResult:
+    """A model need not read again what the end user has been shown."""
+    is_shown = result.error is None and tool.implementation.for_the_user(result.value)
+    return replace(result, shown=result.shown or "The user has been shown it.") if is_shown else result
+
+
 def _picked(tool: ToolSpec, value: Json, scope: dict[str, Json]) -> str | None:
     if tool.result is None:
         return None

@@ -58,6 +58,13 @@ def test_what_is_no_list_or_too_long_sends_nothing(admin, backend, orders, words
     assert not backend.shop_requests
 
 
+def test_a_mistyped_variable_or_a_list_written_as_text_is_refused(admin, backend):
+    typo = workflow(node("a", "set", values={"city": 1}), node("say", "reply", text="{{ vars.citty }}"))
+    as_text = workflow(node("all", "each", tool="refund", items='["A"]'), tools=[refund(backend)])
+    refusals = [admin.http.post("/bundles?publish=true", json=bundle).text for bundle in (typo, as_text)]
+    assert ("did you mean city" in refusals[0], "write a list" in refusals[1]) == (True, True)
+
+
 def counter():
     count = node("count", "set", values={"n": "{{ (vars.n | default(0)) + 1 }}", "name": "{{ inputs.name }}"})
     return workflow(count, node("done", "end", output="{{ vars }}"))

@@ -8,6 +8,7 @@ from typing import Any, ClassVar, Protocol
 
 from tools.contract import ToolResult, ToolSpec
 from tools.definition import Definition
+from tools.errors import Failure
 from tools.keyring import Keyring
 from tools.values import Json
 from workflows.engine.history import Entry, Turn
@@ -20,6 +21,14 @@ class Halt(Exception):
 
     def __init__(self, meanwhile: str = "The run ended before this call gave a result.") -> None:
         self.meanwhile = meanwhile
+
+
+class Explained(Failure):
+    """A failure with words that a model may be told. Any other may hold an address or a provider's error."""
+
+    def __init__(self, message: str, for_model: str) -> None:
+        super().__init__(message)
+        self.for_model = for_model
 
 
 @dataclass(frozen=True)

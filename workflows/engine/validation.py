@@ -161,6 +161,8 @@ def _undeclared_fields(plan: Plan, nodes: dict[str, NodeKind], reader: NodeKind)
 
 def _names_in_reach(graph: Graph, nodes: dict[str, NodeKind], node_id: str) -> dict[str, Collection[str] | None]:
     names: dict[str, Collection[str] | None] = dict.fromkeys(RUN_NAMES)
+    if setters := [node for node in nodes.values() if node.kind == "set"]:
+        names["vars"] = {name for node in setters for name in node.model_dump()["values"]}
     if inputs := readable_inputs(nodes):
         names["inputs"] = schemas.field_names(inputs) or None
     earlier = graph.earlier_than(node_id)

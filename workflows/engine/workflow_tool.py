@@ -19,9 +19,14 @@ class WorkflowTool(ToolKind):
     kind = "workflow"
     effects = ("read",)
 
-    workflow: Annotated[str, shown("Workflow", "It gets the arguments as its inputs.", widget="workflow")] = Field(
-        min_length=1, max_length=64
-    )
+    workflow: Annotated[
+        str,
+        shown(
+            "Workflow",
+            "Add a parameter for each of its inputs. It counts as a read, as its writes have their own checks.",
+            widget="workflow",
+        ),
+    ] = Field(min_length=1, max_length=64)
 
     def own_parameters(self) -> Json:
         message = {"type": "string", "description": "The request, with every detail that it needs."}

@@ -19,7 +19,7 @@ class Ask(NodeKind):
     """Waits for the end user to make a choice or fill in a form."""
 
     kind = "ask"
-    starter = {"question": "Shall I go on?", "choices": ["Yes", "No"]}
+    starter = {"question": "Which size would you like?", "choices": ["Small", "Large"]}
     outputs = ("answer",)
     fixed_ports = ("out", "declined", "error")
 

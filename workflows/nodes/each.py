@@ -3,14 +3,15 @@ from collections import ChainMap
 from collections.abc import Mapping
 from typing import Annotated
 
-from pydantic import Field, StrictBool
+from pydantic import Field, StrictBool, field_validator
 
 from tools import templates
 from tools.contract import ToolResult, ToolSpec
 from tools.errors import Failure
 from tools.forms import shown
+from tools.template_source import lone_expression
 from tools.values import Json, dump
-from workflows.engine.contract import Halt, Outcome, RunContext
+from workflows.engine.contract import Explained, Halt, Outcome, RunContext
 from workflows.nodes.tool import Tool
 
 MAX_ITEMS = 1000
@@ -25,12 +26,22 @@ class Each(Tool):
     own_names = ("item", "index")
 
     items: Annotated[
-        str | list[Json], shown("List", "The arguments read each of its values as item.", widget="template")
+        str | list[Json],
+        shown(
+            "List", "One on each line, or a template that gives a list. Arguments read each as item.", widget="choices"
+        ),
     ]
     parallel: Annotated[int, shown("Calls at the same time", advanced=True)] = Field(default=4, ge=1, le=20)
     keep_going: Annotated[
         StrictBool, shown("Carry on if some items fail", "Their results are null, and errors says why.", advanced=True)
     ] = False
+
+    @field_validator("items")
+    @classmethod
+    def _can_be_a_list(cls, items: Json) -> Json:
+        if isinstance(items, str) and not lone_expression(items):
+            raise ValueError("write a list, or one template that gives a list")
+        return items
 
     def templates(self) -> Json:
         return [self.items, self.arguments]
@@ -61,10 +72,9 @@ class Each(Tool):
         if errors and not self.keep_going:
             for each in errors:
                 context.note_failed(f"item-{each['index']}")
-            first = errors[0]
-            raise Failure(
-                f"{len(errors)} of {len(items)} items failed, the first at index {first['index']}. {first['error']}"
-            )
+            first = results[index := next(index for index, each in enumerate(in_order) if each.error is not None)]
+            count = f"{len(errors)} of {len(items)} items failed, the first at index {index}."
+            raise Explained(f"{count} {first.error}", f"{count} {first.shown or first.error}")
         return Outcome({"results": [each.value for each in in_order], "errors": errors})
 
     async def _call(self, context: RunContext, index: int, item: Json) -> ToolResult:

@@ -25,6 +25,7 @@ class Set(NodeKind):
     async def run(self, context: RunContext) -> Outcome:
         # A value that is missing, as from a skipped node, leaves its variable as it was.
         values = templates.render(self.values, context.scope, optional=context.may_be_missing)
-        if len(dump(context.scope["vars"] | values)) > MAX_SIZE:
+        before = context.scope["vars"]
+        if len(dump(before | values)) > max(MAX_SIZE, len(dump(before))):  # parallel nodes may have passed it
             raise Failure(f"A conversation's variables may hold at most {MAX_SIZE:,} characters.")
         return Outcome({"values": values}, variables=values)

@@ -5,10 +5,10 @@ from pydantic import StrictBool
 
 from tools import schemas, templates
 from tools.contract import ToolSpec
-from tools.errors import Failure, suggest
+from tools.errors import suggest
 from tools.forms import shown
 from tools.values import Json
-from workflows.engine.contract import NodeKind, Outcome, RunContext
+from workflows.engine.contract import Explained, NodeKind, Outcome, RunContext
 
 
 class Tool(NodeKind):
@@ -47,5 +47,5 @@ class Tool(NodeKind):
         arguments = templates.render(self.arguments, context.scope, optional=["inputs"])
         result = await context.call_tool("call", self.tool, arguments, confirm=self.confirm)
         if result.error is not None:
-            raise Failure(result.error)
+            raise Explained(result.error, result.shown or result.error)
         return Outcome({"result": result.value})

@@ -6,7 +6,7 @@ from datetime import datetime
 from uuid import UUID
 
 from tools import arguments, calling, rules
-from tools.contract import ToolResult, ToolSpec
+from tools.contract import ERROR_BEGINS, ToolSpec
 from tools.errors import Failure
 from tools.values import Json
 from workflows.engine.contract import Halt
@@ -85,8 +85,13 @@ class Decisions:
 
 def mark_withdrawn(turn: Turn) -> bool:
     """Corrects what a model was told of calls that waited for staff. Returns whether there were any."""
-    pending = ToolResult(error=WITH_STAFF).for_model()
-    calls = [call for entry in turn["entries"] for call in entry.get("calls", []) if call.get("result") == pending]
+    pending = f'{ERROR_BEGINS}"message":"{WITH_STAFF}'
+    calls = [
+        call
+        for entry in turn["entries"]
+        for call in entry.get("calls", [])
+        if call.get("result", "").startswith(pending)
+    ]
     for call in calls:
-        call["result"] = ToolResult(error=WITHDRAWN).for_model()
+        call["result"] = call["result"].replace(WITH_STAFF, WITHDRAWN, 1)
     return bool(calls)

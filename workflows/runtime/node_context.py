@@ -1,11 +1,10 @@
 """What a node is given to work with while a worker plays it."""
 
 from collections.abc import Awaitable, Callable
-from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
-from tools import secrets
+from tools import calling, secrets
 from tools.contract import ToolResult
 from tools.errors import Failure
 from tools.keyring import Keyring
@@ -80,8 +79,7 @@ class NodeContext(RunContext):
         result = await self._shared.gate.call(path, tool, arguments, by_model=by_model, confirm=confirm, inner=inner)
         if result.error is None and (shown := tool.implementation.for_the_user(result.value)):
             self._show(f"{key}/shown", *shown)
-            return replace(result, shown=result.shown or "The user has been shown it.")
-        return result
+        return calling.told_if_shown(tool, result)
 
     async def ask_the_user(self, key: str, question: Question) -> dict[str, Json] | None:
         return await questioning.ask(self._shared, self._path(key), question)

@@ -81,7 +81,7 @@ class Player:
         self._shared.events.emit({"type": "node.started", "node": node_id})
         began = time.perf_counter()
         try:
-            outcome, error = await self._stage.play(node_id)
+            outcome, failure = await self._stage.play(node_id)
         except Halt:
             return None
         except ABANDON as trouble:
@@ -97,6 +97,7 @@ class Player:
             "output": outcome.output,
             "seconds": time.perf_counter() - began,
         }
+        error = failure and outcome.output["error"]
         details = {} if error is None else {"error": error}
         self._shared.events.emit({"type": "node.finished", "node": node_id, "port": outcome.port, **details})
         if error is None or self._stage.catches_errors_of(node_id):

@@ -12,6 +12,7 @@ from tools.contract import ToolResult
 from tools.errors import Failure
 from tools.keyring import Keyring
 from tools.values import Json, fingerprint
+from workflows.engine.contract import Explained
 from workflows.models import Run, Step
 from workflows.runtime import database, rates
 from workflows.runtime.approvals import Call, Decisions, Refused
@@ -62,7 +63,7 @@ class Sender:
         try:
             result = await calling.finished(call.tool, await inner(call.request["arguments"]), call.scope)
         except Failure as failure:
-            result = ToolResult(error=str(failure))
+            result = ToolResult(error=str(failure), shown=failure.for_model if isinstance(failure, Explained) else None)
         if step.result != asdict(result):
             await self._journal.record(finish(step, asdict(result)))
         return result

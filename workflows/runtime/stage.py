@@ -9,7 +9,7 @@ from datetime import datetime
 from tools import schemas
 from tools.errors import Failure
 from tools.values import Json, as_text, clean_text
-from workflows.engine.contract import Halt, Outcome
+from workflows.engine.contract import Explained, Halt, Outcome
 from workflows.engine.history import Entry, Turn
 from workflows.engine.plan import Plan, inputs_schema
 from workflows.engine.scheduler import run_graph
@@ -49,17 +49,21 @@ class Stage:
     succeeded: set[str] = field(default_factory=set)
     assigned: dict[str, dict[str, Json]] = field(default_factory=dict)  # the variables that each node set
 
-    async def play(self, node_id: str) -> tuple[Outcome, str | None]:
-        """The outcome, and the error if the node failed."""
+    async def play(self, node_id: str) -> tuple[Outcome, Failure | None]:
+        failure = None
         try:
-            outcome, error = await self.plan.nodes[node_id].run(NodeContext(self, node_id)), None
+            outcome = await self.plan.nodes[node_id].run(NodeContext(self, node_id))
             self.succeeded.add(node_id)
-        except Failure as failure:
-            outcome = Outcome({"error": (error := clean_text(str(failure)))}, "error")
+        except Failure as raised:
+            outcome, failure = Outcome({"error": clean_text(str(raised))}, "error"), raised
+        if not failure or self.catches_errors_of(node_id):  # what came instead has run, so a resume must not try again
+            self.shared.failed[:] = [
+                key for key in self.shared.failed if not key.startswith(f"{self.prefix}{node_id}/")
+            ]
         self.scope[node_id] = outcome.output
         if outcome.variables:
             self.assigned[node_id] = outcome.variables
-        return outcome, error
+        return outcome, failure
 
     def catches_errors_of(self, node_id: str) -> bool:
         return any(edge.port == "error" for edge in self.plan.graph.edges_from[node_id])
@@ -102,9 +106,28 @@ class Stage:
         scope = {name: outer[name] for name in ("user", "now", "vars")}
         scope |= {"message": as_text(given.get("message", "")), "inputs": inputs}
         inner = Stage(self.shared, plan, scope, Backdrop([]), f"{key}/{INSIDE}{slug}/", by_model)
-        await inner._play_to_the_end()
+        try:
+            await inner._play_to_the_end()
+        except Halt as halt:
+            raise Halt(halt.meanwhile + inner._done_so_far()) from None
+        except Explained as failure:
+            raise Explained(f"{failure}{inner._done_so_far()}", failure.for_model + inner._done_so_far()) from None
         said = "\n\n".join(entry["text"] for entry in inner.turn()["entries"] if entry["spoken"] and entry["text"])
         return said if (output := inner.output()) is None else output
+
+    def _done_so_far(self) -> str:
+        """A model that took the whole workflow for not run would run it again."""
+        done = [
+            f"{step.request['tool']} {as_text(step.request['arguments'])}"
+            for key, step in self.shared.journal.steps.items()
+            if key.startswith(self.prefix) and step.kind == "tool" and step.finished_at and not step.result.get("error")
+            if (tool := self.plan.at(key.removeprefix(self.prefix))[0].tools.get(step.request["tool"]))
+            and tool.effect != "read"
+            and "/before-resuming-" not in key
+        ]
+        if not done or self.shared.run.shadow:
+            return ""
+        return f" That is only where it stopped. Do not repeat what it had already done: {'; '.join(sorted(done))}"
 
     async def _play_to_the_end(self) -> None:
         """A failure stops no other branch here, as a replay could not stop them at the same points."""
@@ -112,14 +135,19 @@ class Stage:
 
         async def run_node(node_id: str) -> str | None:
             try:
-                outcome, error = await self.play(node_id)
+                outcome, failure = await self.play(node_id)
             except Exception as trouble:  # noqa: BLE001  (raising now would cancel a write in another branch)
                 raised[node_id] = trouble
                 return None
-            if error is None or self.catches_errors_of(node_id):
-                return None if outcome.is_final else outcome.port
+            if outcome.is_final:
+                asks = f"It stopped, as it needs the user to answer this first: {outcome.output['text']}"
+                raised[node_id] = Explained(asks, asks)
+            elif failure and not self.catches_errors_of(node_id):
+                told = failure.for_model if isinstance(failure, Explained) else "One of its steps failed."
+                raised[node_id] = Explained(f"Its node {node_id} failed. {outcome.output['error']}", told)
+            else:
+                return outcome.port
             self.shared.failed.append(self.prefix + node_id)
-            raised[node_id] = Failure(f"Its node {node_id} failed. {error} What it had done before stays done.")
             return None
 
         await run_graph(self.plan.graph, run_node)

@@ -53,7 +53,7 @@ async def call_tool(order: Json) -> Json:
         **{name: shorten(keyring.redact(text), MAX_RESULT_FOR_MODEL) for name, text in wire.items()},
         "error": result.error,
         "in_doubt": result.in_doubt,
-        "for_model": result.for_model(),
+        "for_model": calling.told_if_shown(tool, result).for_model(),
         "seconds": time.monotonic() - began,
     }
 

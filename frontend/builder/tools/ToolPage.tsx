@@ -98,7 +98,7 @@ function ToolEditor({ name, stored }: { name: string; stored: Api["StoredTool"] 
         </div>
         <div className="stack following">
           <Advice tool={tool} secrets={secrets} isUntouched={!name && !edited} onChange={change} />
-          <TryTool key={JSON.stringify(typed.example)} typed={typed} />
+          {tool.kind !== "workflow" && <TryTool key={JSON.stringify(typed.example)} typed={typed} />}
         </div>
       </div>
       {isDeleting && (

@@ -3,7 +3,8 @@
 import pytest
 
 from tests.support.backend import as_json, calls, says
-from tests.support.bundles import LOOK_UP, REFUND, assistant, find_order, node, parameters, refund, workflow
+from tests.support.bundles import LOOK_UP, REFUND, assistant, find_order, http_tool, node, parameters, refund, workflow
+from tests.support.processes import free_port
 
 PAY = node("pay", "tool", tool="refund", arguments=REFUND[1])
 FIND = node("find", "tool", tool="find_order", arguments=LOOK_UP[1])
@@ -100,3 +101,38 @@ def test_one_bundle_holds_both_in_any_order_and_so_does_the_export(admin, order)
     admin.publish(bundle | {"workflows": graphs[::order]})
     assert admin.run(graphs[0]["slug"])["output"] == "Inner."
     assert admin.ok("GET", f"/workflows/{graphs[0]['slug']}/bundle")["workflows"] == graphs
+
+
+def test_a_resume_does_not_retry_a_write_whose_fallback_has_run(admin, backend):
+    voucher = node("voucher", "tool", tool="voucher")
+    paying = admin.publish(workflow(PAY, tools=[refund(backend)]))
+    nodes = node("try", "tool", tool="paying", arguments={"message": "Hi"}), voucher, FIND
+    edges = [("start", "try"), ("try", "error", "voucher"), ("voucher", "find")]
+    tools = running(paying, "paying"), http_tool(backend, "voucher"), find_order(backend)
+    backend.answers = [as_json("Busy", 503), as_json("Sent"), as_json("Busy", 503)]
+    run = admin.run(admin.publish(calling(admin.publish(workflow(*nodes, edges=edges, tools=tools)))))
+    assert admin.ok("POST", f"/runs/{run['id']}/resume?wait=30")["status"] == "succeeded"
+    assert [request.path for request in backend.shop_requests] == ["/refund", "/voucher", "/find_order", "/find_order"]
+
+
+def test_the_model_learns_what_a_workflow_that_was_left_halfway_had_done(admin, backend):
+    tools = refund(backend, confirm=False), http_tool(backend, "notify")
+    inner = admin.publish(workflow(PAY, node("tell", "tool", tool="notify"), tools=tools))
+    backend.script = [calls(("helper", {"message": "X7"})), says("It is refunded already.")]
+    admin.reply(admin.run(admin.publish(assistant(backend, running(inner)))), "Yes, go ahead.")
+    assert "already done: refund" in backend.last_results[0]
+
+
+def test_an_inner_models_question_stops_the_caller(admin, backend):
+    inner = admin.publish(assistant(backend, ask_user=True))
+    backend.script = [calls(("ask_user", {"question": "Which order?"}))]
+    call = node("call", "tool", tool="helper", arguments={"message": "Hi"})
+    run = admin.run(admin.publish(workflow(call, PAY, tools=[running(inner), refund(backend)])))
+    assert ("Which order?" in run["error"], backend.shop_requests) == (True, [])
+
+
+def test_the_calling_model_is_told_no_inner_address(admin, backend):
+    dead = find_order(backend, config={"url": f"http://127.0.0.1:{free_port()}/"})
+    backend.script = [calls(("helper", {"message": "X7"})), says("Sorry.")]
+    admin.run(admin.publish(assistant(backend, running(admin.publish(workflow(FIND, tools=[dead]))))))
+    assert ("not available" in backend.last_results[0], "127.0.0.1" in backend.last_results[0]) == (True, False)
