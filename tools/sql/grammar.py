@@ -108,7 +108,7 @@ def parse(sql: str, engine: Engine) -> exp.Query:
         if isinstance(node, exp.Anonymous):
             _check_function(node, engine)
         if not _is_allowed(node):
-            hint = " (give a name only letters, digits, spaces and _)" if isinstance(node, exp.Identifier) else ""
+            hint = " (a name holds no quote, backslash or full stop)" if isinstance(node, exp.Identifier) else ""
             raise Failure(f"This is not allowed in a query: {node.sql(engine, comments=False)[:200] or node.key}{hint}")
     return tree
 

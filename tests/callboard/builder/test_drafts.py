@@ -89,6 +89,7 @@ def test_the_fields_of_inputs_and_results_are_offered_to_templates(staff, admin,
     bundle["workflows"][0]["nodes"][0]["config"] = {"inputs": parameters(plan={})}
     review = Tab(staff.viewer, admin.draft(bundle)).review
     assert {name: list(paths) for name, paths in review["outputs"].items()} == {
+        "vars": [],
         "start": [],
         "inputs": ["plan"],
         "find": ["result", "result.address", "result.address.city", "error"],
