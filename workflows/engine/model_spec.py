@@ -22,6 +22,8 @@ class ModelSpec(Definition):
     begins_thinking: StrictBool = False  # its chat template has already opened a <think> tag
     max_tokens: int | None = Field(default=None, gt=0, le=10**7)  # in one reply
     context_tokens: int | None = Field(default=None, ge=1000, le=10**8)
+    input_price: float | None = Field(default=None, ge=0, le=10**6)  # for a million tokens, in the admin's own currency
+    output_price: float | None = Field(default=None, ge=0, le=10**6)
     timeout: float = Field(default=120, gt=0, le=600)  # the longest silence, in seconds
     first_token_timeout: float | None = Field(default=None, gt=0, le=600)
     total_timeout: float = Field(default=900, gt=0, le=3600)
@@ -33,6 +35,12 @@ class ModelSpec(Definition):
     @cached_property
     def secret_names(self) -> set[str]:
         return templates.fields_used(self.api_key, "secrets")
+
+    def cost_of(self, read: int, written: int) -> float | None:
+        """None where no price is set: an unknown cost is never shown as nothing."""
+        if self.input_price is None or self.output_price is None:
+            return None
+        return (read * self.input_price + written * self.output_price) / 10**6
 
     @model_validator(mode="after")
     def _has_an_address(self) -> Self:

@@ -25,6 +25,8 @@ export const RARER_FIELDS = {
       description: t("Needed only for a server that cuts a long prompt without saying so, as Ollama does."),
       type: "integer",
     },
+    input_price: { title: t("Price of a million tokens read"), type: "number" },
+    output_price: { title: t("Price of a million tokens written"), type: "number" },
     timeout: { title: t("Longest silence, in seconds"), type: "number", default: 120 },
     first_token_timeout: { title: t("Longest wait for the first token, in seconds"), type: "number" },
     total_timeout: { title: t("Longest reply, in seconds"), type: "number", default: 900 },

@@ -70,6 +70,12 @@ MOVING = (Status.QUEUED, Status.RUNNING)
 FINISHED = (Status.SUCCEEDED, Status.FAILED, Status.CANCELLED)
 
 
+class Purpose(models.TextChoices):
+    LIVE = "live"  # or a builder's test, which its conversation's tester tells apart
+    CANDIDATE = "candidate"  # a shadow release's copy of a real message
+    EVALUATION = "evaluation"  # a case of a test set
+
+
 class Run(models.Model):
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
     conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="runs", db_index=False)
@@ -80,6 +86,7 @@ class Run(models.Model):
     message = models.TextField()
     inputs = JsonText()
     user = JsonText()
+    purpose = models.CharField(max_length=16, choices=Purpose, default=Purpose.LIVE)
     shadow = models.BooleanField(default=False)
     budget = models.PositiveBigIntegerField(null=True)  # the workflow's daily tokens, where they bind this run
     history = JsonText()  # earlier turns, where the caller brings its own

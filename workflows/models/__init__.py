@@ -1,0 +1,3 @@
+from workflows.models.core import *  # noqa: F403
+from workflows.models.reviews import *  # noqa: F403
+from workflows.models.test_sets import *  # noqa: F403

@@ -1,0 +1,1 @@
+"""Knowing that a workflow works: reviews, test sets and figures."""
