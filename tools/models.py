@@ -52,3 +52,9 @@ class ImportedTool(models.Model):
 
     tool = models.OneToOneField(ToolVersion, models.CASCADE, primary_key=True, related_name="+")
     offered = JsonText()
+
+
+class SwitchedOff(models.Model):
+    """A tool that no release may call, whichever version of it that holds."""
+
+    name = models.CharField(max_length=128, primary_key=True)

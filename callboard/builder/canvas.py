@@ -18,6 +18,7 @@ from workflows.engine.graph import Graph
 from workflows.engine.plan import Plan
 from workflows.engine.validation import Finding
 from workflows.models import ModelVersion, Workflow
+from workflows.actions.rollout import Trial
 from workflows.nodes.set import Set
 
 
@@ -91,6 +92,11 @@ class Revision(Definition):
     revision: int
 
 
+class Publication(Revision):
+    note: str = Field(default="", max_length=2000)
+    trial: Trial | None = None
+
+
 class Edit(Revision):
     graph: Graph
 
@@ -106,8 +112,8 @@ def delete_workflow(request: Request, slug: str) -> None:
 
 
 @route("POST", "/workflows/{slug}/release", Role.BUILDER)
-def publish(request: Request, slug: str, body: Revision) -> Review:
-    drafts.publish(request.auth.caller, slug, body.revision)
+def publish(request: Request, slug: str, body: Publication) -> Review:
+    drafts.publish(request.auth.caller, slug, body.revision, body.note, body.trial)
     return _review(releases.workflow_named(slug))
 
 

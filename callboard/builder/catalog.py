@@ -7,7 +7,7 @@ from callboard import examples
 from callboard.accounts.models import Role
 from callboard.builder.routing import Request, route
 from tools.contract import Effect, ToolKind, ToolSpec
-from tools.models import ToolVersion
+from tools.models import SwitchedOff, ToolVersion
 from workflows.engine.contract import NodeKind
 from workflows.models import ModelVersion
 
@@ -47,6 +47,7 @@ class Catalog:
     node_kinds: list[Kind]
     tool_kinds: list[Kind]
     tools: list[ToolSummary]
+    switched_off: list[str]
     models: list[str]
     templates: list[Template]
 
@@ -59,6 +60,7 @@ def read_catalog(request: Request) -> Catalog:
         node_kinds=[_described(kind, kind.fixed_ports, kind.outputs) for kind in NodeKind.registry.values()],
         tool_kinds=[_described(kind) for kind in ToolKind.registry.values()],
         tools=[_summary(spec) for spec in specs],
+        switched_off=list(SwitchedOff.objects.values_list("name", flat=True)),
         models=list(ModelVersion.latest()),
         templates=[Template(graph.slug, graph.name, graph.greeting) for graph in graphs],
     )

@@ -80,7 +80,7 @@ class Trace:
 
 @route("GET", "/runs/{run_id}", Role.VIEWER)
 def read_trace(request: Request, run_id: UUID) -> Trace:
-    run, caller = _run(run_id), request.auth.caller
+    run, caller = run_with(run_id), request.auth.caller
     is_own = run.conversation.tester == caller.tester and request.auth.is_at_least(Role.BUILDER)
     return Trace(
         id=run.id,
@@ -221,7 +221,7 @@ def run_one_node(request: Request, slug: str, body: NodeChoice) -> UUID:
     return single_node.start(request.auth.caller, slug, body.node, body.run_id).id
 
 
-def _run(run_id: UUID) -> Run:
+def run_with(run_id: UUID) -> Run:
     if (
         run := Run.objects.filter(id=run_id)
         .select_related("conversation", "release")
@@ -233,7 +233,7 @@ def _run(run_id: UUID) -> Run:
 
 
 def _run_and_step(run_id: UUID, step_id: UUID) -> tuple[Run, Step]:
-    run = _run(run_id)
+    run = run_with(run_id)
     if step := run.steps.filter(id=step_id).first():
         return run, step
     raise NotFound(f"The run has no step {step_id}.")

@@ -1,4 +1,4 @@
-import { Compass, Cpu, Inbox as InboxIcon, ListTree, Settings, Workflow, Wrench } from "lucide-react";
+import { Compass, Cpu, Inbox as InboxIcon, ListTree, Settings, ThumbsDown, Workflow, Wrench } from "lucide-react";
 import { Component, type ReactNode, Suspense } from "react";
 import { Link, Route, Switch, useLocation } from "wouter";
 import { Join, SignIn } from "./accounts/GettingIn";
@@ -6,6 +6,8 @@ import { useGet, useRights, useSession } from "./api";
 import { WorkflowPage } from "./canvas/WorkflowPage";
 import { Home } from "./home/Home";
 import { Models } from "./models/Models";
+import { ReleasesPage } from "./releases/ReleasesPage";
+import { Reviews } from "./reviews/Reviews";
 import { Inbox } from "./runs/Inbox";
 import { Runs } from "./runs/Runs";
 import { TracePage } from "./runs/TracePage";
@@ -54,6 +56,8 @@ function Sections() {
       {isAdmin && <Route path="/tools/edit" component={ToolPage} />}
       {isAdmin && <Route path="/models" component={Models} />}
       {isAdmin && <Route path="/inbox" component={Inbox} />}
+      <Route path="/releases/:slug">{({ slug }) => <ReleasesPage key={slug} slug={slug} />}</Route>
+      <Route path="/reviews" component={Reviews} />
       <Route path="/runs" component={Runs} />
       <Route path="/runs/:id">{({ id }) => <TracePage key={id} id={id} />}</Route>
       <Route path="/settings/:section?">{({ section }) => <SettingsPage section={section} />}</Route>
@@ -94,6 +98,7 @@ function Navigation() {
           </>,
         )}
       {link("/runs", <ListTree />, t("Runs"))}
+      {link("/reviews", <ThumbsDown />, t("Reviews"))}
       {link("/settings", <Settings />, t("Settings"))}
       <small>{me?.email}</small>
     </nav>

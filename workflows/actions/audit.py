@@ -16,6 +16,11 @@ Action = Literal[
     "workflow.published",
     "workflow.unpublished",
     "workflow.deleted",
+    "release.tried",
+    "release.made_live",
+    "release.withdrawn",
+    "tool.switched_off",
+    "tool.switched_on",
     "tool.saved",
     "tool.tried",
     "tool.deleted",
@@ -36,6 +41,7 @@ Action = Literal[
     "password.changed",
     "call.decided",
     "run.resumed",
+    "run.reviewed",
 ]
 
 ONE_SITTING = timedelta(minutes=15)

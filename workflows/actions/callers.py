@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 
 from tools.users import VISITOR_PREFIX
 from tools.values import Json
-from workflows.models import ApiKey, Conversation, Run
+from workflows.models import ApiKey, Conversation, Purpose, Run
 
 
 def new_visitor_id() -> str:
@@ -86,6 +86,7 @@ class Caller:
                 "release__workflow__slug": self.visitor.slug,
                 "key": None,
                 "tester": None,
+                "purpose": Purpose.LIVE,
             }
         if self.is_admin:
             return {}

@@ -11,6 +11,7 @@ from tools.errors import Conflict, Refusal
 from tools.values import Json, dump
 from workflows.actions import audit, releases
 from workflows.actions.callers import Caller
+from workflows.actions.rollout import Trial
 from workflows.engine.graph import Graph
 from workflows.models import FINISHED, Release, Run, Status, Step, Workflow
 
@@ -51,11 +52,11 @@ def replace(caller: Caller, workflow: Workflow, draft: Json) -> None:
 
 
 @transaction.atomic
-def publish(caller: Caller, slug: str, revision: int) -> Release:
+def publish(caller: Caller, slug: str, revision: int, note: str = "", trial: Trial | None = None) -> Release:
     """Only the draft that the person was looking at."""
     workflow = releases.locked_workflow(slug)
     _check_revision(workflow, revision)
-    return releases.publish(caller, workflow, releases.draft_plan(workflow))
+    return releases.publish(caller, workflow, releases.draft_plan(workflow), note, trial)
 
 
 @transaction.atomic

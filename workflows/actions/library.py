@@ -11,7 +11,7 @@ from tools import credentials
 from tools.contract import ToolSpec
 from tools.definition import Definition
 from tools.errors import Conflict, NotFound, Refusal, explain
-from tools.models import Secret, ToolVersion, Versioned
+from tools.models import Secret, SwitchedOff, ToolVersion, Versioned
 from tools.values import Json
 from workflows.actions import audit, bundles, vault
 from workflows.actions.bundle_file import Bundle, listed
@@ -30,6 +30,7 @@ class Use:
     name: str
     in_draft: bool
     is_live: bool
+    is_behind: bool  # its live release has an older version
 
 
 def checked(kind: type[Spec], written: Json) -> Spec:
@@ -101,19 +102,31 @@ def delete(caller: Caller, section: str, name: str) -> None:
     table = ToolVersion if section == "tools" else ModelVersion
     if users := [use.name for use in uses(section)[name] if use.in_draft]:
         raise Conflict(f"{name} is used by {', '.join(users)}. Take it out there first.")
+    if section == "tools" and SwitchedOff.objects.filter(name=name).exists():
+        raise Conflict(f"{name} is switched off, and older releases may still hold it. Switch it on first.")
     if not table.objects.filter(name=name).delete()[0]:
         raise NotFound(f"There is nothing called {name}.")
     audit.record(caller, "tool.deleted" if section == "tools" else "model.deleted", name)
 
 
+@transaction.atomic
+def switch(caller: Caller, name: str, *, on: bool) -> None:
+    if on:
+        SwitchedOff.objects.filter(name=name).delete()
+    else:
+        SwitchedOff.objects.get_or_create(name=name)
+    audit.record(caller, "tool.switched_on" if on else "tool.switched_off", name)
+
+
 def uses(section: str) -> defaultdict[str, list[Use]]:
     """The workflows that use each of the `tools`, or each of the `models`."""
-    found = defaultdict(list)
+    found, latest = defaultdict(list), (ToolVersion if section == "tools" else ModelVersion).latest()
     for workflow in Workflow.objects.select_related("live").order_by("slug"):
         graph = Graph.model_validate(workflow.draft)
         nodes = validation.read_nodes(graph)[0].values()
         drafted = {name for node in nodes for name in (node.tool_names() if section == "tools" else node.model_names())}
-        live = set(workflow.live.plan[section]) if workflow.live else set()
-        for name in drafted | live:
-            found[name].append(Use(graph.slug, graph.name or graph.slug, name in drafted, name in live))
+        live = workflow.live.plan[section] if workflow.live else {}
+        for name in drafted | live.keys():
+            is_behind = name in live and name in latest and live[name] != latest[name].spec
+            found[name].append(Use(graph.slug, graph.name or graph.slug, name in drafted, name in live, is_behind))
     return found

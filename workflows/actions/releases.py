@@ -9,7 +9,8 @@ from django.db.models import Max
 from tools.errors import NotFound, Refusal
 from tools.models import ToolVersion
 from tools.values import Json, clean_text, dump
-from workflows.actions import audit
+from workflows.actions import audit, rollout
+from workflows.actions.rollout import Trial
 from workflows.actions.bundle_file import listed
 from workflows.actions.callers import Caller
 from workflows.engine import validation
@@ -31,8 +32,8 @@ def locked_workflow(slug: str) -> Workflow:
     return Workflow.objects.select_for_update(no_key=True).get(id=workflow_named(slug, "id").id)
 
 
-def live_release_id(slug: str) -> UUID:
-    release_id = workflow_named(slug, "live").live_id
+def live_id_of(workflow: Workflow) -> UUID:
+    slug, release_id = workflow.slug, workflow.live_id
     if not release_id:
         raise NotFound(f"The workflow {slug} is not published. Publish it in the builder, or import it with --publish.")
     return release_id
@@ -74,21 +75,32 @@ def _live_plans(slugs: Collection[str]) -> dict[str, Plan]:
 
 
 @transaction.atomic
-def publish(caller: Caller, workflow: Workflow, plan: Plan) -> Release:
+def publish(caller: Caller, workflow: Workflow, plan: Plan, note: str = "", trial: Trial | None = None) -> Release:
+    """With a `trial`, the release goes beside the live one and not in its place."""
     if problems := validation.problems(plan):
         raise Refusal(listed(f"The workflow {workflow.slug} cannot be published:", problems))
     frozen = plan.as_written()
-    if not workflow.live or dump(workflow.live.plan) != dump(frozen):
+    if workflow.live and dump(workflow.live.plan) == dump(frozen):
+        if trial:
+            raise Refusal("The draft is the same as the live release, so there is nothing to try.")
+        return workflow.live
+    if trial and not workflow.live:
+        raise Refusal("A trial needs a live release to stand beside. Publish this one to everyone.")
+    release = workflow.candidate
+    if not release or dump(release.plan) != dump(frozen):
         number = (workflow.releases.aggregate(last=Max("number"))["last"] or 0) + 1
-        workflow.live = workflow.releases.create(number=number, plan=frozen)
-        workflow.save(update_fields=["live"])
-        audit.record(caller, "workflow.published", workflow.slug, release=number)
-    return workflow.live
+        release = workflow.releases.create(number=number, plan=frozen, note=clean_text(note), by=caller.name)
+    if trial:
+        rollout.put_on_trial(caller, workflow, release, trial)
+    else:
+        rollout.set_live(workflow, release)
+        audit.record(caller, "workflow.published", workflow.slug, release=release.number)
+    return release
 
 
 @transaction.atomic
 def unpublish(caller: Caller, slug: str) -> None:
-    if Workflow.objects.filter(id=workflow_named(slug, "id").id, live__isnull=False).update(live=None):
+    if Workflow.objects.filter(id=workflow_named(slug, "id").id, live__isnull=False).update(live=None, candidate=None):
         audit.record(caller, "workflow.unpublished", slug)
 
 

@@ -13,11 +13,11 @@ from tools.definition import Definition
 from tools.errors import Conflict, Forbidden, NotFound, Refusal
 from tools.users import VISITOR_PREFIX, checked_time_zone
 from tools.values import Json, clean, clean_text, fingerprint
-from workflows.actions import audit, quotas, releases
+from workflows.actions import audit, quotas, releases, rollout
 from workflows.actions.callers import Caller
 from workflows.engine import questions
 from workflows.engine.plan import inputs_schema
-from workflows.models import Conversation, Run, Status, Step
+from workflows.models import Conversation, Purpose, Run, Status, Step, Workflow
 from workflows.runtime import journal, lifecycle, plans, standing
 
 MAX_MESSAGE = 100_000
@@ -83,10 +83,11 @@ def _started_with(mark: str) -> Run | None:
 
 @transaction.atomic
 def _start(caller: Caller, slug: str, request: RunRequest, mark: str | None, more: dict[str, Json]) -> Run:
+    workflow = releases.workflow_named(slug, "slug", "live", "candidate", "trial", "share")
     if request.conversation_id:
-        conversation = _continued(caller, slug, request.conversation_id, request)
+        conversation = _continued(caller, workflow, request.conversation_id, request)
     else:
-        release_id = releases.testable_draft_id(slug) if caller.member else releases.live_release_id(slug)
+        release_id = releases.testable_draft_id(slug) if caller.member else _release_for(workflow, request)
         conversation = Conversation.objects.create(
             release_id=release_id, user_id=request.user_id, key=caller.key, tester=caller.tester, runs_started=1
         )
@@ -101,23 +102,30 @@ def _start(caller: Caller, slug: str, request: RunRequest, mark: str | None, mor
         **request.model_dump(exclude={"conversation_id"}),
         **more,
     )
-    if not request.shadow and not caller.member:
-        live_id = releases.workflow_named(slug, "live").live_id if request.conversation_id else None
-        run.budget = quotas.admit(caller, plans.of_release(live_id or run.release_id).graph, request.user_id)
+    is_real = not request.shadow and not caller.member
+    if is_real:
+        run.budget = quotas.admit(caller, plans.of_release(workflow.live_id or run.release_id).graph, request.user_id)
     lifecycle.enqueue(run)
+    if is_real:
+        rollout.copy_to_the_shadow(workflow, run)
     return run
 
 
-def _continued(caller: Caller, slug: str, conversation_id: UUID, request: RunRequest) -> Conversation:
-    allowed = caller.conversations().filter(
-        user_id=request.user_id, tester=caller.tester, release__workflow__slug=clean_text(slug)
-    )
-    if not allowed.filter(id=conversation_id).exists():
+def _release_for(workflow: Workflow, request: RunRequest) -> UUID:
+    return rollout.canary_for(workflow, request.user_id, request.inputs) or releases.live_id_of(workflow)
+
+
+def _continued(caller: Caller, workflow: Workflow, conversation_id: UUID, request: RunRequest) -> Conversation:
+    slug, own = workflow.slug, {"user_id": request.user_id, "tester": caller.tester, "purpose": Purpose.LIVE}
+    allowed = caller.conversations().filter(id=conversation_id, release__workflow=workflow, **own)
+    if (is_withdrawn := allowed.values_list("release__withdrawn", flat=True).first()) is None:
         raise NotFound(f"This user has no conversation {conversation_id} with {slug}.")
     conversation = lifecycle.locked_conversation(id=conversation_id)
     conversation.runs_started += 1
     if caller.member:  # a test follows the draft as it is edited
         conversation.release_id = releases.testable_draft_id(slug)
+    elif is_withdrawn:
+        conversation.release_id = _release_for(workflow, request)
     conversation.save(update_fields=["runs_started", "release"])
     if not request.shadow:
         lifecycle.drop_approvals(conversation)

@@ -18,15 +18,21 @@ class Workflow(models.Model):
     edited_at = models.DateTimeField(default=timezone.now)
     edited_by = models.TextField(default="")
     live = models.ForeignKey("Release", models.RESTRICT, null=True, related_name="+")
+    candidate = models.ForeignKey("Release", models.RESTRICT, null=True, related_name="+")  # on trial beside the live one
+    trial = models.CharField(max_length=16, default="")  # canary or shadow
+    share = models.PositiveSmallIntegerField(default=0)  # in percent
 
 
 class Release(models.Model):
-    """A workflow frozen together with its tools and models. Never changed."""
+    """A workflow frozen together with its tools and models. Its plan is never changed."""
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
     workflow = models.ForeignKey(Workflow, models.CASCADE, related_name="releases")
     number = models.PositiveIntegerField(null=True)  # none for a draft that was frozen to be tested
     plan = JsonText()
+    note = models.TextField(default="")
+    by = models.TextField(default="")
+    withdrawn = models.BooleanField(default=False)  # its conversations move to the live release
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
@@ -46,12 +52,19 @@ class ApiKey(models.Model):
     created_at = models.DateTimeField(auto_now_add=True)
 
 
+class Purpose(models.TextChoices):
+    LIVE = "live"  # or a builder's test, which its conversation's tester tells apart
+    CANDIDATE = "candidate"  # a shadow release's copy of a real message
+    EVALUATION = "evaluation"  # a case of a test set
+
+
 class Conversation(models.Model):
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
     release = models.ForeignKey(Release, models.CASCADE, related_name="conversations")  # for its next run
     user_id = models.CharField(max_length=256, db_index=True)
     key = models.ForeignKey(ApiKey, models.PROTECT, null=True, related_name="conversations")
     tester = models.PositiveBigIntegerField(null=True)  # the person who is testing a draft
+    purpose = models.CharField(max_length=16, choices=Purpose, default=Purpose.LIVE)  # its user sees only live ones
     runs_started = models.PositiveIntegerField(default=0)
     revision = models.PositiveIntegerField(default=0)  # counts changes to the history, to spot a stale session
     created_at = models.DateTimeField(auto_now_add=True, db_index=True)
@@ -68,12 +81,6 @@ class Status(models.TextChoices):
 
 MOVING = (Status.QUEUED, Status.RUNNING)
 FINISHED = (Status.SUCCEEDED, Status.FAILED, Status.CANCELLED)
-
-
-class Purpose(models.TextChoices):
-    LIVE = "live"  # or a builder's test, which its conversation's tester tells apart
-    CANDIDATE = "candidate"  # a shadow release's copy of a real message
-    EVALUATION = "evaluation"  # a case of a test set
 
 
 class Run(models.Model):

@@ -10,6 +10,16 @@ class Review(models.Model):
 
     run = models.OneToOneField(Run, models.CASCADE, related_name="review")
     calls = JsonText()  # each a `tool` with its `arguments`; none means that no tool was needed
-    was_right = models.BooleanField()  # whether the model made just these
+    was_right = models.BooleanField(null=True)  # whether the model made just these; null where no model chose
     by = models.TextField()
     at = models.DateTimeField(default=timezone.now)
+    answer = models.TextField(default="")  # what it should have said, where no tool was needed
+
+
+class Comparison(models.Model):
+    """A real message, and a shadow release's run of it."""
+
+    live = models.OneToOneField(Run, models.CASCADE, related_name="comparison")
+    candidate = models.OneToOneField(Run, models.CASCADE, related_name="copy_of")
+    differs = models.BooleanField(null=True)  # null until both have come to rest
+    verdict = models.CharField(max_length=16, default="")  # which was right: live, candidate, both or neither

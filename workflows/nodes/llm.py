@@ -6,21 +6,23 @@ from pydantic import BeforeValidator, Field, PrivateAttr, StrictBool
 
 from tools import templates, users
 from tools.contract import ToolSpec
+from tools.definition import Definition
 from tools.errors import suggest
 from tools.forms import shown
 from tools.schemas import Schema
 from tools.search import LIKELY, Catalogue
-from tools.values import Json
+from tools.values import Json, as_text, dump
 from workflows.engine.contract import NodeKind, Outcome, RunContext
 from workflows.llm.loop import Loop, Task
 from workflows.llm.offering import Narrowing
-from workflows.llm.prompt import CHOICES
+from workflows.llm.prompt import CHOICES, offered_name
 
 STARTER_PROMPT = """You are a helpful assistant. Use the tools to look things up and to act.
 If something that a tool needs is missing or unclear, ask. Never guess.
 If a message holds several requests, handle each of them.
 Answer briefly, in the user's language."""
 
+EXAMPLES = "Examples of choosing tools. Their values are not this user's."
 REASON_FIRST = (
     "Before you answer or call a tool, reason step by step between <think> and </think>, at the very start of your "
     "reply. The user does not see that part."
@@ -28,6 +30,20 @@ REASON_FIRST = (
 
 
 Words = Annotated[str, BeforeValidator(lambda given: ", ".join(map(str, given)) if isinstance(given, list) else given)]
+
+
+class ExampleCall(Definition):
+    tool: str
+    arguments: dict[str, Json] = {}
+
+
+class Example(Definition):
+    message: str = Field(min_length=1, max_length=4000)
+    calls: list[ExampleCall] = []
+
+    def __str__(self) -> str:
+        made = (f"{offered_name(call.tool)} with {as_text(call.arguments)}" for call in self.calls)
+        return f"- For {dump(self.message)}, call {', and '.join(made) or 'no tool'}."
 
 
 class Llm(NodeKind):
@@ -54,6 +70,9 @@ class Llm(NodeKind):
     prompt: Annotated[str, shown("Prompt", widget="prompt", advanced=True)] = "{{ message }}"
     tool_choice: Annotated[str, shown("Tool choice", widget="tool_choice", advanced=True)] = "auto"
     max_rounds: Annotated[int, shown("Most rounds of calls", advanced=True)] = Field(default=8, ge=1, le=50)
+    examples: Annotated[
+        list[Example], shown("Examples", "Messages with the calls that they should lead to.", widget="json", advanced=True)
+    ] = Field(default=[], max_length=50)
     fallback_model: Annotated[
         str | None, shown("Fallback model", "Asked when the first one fails.", widget="spare_model", advanced=True)
     ] = None
@@ -100,6 +119,8 @@ class Llm(NodeKind):
             yield f"tool_choice is {self.tool_choice}, but must be {', '.join(CHOICES)} or one of the node's tools"
         if self.tool_choice == "required" and not self.tools:
             yield "tool_choice is required, but the node has no tools"
+        for name in sorted({call.tool for each in self.examples for call in each.calls} - set(self.tools)):
+            yield f"an example calls {name}, which is not one of the node's tools"
         groups = {group for name in self.tools if (group := tools[name].group)}
         for group in sorted(self.group_rules.keys() - groups):
             yield f"none of the node's tools is in the group {group}{suggest(group, groups)}"
@@ -116,8 +137,14 @@ class Llm(NodeKind):
     async def run(self, context: RunContext) -> Outcome:
         # Only the day, and last, so that providers' caches keep the rest of the prompt.
         today = f"Today is {context.began:%A, %Y-%m-%d}, in the time zone {context.began.tzinfo}."
-        parts = [templates.render_text(self.system, context.scope), REASON_FIRST if self.reason_first else "", today]
         allowed = [name for name in self.tools if users.belongs_to(context.tools[name].only_for, context.scope["user"])]
+        shown_examples = [str(each) for each in self.examples if all(call.tool in allowed for call in each.calls)]
+        parts = [
+            templates.render_text(self.system, context.scope),
+            "\n".join([EXAMPLES, *shown_examples]) if shown_examples else "",
+            REASON_FIRST if self.reason_first else "",
+            today,
+        ]
         can_be_forced = self.tool_choice in allowed or (self.tool_choice in CHOICES and allowed)
         task = Task(
             models=[context.models[name] for name in (self.model, self.fallback_model) if name],

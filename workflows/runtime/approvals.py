@@ -8,10 +8,12 @@ from uuid import UUID
 from tools import arguments, calling, rules
 from tools.contract import ERROR_BEGINS, ToolSpec
 from tools.errors import Failure
+from tools.models import SwitchedOff
 from tools.values import Json
 from workflows.engine.contract import Halt
 from workflows.engine.history import Turn
 from workflows.models import Step
+from workflows.runtime import database
 from workflows.runtime.events import EventLog
 from workflows.runtime.journal import Journal
 
@@ -20,7 +22,12 @@ REJECTED = {
     Step.STAFF_APPROVAL: "Staff did not approve this call, so it was not run.",
 }
 WITH_STAFF = "Pending: the call has not been sent, and waits for staff to approve it. Do not make it again."
+SWITCHED_OFF = "Not sent: an admin has switched this tool off for now."
 WITHDRAWN = "The call was not run: the run ended before it could be sent, and the request for approval is withdrawn."
+
+
+async def is_switched_off(tool: ToolSpec) -> bool:
+    return await database.patiently(SwitchedOff.objects.filter(name=tool.name).exists)
 
 
 class Refused(Exception):
@@ -34,8 +41,10 @@ class Call:
     request: dict[str, Json]  # as journalled
     scope: dict[str, Json]
 
-    def rule_broken_by_now(self) -> str | None:
-        """A date that lay ahead may have passed while a person decided."""
+    async def obstacle_by_now(self) -> str | None:
+        """While a person decided, a date that lay ahead may have passed, or the tool been switched off."""
+        if await is_switched_off(self.tool):
+            return SWITCHED_OFF
         now = datetime.now(datetime.fromisoformat(self.request["now"]).tzinfo)
         try:
             rules.enforce(self.tool.rules, self.scope | {"now": now.isoformat(timespec="seconds")})

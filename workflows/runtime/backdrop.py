@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from tools.values import Json
 from workflows.engine.history import Entry, Turn
-from workflows.models import Run
+from workflows.models import Purpose, Run
 from workflows.runtime import database, plans, sessions
 
 
@@ -22,6 +22,8 @@ class Backdrop:
 
 
 async def of(run: Run) -> Backdrop:
+    if run.purpose == Purpose.CANDIDATE:  # it sees the real conversation
+        run = await database.run(Run.objects.select_related("conversation").get, comparison__candidate=run)
     if not run.alone:
         return Backdrop(run.history or await sessions.turns_before(run))
     source = await database.run(Run.objects.select_related("conversation").get, id=run.alone["run"])

@@ -11,7 +11,7 @@ from tools.contract import ToolResult, ToolSpec
 from tools.errors import Failure
 from tools.values import Json, fingerprint
 from workflows.models import Run, Step
-from workflows.runtime.approvals import Call, Decisions, Refused
+from workflows.runtime.approvals import SWITCHED_OFF, Call, Decisions, Refused, is_switched_off
 from workflows.runtime.brake import Brake
 from workflows.runtime.events import EventLog
 from workflows.runtime.journal import Journal, finish, step_id
@@ -63,6 +63,8 @@ class Gate:
         """Checks a new call, and completes its request."""
         if not users.belongs_to(tool.only_for, self._run.user):
             raise Refused(NOT_ALLOWED)
+        if await is_switched_off(tool):
+            raise Refused(SWITCHED_OFF)
         try:
             request["arguments"], dropped = await asyncio.to_thread(  # a slow schema must not hold up other runs
                 arguments.check, tool.parameters, request["arguments"], self._began.date()
@@ -113,7 +115,7 @@ class Gate:
                 async with self.decisions.in_order:
                     await self._ask(call, self._journal.new(f"{call.key}/{kind}", kind, call.request))
             self.decisions.require(call, kind)
-        if kinds and call.key not in self._journal.steps and (broken := call.rule_broken_by_now()):
+        if kinds and call.key not in self._journal.steps and (broken := await call.obstacle_by_now()):
             raise Refused(broken)
 
     async def _ask(self, call: Call, approval: Step) -> None:

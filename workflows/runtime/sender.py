@@ -91,10 +91,10 @@ class Sender:
             result = ToolResult(error=WORKER_STOPPED, in_doubt=True)
         else:
             self._brake.check()
+            broken = is_retry and await call.obstacle_by_now()
             keyring = await database.patiently(secrets.keyring)  # first: nothing may wait between intent and sending
             step = step or await self._declare(call, key, is_retry=is_retry)
             self._show_card(call)
-            broken = is_retry and call.rule_broken_by_now()
             result = ToolResult(error=broken) if broken else await self._send(call, keyring)
             if result.error and is_retry:  # a failed retry says nothing about the attempt before it
                 result = ToolResult(error=f"The retry failed too. {result.error}", in_doubt=True)

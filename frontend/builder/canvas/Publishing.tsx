@@ -1,9 +1,12 @@
 import { ExternalLink } from "lucide-react";
 import { useState } from "react";
+import { useLocation } from "wouter";
 import { call } from "../api";
+import { Changes } from "../releases/Changes";
+import { TrialFields, trialIn } from "../releases/TrialFields";
 import { CopyField } from "../ui/Buttons";
 import { Dialog, FormDialog } from "../ui/Dialog";
-import { Checkbox, Group } from "../ui/Field";
+import { Checkbox, Group, Input } from "../ui/Field";
 import { t } from "../words";
 import { useEditor, useEditorState } from "./editor";
 import { Findings } from "./Overview";
@@ -14,15 +17,19 @@ export function Publishing({ onClose }: { onClose: () => void }) {
   const { standing, findings } = useEditorState(({ review }) => review);
   const isPublic = useEditorState(({ drawing }) => drawing.settings.public);
   const [isDone, setDone] = useState(false);
+  const [, navigate] = useLocation();
+  const isSaved = useEditorState(({ saving }) => saving.state === "saved");
   const isBlocked = findings.some(({ blocks }) => blocks);
 
   async function publish(entered: (name: string) => string) {
     const wanted = Boolean(entered("public"));
     if (wanted !== isPublic) editor.editSettings({ public: wanted });
     if (!(await autosave.flush())) throw new Error(t("The draft is not saved yet."));
+    const trial = trialIn(entered);
     editor.set({
-      review: await call("post", "/workflows/{slug}/release", { slug, body: { revision: autosave.revision } }),
+      review: await call("post", "/workflows/{slug}/release", { slug, body: { revision: autosave.revision, note: entered("note"), trial } }),
     });
+    return trial;
   }
 
   if (isDone) {
@@ -55,13 +62,13 @@ export function Publishing({ onClose }: { onClose: () => void }) {
       verb={t("Publish")}
       canSubmit={!isBlocked}
       submit={publish}
-      then={() => setDone(true)}
+      then={(trial) => (trial ? navigate(`/releases/${slug}`) : setDone(true))}
       onClose={onClose}
     >
       <p className="muted">
         {isBlocked
           ? t("Fix these first.")
-          : t("This freezes the draft together with its tools and models. New conversations will use it.")}
+          : t("This freezes the draft together with its tools and models.")}
       </p>
       {findings.length > 0 && (
         <div className="stack tight">
@@ -74,6 +81,14 @@ export function Publishing({ onClose }: { onClose: () => void }) {
         label={t("Anyone with the link can chat")}
         hint={t("Visitors need no account, and use this workflow's model and tools.")}
       />
+      <Input name="note" label={t("Note")} maxLength={2000} placeholder={t("What has changed, and why")} />
+      {standing.release && <TrialFields />}
+      {standing.release && isSaved && (
+        <details>
+          <summary>{t("Changes")}</summary>
+          <Changes slug={slug} />
+        </details>
+      )}
     </FormDialog>
   );
 }

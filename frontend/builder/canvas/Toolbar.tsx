@@ -5,6 +5,7 @@ import {
   Download,
   Ellipsis,
   ExternalLink,
+  History,
   Keyboard,
   ListTree,
   Play,
@@ -18,6 +19,7 @@ import {
 import { useState } from "react";
 import { Link, useLocation } from "wouter";
 import { call } from "../api";
+import { saveFile } from "../files";
 import { StandingBadge } from "../home/StandingBadge";
 import { Button, IconButton, Menu } from "../ui/Buttons";
 import { Dialog, FormDialog } from "../ui/Dialog";
@@ -41,9 +43,7 @@ const SAVING: Record<Saving["state"], Phrase> = {
 
 async function download({ slug, autosave }: Editor) {
   if (!(await autosave.flush())) throw new Error(t("The draft is not saved yet."));
-  const href = URL.createObjectURL(new Blob([await call("get", "/workflows/{slug}/bundle", { slug })]));
-  Object.assign(document.createElement("a"), { href, download: `${slug}.yaml` }).click();
-  URL.revokeObjectURL(href);
+  saveFile(`${slug}.yaml`, await call("get", "/workflows/{slug}/bundle", { slug }));
 }
 
 export function Toolbar() {
@@ -88,6 +88,10 @@ export function Toolbar() {
         <Link className="button" href={`/runs?workflow=${slug}`}>
           <ListTree />
           {t("Runs")}
+        </Link>
+        <Link className="button" href={`/releases/${slug}`}>
+          <History />
+          {t("Releases")}
         </Link>
         {standing.is_public && (
           <a className="button" href={`/chat/${slug}`} target="_blank">

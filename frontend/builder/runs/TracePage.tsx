@@ -1,10 +1,11 @@
-import { CircleHelp, type LucideIcon, MessagesSquare, RotateCw, ShieldCheck, Square } from "lucide-react";
+import { CircleHelp, type LucideIcon, MessagesSquare, RotateCw, ShieldCheck, Square, ThumbsDown } from "lucide-react";
 import { createElement, useState } from "react";
 import { Link } from "wouter";
-import { type Api, call, useAction } from "../api";
+import { type Api, call, useAction, useRights } from "../api";
 import { iconOf } from "../canvas/kinds";
 import { cost, moment, secondsBetween } from "../format";
 import { isSame, pretty } from "../json";
+import { ReviewDialog } from "../reviews/ReviewDialog";
 import { Button } from "../ui/Buttons";
 import { Badge, Failure, Loaded, Note } from "../ui/Feedback";
 import { Block, Page } from "../ui/Page";
@@ -36,6 +37,7 @@ export const TracePage = ({ id }: { id: string }) => (
 function TraceView({ trace }: { trace: Api["Trace"] }) {
   const steps = trace.nodes.flatMap((node) => node.steps);
   const [chosen, choose] = useState(() => steps.findLast((step) => trace.error && step.error)?.key ?? "");
+  const [[isReviewing, setReviewing], { canBuild }] = [useState(false), useRights()];
   const cancel = useAction(() => call("post", "/runs/{run_id}/cancel", { run_id: trace.id }));
   const resume = useAction(() => call("post", "/runs/{run_id}/resume", { run_id: trace.id }));
   const [step, node] = [steps.find(({ key }) => key === chosen), trace.nodes.find(({ id }) => id === chosen)];
@@ -93,6 +95,12 @@ function TraceView({ trace }: { trace: Api["Trace"] }) {
           {t("Resume from the failed step")}
         </Button>
       )}
+      {canBuild && trace.release && !trace.shadow && (
+        <Button icon={ThumbsDown} onClick={() => setReviewing(true)}>
+          {t("Review")}
+        </Button>
+      )}
+      {isReviewing && <ReviewDialog run={trace.id} onClose={() => setReviewing(false)} />}
       <Link className="button" href={`/runs?conversation=${trace.conversation_id}`}>
         <MessagesSquare />
         {t("Conversation")}

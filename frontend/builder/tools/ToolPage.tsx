@@ -1,10 +1,10 @@
-import { Trash2 } from "lucide-react";
+import { Power, Trash2 } from "lucide-react";
 import { useState } from "react";
 import { useLocation, useSearchParams } from "wouter";
-import { type Api, call, queries, useAction, useGet } from "../api";
+import { type Api, call, queries, useAction, useCatalog, useGet } from "../api";
 import { Button, IconButton } from "../ui/Buttons";
 import { FormDialog } from "../ui/Dialog";
-import { Failure, Loaded, toast } from "../ui/Feedback";
+import { Failure, Loaded, Note, toast } from "../ui/Feedback";
 import { Page } from "../ui/Page";
 import { t } from "../words";
 import { Advice } from "./Advice";
@@ -53,9 +53,17 @@ function ToolEditor({ name, stored }: { name: string; stored: Api["StoredTool"] 
     },
   );
 
+  const isOff = useCatalog().switched_off.includes(name);
+  const flip = useAction(() => call("put", "/tool/switch", { body: { name, on: isOff } }));
+
   const actions = (
     <>
       {name && <IconButton icon={Trash2} label={t("Delete")} onClick={() => setDeleting(true)} />}
+      {name && (
+        <Button icon={Power} isBusy={flip.isPending} onClick={() => flip.mutate()}>
+          {isOff ? t("Switch on") : t("Switch off everywhere")}
+        </Button>
+      )}
       <Button onClick={leave}>{edited ? t("Discard changes") : t("Cancel")}</Button>
       <Button type="submit" form="tool" className="primary" isBusy={save.isPending}>
         {t("Save")}
@@ -76,7 +84,8 @@ function ToolEditor({ name, stored }: { name: string; stored: Api["StoredTool"] 
       }
       actions={actions}
     >
-      <Failure error={save.error} />
+      <Failure error={save.error ?? flip.error} />
+      {isOff && <Note tone="warn">{t("It is switched off: no release sends a call to it, and models are told so.")}</Note>}
       <div className="two-columns">
         <div className="stack">
           {tool.kind === "http" && <PasteCurl typed={typed} isNew={!name} onChange={change} />}

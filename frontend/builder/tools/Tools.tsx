@@ -3,7 +3,7 @@ import { useState } from "react";
 import { Link } from "wouter";
 import { useCatalog, useGet, useRights } from "../api";
 import { Button } from "../ui/Buttons";
-import { Empty } from "../ui/Feedback";
+import { Badge, Empty } from "../ui/Feedback";
 import { Page, Table } from "../ui/Page";
 import { t } from "../words";
 import { EffectBadge } from "./EffectBadge";
@@ -11,7 +11,7 @@ import { ImportTools } from "./importing/ImportTools";
 import { Uses } from "./Uses";
 
 export function Tools() {
-  const [{ tools }, { isAdmin }, { data: uses }] = [useCatalog(), useRights(), useGet("/tools/uses", {})];
+  const [{ tools, switched_off: off }, { isAdmin }, { data: uses }] = [useCatalog(), useRights(), useGet("/tools/uses", {})];
   const [search, setSearch] = useState("");
   const [isImporting, setImporting] = useState(false);
   const rows = tools.filter(({ name, description }) =>
@@ -58,7 +58,7 @@ export function Tools() {
                 <small>{description.split("\n")[0]}</small>
               </td>
               <td>
-                <EffectBadge effect={effect} />
+                <EffectBadge effect={effect} /> {off.includes(name) && <Badge tone="bad">{t("Switched off")}</Badge>}
               </td>
               <td>{uses && <Uses uses={Object.hasOwn(uses, name) ? uses[name] : []} />}</td>
             </tr>

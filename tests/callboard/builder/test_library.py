@@ -87,7 +87,7 @@ def test_a_tool_that_a_draft_uses_is_not_deleted_and_a_release_keeps_its_copy(st
     tool = named(find_order(backend))
     slug = admin.publish(assistant(backend, tool))
     assert staff.viewer.ok("GET", "/tools/uses")[tool["name"]] == [
-        {"slug": slug, "name": slug, "in_draft": True, "is_live": True}
+        {"slug": slug, "name": slug, "in_draft": True, "is_live": True, "is_behind": False}
     ]
     assert slug in staff.admin.refusal("DELETE", "/tool", name=tool["name"])[1]
     admin.draft({"workflows": [{"slug": slug}]})

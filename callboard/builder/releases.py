@@ -1,0 +1,161 @@
+"""A workflow's releases: their history, trials, and a shadow release's differences."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Annotated, Literal
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import Count
+from pydantic import Field
+
+from callboard.accounts.models import Role
+from callboard.builder.paging import Page, page_of
+from callboard.builder.routing import Request, route
+from tools.definition import Definition, Name
+from tools.errors import NotFound
+from tools.values import clean_text
+from workflows.actions import library, releases, rollout
+from workflows.actions.rollout import Trial
+from workflows.models import Comparison, Run, Status
+from workflows.quality import changes, comparisons, figures
+from workflows.quality.comparisons import MadeCall
+from workflows.runtime import standing
+
+Number = Annotated[int, Field(ge=0, lt=2**31)]
+Verdict = Literal["live", "candidate", "both", "neither"]
+
+
+@dataclass
+class ReleaseRow:
+    number: int
+    note: str
+    by: str
+    created_at: datetime
+    withdrawn: bool
+
+
+@dataclass
+class Releases:
+    name: str
+    live: int | None
+    candidate: int | None
+    trial: Trial | None
+    page: Page[ReleaseRow]
+
+
+@route("GET", "/workflows/{slug}/releases", Role.VIEWER)
+def list_releases(request: Request, slug: str, page: int = 1) -> Releases:
+    workflow = releases.workflow_named(slug)
+    rows = workflow.releases.exclude(number=None).order_by("-number").values(*ReleaseRow.__annotations__)
+    return Releases(
+        workflow.draft.get("name") or workflow.slug,
+        workflow.live.number if workflow.live else None,
+        workflow.candidate.number if workflow.candidate else None,
+        Trial.model_validate({"kind": workflow.trial, "share": workflow.share}) if workflow.candidate else None,
+        page_of(rows, page, lambda row: ReleaseRow(**row)),
+    )
+
+
+@route("GET", "/workflows/{slug}/changes", Role.VIEWER)
+def read_changes(request: Request, slug: str, release: Number = 0, since: Number = 0) -> list[changes.Change]:
+    """Of the draft, unless a release is named, since the live release, unless another is."""
+    workflow = releases.workflow_named(slug)
+    new = rollout.numbered(workflow, release).plan if release else releases.draft_plan(workflow).as_written()
+    old = rollout.numbered(workflow, since) if since else workflow.live
+    return changes.between(old and old.plan, new, for_admin=request.auth.caller.is_admin)
+
+
+@dataclass
+class ReleaseFigures:
+    id: UUID
+    number: int
+    figures: figures.Figures
+
+
+@route("GET", "/workflows/{slug}/trial", Role.VIEWER)
+def read_trial_figures(request: Request, slug: str) -> list[ReleaseFigures]:
+    """Of the live release, then of the one on trial."""
+    workflow = releases.workflow_named(slug)
+    sides = filter(None, (workflow.live, workflow.candidate))
+    return [ReleaseFigures(each.id, each.number or 0, figures.of_release(each.id)) for each in sides]
+
+
+@route("POST", "/workflows/{slug}/releases/{number}/live", Role.BUILDER)
+@transaction.atomic
+def make_live(request: Request, slug: str, number: Number) -> None:
+    workflow = releases.locked_workflow(slug)
+    rollout.make_live(request.auth.caller, workflow, rollout.numbered(workflow, number))
+
+
+@route("POST", "/workflows/{slug}/releases/{number}/trial", Role.BUILDER)
+@transaction.atomic
+def put_on_trial(request: Request, slug: str, number: Number, body: Trial) -> None:
+    workflow = releases.locked_workflow(slug)
+    rollout.put_on_trial(request.auth.caller, workflow, rollout.numbered(workflow, number), body)
+
+
+@route("POST", "/workflows/{slug}/releases/{number}/withdrawal", Role.BUILDER)
+@transaction.atomic
+def withdraw(request: Request, slug: str, number: Number) -> None:
+    workflow = releases.locked_workflow(slug)
+    rollout.withdraw(request.auth.caller, workflow, rollout.numbered(workflow, number))
+
+
+@dataclass
+class Side:
+    run_id: UUID
+    calls: list[MadeCall]
+    answer: str
+    failed: bool
+
+
+@dataclass
+class Difference:
+    id: int
+    message: str
+    live: Side
+    candidate: Side
+    verdict: str
+
+
+@dataclass
+class Differences:
+    compared: int
+    verdicts: dict[str, int]  # of those that differ; the empty one counts the unmarked
+    page: Page[Difference]
+
+
+@route("GET", "/workflows/{slug}/releases/{number}/differences", Role.VIEWER)
+def list_differences(request: Request, slug: str, number: Number, page: int = 1) -> Differences:
+    def side(run: Run) -> Side:
+        return Side(run.id, comparisons.calls_of(run), standing.outcome(run)["answer"], run.status == Status.FAILED)
+
+    def row(each: Comparison) -> Difference:
+        return Difference(each.id, each.live.message, side(each.live), side(each.candidate), each.verdict)
+
+    own = comparisons.of_release(rollout.numbered(releases.workflow_named(slug), number).id)
+    differing = own.filter(differs=True)
+    verdicts = dict(differing.values_list("verdict").annotate(Count("id")).order_by())
+    return Differences(own.exclude(differs=None).count(), verdicts, page_of(differing.order_by("-id"), page, row))
+
+
+class Marking(Definition):
+    id: Number
+    verdict: Verdict
+
+
+@route("PUT", "/difference", Role.BUILDER)
+def mark_difference(request: Request, body: Marking) -> None:
+    if not Comparison.objects.filter(id=body.id).update(verdict=body.verdict):
+        raise NotFound("That comparison is no longer there.")
+
+
+class Switch(Definition):
+    name: Name
+    on: bool
+
+
+@route("PUT", "/tool/switch", Role.ADMIN)
+def switch_tool(request: Request, body: Switch) -> None:
+    library.switch(request.auth.caller, clean_text(body.name), on=body.on)

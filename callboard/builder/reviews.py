@@ -1,0 +1,104 @@
+"""The review queue."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, Literal
+from uuid import UUID
+
+from django.db.models import Q
+
+from callboard.accounts.models import Role
+from callboard.builder.paging import Page, page_of
+from callboard.builder.routing import Request, route
+from callboard.builder.runs import run_with
+from tools.values import clean_text, dump
+from workflows.actions import traces
+from workflows.models import Case, Review, Run
+from workflows.nodes.llm import Example, ExampleCall
+from workflows.quality import reviews
+from workflows.runtime import plans, standing
+
+RESULTS_SHOWN = 10
+
+
+@dataclass
+class Outcome:
+    tool: str
+    text: str
+    failed: bool
+
+
+@dataclass
+class Reviewable:
+    run_id: UUID
+    workflow: str
+    created_at: datetime
+    reasons: list[reviews.Reason]
+    message: str
+    comment: str
+    answer: str
+    error: str | None
+    calls: list[ExampleCall] | None  # the model's first choice, if it had one to make
+    results: list[Outcome]
+    tools: dict[str, dict[str, Any]]  # the parameters of each that it could have called
+    review: reviews.Verdict | None
+    was_right: bool | None
+    is_a_case: bool
+
+
+@route("GET", "/reviews", Role.VIEWER)
+def list_reviews(request: Request, workflow: str = "", done: bool = False, page: int = 1) -> Page[Reviewable]:
+    runs = Run.objects.filter(review__isnull=False) if done else reviews.queue()
+    own = Q(release__workflow__slug=clean_text(workflow)) if workflow else Q()
+    return page_of(runs.filter(own).order_by("-created_at"), page, _reviewable)
+
+
+@route("GET", "/runs/{run_id}/review", Role.VIEWER)
+def read_review(request: Request, run_id: UUID) -> Reviewable:
+    return _reviewable(run_with(run_id))
+
+
+@route("PUT", "/runs/{run_id}/review", Role.BUILDER)
+def save_review(request: Request, run_id: UUID, body: reviews.Verdict) -> None:
+    reviews.save(request.auth.caller, run_with(run_id), body)
+
+
+@route("POST", "/runs/{run_id}/review/case", Role.BUILDER)
+def make_case(request: Request, run_id: UUID) -> None:
+    reviews.make_case(request.auth.caller, run_with(run_id))
+
+
+@route("POST", "/runs/{run_id}/review/example", Role.BUILDER)
+def make_example(request: Request, run_id: UUID, body: Example) -> None:
+    reviews.make_example(request.auth.caller, run_with(run_id), body)
+
+
+@route("GET", "/reviews/fine-tuning", Role.BUILDER)
+def export_for_fine_tuning(request: Request, workflow: str = "") -> str:
+    own = Q(run__release__workflow__slug=clean_text(workflow)) if workflow else Q()
+    return "".join(f"{dump(each)}\n" for each in reviews.for_fine_tuning(Review.objects.filter(own)))
+
+
+def _reviewable(run: Run) -> Reviewable:
+    decision, review = reviews.decision_in(run), Review.objects.filter(run=run).first()
+    steps = run.steps.filter(kind="tool", result__isnull=False).order_by("started_at")[:RESULTS_SHOWN]
+    results = [
+        Outcome(step.request["tool"], (traces.error(step) or dump(step.result.get("value")))[:500], bool(traces.error(step)))
+        for step in steps
+    ]
+    return Reviewable(
+        run_id=run.id,
+        workflow=plans.of_release(run.release_id).graph.slug,
+        created_at=run.created_at,
+        reasons=reviews.reasons_for(run),
+        message=run.message,
+        comment=run.comment,
+        answer=standing.outcome(run)["answer"],
+        error=run.error or None,
+        calls=decision.calls if decision else None,
+        results=results,
+        tools={name: decision.plan.tools[name].parameters for name in decision.tool_names} if decision else {},
+        review=reviews.Verdict(calls=review.calls, answer=review.answer) if review else None,
+        was_right=review.was_right if review else None,
+        is_a_case=Case.objects.filter(source=run).exists(),
+    )

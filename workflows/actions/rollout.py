@@ -1,0 +1,88 @@
+"""Which release serves whom: the live one, a canary or a shadow beside it, going back, and withdrawing."""
+
+import secrets
+from typing import Literal
+from uuid import UUID
+
+from pydantic import Field
+
+from tools import schemas
+from tools.definition import Definition
+from tools.errors import Conflict, NotFound
+from tools.values import Json, fingerprint
+from workflows.actions import audit
+from workflows.actions.callers import Caller
+from workflows.engine.plan import inputs_schema
+from workflows.models import Comparison, Conversation, Purpose, Release, Run, Workflow
+from workflows.runtime import lifecycle, plans
+
+
+class Trial(Definition):
+    kind: Literal["canary", "shadow"]
+    share: int = Field(ge=1, le=100)
+
+
+def numbered(workflow: Workflow, number: int) -> Release:
+    if not (release := workflow.releases.filter(number=number).first()):
+        raise NotFound(f"The workflow {workflow.slug} has no release {number}.")
+    return release
+
+
+def set_live(workflow: Workflow, release: Release) -> None:
+    """Ends any trial: it was measured against the release that this replaces."""
+    workflow.live, workflow.candidate = release, None
+    workflow.save(update_fields=["live", "candidate"])
+    workflow.releases.filter(id=release.id).update(withdrawn=False)
+
+
+def put_on_trial(caller: Caller, workflow: Workflow, release: Release, trial: Trial) -> None:
+    if not workflow.live_id or release.id == workflow.live_id:
+        raise Conflict("A trial needs another release that is live.")
+    workflow.candidate, workflow.trial, workflow.share = release, trial.kind, trial.share
+    workflow.save(update_fields=["candidate", "trial", "share"])
+    # Real users who are still on a release that is now only a shadow must leave it.
+    workflow.releases.filter(id=release.id).update(withdrawn=trial.kind == "shadow")
+    audit.record(caller, "release.tried", workflow.slug, release=release.number, kind=trial.kind, share=trial.share)
+
+
+def make_live(caller: Caller, workflow: Workflow, release: Release) -> None:
+    """Going back withdraws the release that was live, as it is presumably at fault."""
+    replaced, candidate = workflow.live, workflow.candidate
+    set_live(workflow, release)
+    audit.record(caller, "release.made_live", workflow.slug, release=release.number)
+    if replaced and release != candidate and (replaced.number or 0) > (release.number or 0):
+        withdraw(caller, workflow, replaced)
+
+
+def withdraw(caller: Caller, workflow: Workflow, release: Release) -> None:
+    if release.id == workflow.live_id:
+        raise Conflict("This release is live. Make another one live, or unpublish the workflow.")
+    workflow.releases.filter(id=release.id).update(withdrawn=True)
+    Workflow.objects.filter(id=workflow.id, candidate=release).update(candidate=None)
+    audit.record(caller, "release.withdrawn", workflow.slug, release=release.number)
+
+
+def canary_for(workflow: Workflow, user_id: str, inputs: Json) -> UUID | None:
+    """A user's lot is fixed for each release, so a larger share keeps all who were in the smaller one."""
+    if not workflow.candidate_id or workflow.trial != "canary":
+        return None
+    lot = int(fingerprint(str(workflow.candidate_id), user_id), 16) % 100 if user_id else secrets.randbelow(100)
+    return workflow.candidate_id if lot < workflow.share and _takes(workflow.candidate_id, inputs) else None
+
+
+def copy_to_the_shadow(workflow: Workflow, run: Run) -> None:
+    release_id = workflow.candidate_id
+    if not release_id or workflow.trial != "shadow" or secrets.randbelow(100) >= workflow.share:
+        return
+    if _takes(release_id, run.inputs):
+        own = {"release_id": release_id, "purpose": Purpose.CANDIDATE}
+        conversation = Conversation.objects.create(user_id=run.conversation.user_id, runs_started=1, **own)
+        copied = {name: getattr(run, name) for name in ("message", "inputs", "user")}
+        lifecycle.enqueue(copy := Run(conversation=conversation, number=1, shadow=True, **copied, **own))
+        Comparison.objects.create(live=run, candidate=copy)
+
+
+def _takes(release_id: UUID, inputs: Json) -> bool:
+    """Callers and the chat's form still follow the live release, whose inputs may differ."""
+    schema = inputs_schema(plans.of_release(release_id).graph)
+    return not (schema and schemas.violations(schema, inputs))
