@@ -2,6 +2,7 @@
 
 import os
 from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -72,12 +73,42 @@ AUTH_PASSWORD_VALIDATORS = [
 SESSION_COOKIE_NAME = "callboard_session"
 SESSION_COOKIE_SAMESITE = "Strict"
 
+
+def _choice(variable: str, default: str, *others: str) -> str:
+    if (chosen := os.environ.get(variable) or default) not in (default, *others):
+        raise ImproperlyConfigured(f"{variable} must be one of: {', '.join((default, *others))}.")
+    return chosen
+
+
+TRACES = _choice("CALLBOARD_TRACES", "off", "on", "content")
+if TRACES != "off":
+    try:
+        find_spec("opentelemetry.exporter.otlp.proto.http.trace_exporter")
+    except ModuleNotFoundError:
+        raise ImproperlyConfigured("CALLBOARD_TRACES needs the otel extra: pip install '.[otel]'") from None
+
+_LOG_FORMAT = _choice("CALLBOARD_LOG_FORMAT", "plain", "json")
+_FORMATTERS = {
+    "plain": {"format": "%(asctime)s %(levelname)s %(message)s", "datefmt": "%Y-%m-%d %H:%M:%S"},
+    "json": {
+        "()": "pythonjsonlogger.json.JsonFormatter",
+        "fmt": ["levelname", "name", "message"],
+        "rename_fields": {"levelname": "level", "name": "logger"},
+        "timestamp": "time",
+    },
+}
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(message)s", "datefmt": "%Y-%m-%d %H:%M:%S"}},
-    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "formatters": {"chosen": _FORMATTERS[_LOG_FORMAT]},
+    "filters": {"run_id": {"()": "workflows.runtime.logs.WithRunId"}},
+    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "chosen", "filters": ["run_id"]}},
     # At INFO the HTTP client logs URLs, which can hold secrets.
     "root": {"handlers": ["console"], "level": "WARNING"},
-    "loggers": {"callboard": {"level": "INFO"}, "workflows": {"level": "INFO"}, "django.request": {"level": "ERROR"}},
+    "loggers": {
+        "callboard": {"level": "INFO"},
+        "workflows": {"level": "INFO"},
+        "workflows.quality.recording": {"level": "INFO" if _LOG_FORMAT == "json" else "WARNING"},  # a line for each run
+        "django.request": {"level": "ERROR"},
+    },
 }

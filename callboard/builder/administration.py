@@ -81,13 +81,13 @@ def offer_new_password(request: Request, person_id: int) -> str:
 class NewKey(Definition):
     name: str
     workflows: list[str] = []
-    role: Literal["runner", "admin"]
+    role: Literal["runner", "admin", "monitor"]
 
 
 class KeyRow(Schema):
     id: int
     name: str
-    role: Literal["runner", "admin"]
+    role: Literal["runner", "admin", "monitor"]
     workflows: list[str] | None
     created_at: datetime
 

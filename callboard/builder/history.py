@@ -15,6 +15,7 @@ from callboard.builder.paging import Page, page_of
 from callboard.builder.routing import Request, route
 from tools.values import clean_text
 from workflows.models import Conversation, Run, Status
+from workflows.quality.scope import Figure, Scope, order_for
 
 EXCERPT = 200
 
@@ -27,6 +28,9 @@ class Filters(Schema):
     conversation: UUID | None = None
     since: AwareDatetime | None = Field(None, gt=datetime(2000, 1, 1, tzinfo=UTC), lt=datetime(9000, 1, 1, tzinfo=UTC))
     whole: bool = False  # leaves out nodes that were run alone
+    figure: Figure | None = None  # the runs behind this figure of the dashboard
+    release: UUID | None = None
+    tool: str = ""
     page: int = 1
 
     def runs(self) -> QuerySet[Run]:
@@ -39,7 +43,11 @@ class Filters(Schema):
             "created_at__gte": self.since,
             "alone__isnull": self.whole or None,
         }
-        runs = Run.objects.filter(**{name: value for name, value in wanted.items() if value is not None})
+        runs = Run.objects.all()
+        if self.figure or self.release or self.tool:
+            scope = Scope(clean_text(self.workflow), self.release, clean_text(self.tool), self.since)
+            runs = scope.behind(self.figure or "all")
+        runs = runs.filter(**{name: value for name, value in wanted.items() if value is not None})
         return runs.filter(Q(message__icontains=words) | Q(conversation__user_id=words)) if words else runs
 
 
@@ -65,7 +73,7 @@ def list_runs(request: Request, filters: Query[Filters]) -> Page[RunRow]:
         user_id=F("conversation__user_id"),
         tester=F("conversation__tester"),
     )
-    return page_of(rows.order_by("-created_at"), filters.page, lambda row: RunRow(**row))
+    return page_of(rows.order_by(order_for(filters.figure)), filters.page, lambda row: RunRow(**row))
 
 
 @dataclass

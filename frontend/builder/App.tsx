@@ -1,9 +1,10 @@
-import { Compass, Cpu, Inbox as InboxIcon, ListTree, Settings, ThumbsDown, Workflow, Wrench } from "lucide-react";
+import { ChartColumn, Compass, Cpu, Inbox as InboxIcon, ListTree, Settings, ThumbsDown, Workflow, Wrench } from "lucide-react";
 import { Component, type ReactNode, Suspense } from "react";
 import { Link, Route, Switch, useLocation } from "wouter";
 import { Join, SignIn } from "./accounts/GettingIn";
 import { useGet, useRights, useSession } from "./api";
 import { WorkflowPage } from "./canvas/WorkflowPage";
+import { Dashboard } from "./dashboard/Dashboard";
 import { Home } from "./home/Home";
 import { Models } from "./models/Models";
 import { ReleasesPage } from "./releases/ReleasesPage";
@@ -58,6 +59,7 @@ function Sections() {
       {isAdmin && <Route path="/inbox" component={Inbox} />}
       <Route path="/releases/:slug">{({ slug }) => <ReleasesPage key={slug} slug={slug} />}</Route>
       <Route path="/reviews" component={Reviews} />
+      <Route path="/dashboard" component={Dashboard} />
       <Route path="/runs" component={Runs} />
       <Route path="/runs/:id">{({ id }) => <TracePage key={id} id={id} />}</Route>
       <Route path="/settings/:section?">{({ section }) => <SettingsPage section={section} />}</Route>
@@ -97,6 +99,7 @@ function Navigation() {
             {Boolean(waiting) && <Badge tone="warn">{waiting}</Badge>}
           </>,
         )}
+      {link("/dashboard", <ChartColumn />, t("Dashboard"))}
       {link("/runs", <ListTree />, t("Runs"))}
       {link("/reviews", <ThumbsDown />, t("Reviews"))}
       {link("/settings", <Settings />, t("Settings"))}

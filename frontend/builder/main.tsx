@@ -9,6 +9,7 @@ import "./styles/base.css";
 import "./styles/canvas.css";
 import "./styles/forms.css";
 import "./styles/pages.css";
+import "./styles/dashboard.css";
 import "./styles/share.css";
 import { showTheme } from "./theme";
 

@@ -27,7 +27,7 @@ export function ticksFor(values: number[]): number[] {
 
 export default function Chart({ chart }: { chart: ChartData }) {
   const { type, title, labels, series } = chart;
-  const values = series[0]?.values ?? [];
+  const values = (series[0]?.values ?? []).map((value) => value ?? 0);
   const total = values.reduce((sum, value) => sum + value, 0);
   const legend =
     type === "pie"
@@ -64,8 +64,8 @@ export default function Chart({ chart }: { chart: ChartData }) {
                 <th scope="row" class="left">
                   {label}
                 </th>
-                {series.map((each) => (
-                  <td class="right">{exact(each.values[at] ?? 0)}</td>
+                {series.map(({ values: { [at]: value = null } }) => (
+                  <td class="right">{value === null ? "–" : exact(value)}</td>
                 ))}
               </tr>
             ))}
@@ -93,8 +93,11 @@ function Pie({ parts }: { parts: number[] }) {
   );
 }
 
+/** A line breaks where a value is not known. */
+const joins = (values: (number | null)[], at: number) => (typeof values[at - 1] === "number" ? "L" : "M");
+
 function Plot({ chart: { type, labels, series } }: { chart: ChartData }) {
-  const ticks = ticksFor(series.flatMap(({ values }) => values));
+  const ticks = ticksFor(series.flatMap(({ values }) => values.filter((value) => value !== null)));
   const [low = 0, high = 1] = [ticks[0], ticks.at(-1)];
   const y = (value: number) => TOP + ((high - value) / (high - low)) * (HEIGHT - TOP - BOTTOM);
   const slot = (WIDTH - LEFT) / labels.length;
@@ -125,8 +128,8 @@ function Plot({ chart: { type, labels, series } }: { chart: ChartData }) {
       {series.map(({ values }, number) => (
         <g fill={COLORS[number]}>
           {type === "line" && (
-            <polyline
-              points={values.map((value, at) => `${x(at)},${y(value)}`).join(" ")}
+            <path
+              d={values.map((value, at) => (value === null ? "" : `${joins(values, at)}${x(at)},${y(value)}`)).join("")}
               fill="none"
               stroke={COLORS[number]}
               stroke-width="2"
@@ -134,6 +137,7 @@ function Plot({ chart: { type, labels, series } }: { chart: ChartData }) {
             />
           )}
           {values.map((value, at) => {
+            if (value === null) return null;
             const tip = <title>{`${labels[at]}: ${exact(value)}`}</title>;
             return type === "line" ? (
               <circle cx={x(at)} cy={y(value)} r={Math.min(3, slot / 3)}>

@@ -6,10 +6,15 @@ import "./window.css";
 import { Chat, type ChatProps } from "./Chat";
 import type { ChatClient } from "./client";
 import { Conversation, type Opening } from "./Conversation";
+import type { ChartData } from "./transcript";
 
 export const drawConversation = (holder: Element, opening: Opening, client: ChatClient): void =>
   render(h(Conversation, { opening, client }), holder);
 
 export const drawWindow = (holder: Element, props: ChatProps): void => render(h(Chat, props), holder);
+
+export async function drawChart(holder: Element, chart: ChartData): Promise<void> {
+  render(h((await import("./Chart")).default, { chart }), holder);
+}
 
 export const erase = (holder: Element): void => render(null, holder);

@@ -27,7 +27,8 @@ export interface ChartData {
   type: "bar" | "line" | "pie";
   title: string;
   labels: string[];
-  series: { name: string; values: number[] }[];
+  /** A null is a value that is not known. */
+  series: { name: string; values: (number | null)[] }[];
 }
 export interface Question {
   kind: "question";

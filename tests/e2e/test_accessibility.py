@@ -13,6 +13,7 @@ from tests.support.screens import accessibility_faults, button, card
 CHINESE = json.loads((Path(__file__).parents[2] / "frontend/builder/words/zh.json").read_bytes())
 LISTS = ["/", "/tools", "/models", "/inbox", "/runs", "/runs?view=conversations", "/settings"]
 LISTS += [f"/settings/{section}" for section in ("people", "secrets", "keys", "audit")]
+LISTS += ["/dashboard", "/settings/housekeeping"]
 
 
 @pytest.mark.parametrize(("locale", "theme"), [("en-GB", "light"), ("zh-CN", "dark")])

@@ -22,6 +22,8 @@ def create(caller: Caller, name: str, role: str, workflows: Sequence[str] = ()) 
         raise Refusal("A key's name must hold 1 to 128 characters.")
     if workflows and role == ApiKey.Role.ADMIN:
         raise Refusal("An admin's key reaches everything, so it cannot be limited to workflows.")
+    if workflows and role == ApiKey.Role.MONITOR:
+        raise Refusal("A monitor's key reads all the metrics, so it cannot be limited to workflows.")
     slugs = sorted({releases.workflow_named(slug, "slug").slug for slug in workflows}) or None
     token = f"cb_{secrets.token_urlsafe(32)}"
     ApiKey.objects.create(name=name, role=role, workflows=slugs, digest=digest_of(token))
@@ -29,8 +31,8 @@ def create(caller: Caller, name: str, role: str, workflows: Sequence[str] = ()) 
     return token
 
 
-def find(token: str) -> ApiKey | None:
-    return ApiKey.objects.filter(digest=digest_of(token), revoked=False).first()
+def find(token: str, roles: Sequence[str] = (ApiKey.Role.RUNNER, ApiKey.Role.ADMIN)) -> ApiKey | None:
+    return ApiKey.objects.filter(digest=digest_of(token), revoked=False, role__in=roles).first()
 
 
 @transaction.atomic

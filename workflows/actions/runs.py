@@ -17,7 +17,7 @@ from workflows.actions import audit, quotas, releases, rollout
 from workflows.actions.callers import Caller
 from workflows.engine import questions
 from workflows.engine.plan import inputs_schema
-from workflows.models import Conversation, Purpose, Run, Status, Step, Workflow
+from workflows.models import Conversation, Purpose, Run, RunFigures, Status, Step, Workflow
 from workflows.runtime import journal, lifecycle, plans, standing
 
 MAX_MESSAGE = 100_000
@@ -198,3 +198,4 @@ def rate(caller: Caller, run_id: UUID, feedback: Feedback) -> None:
     run = lifecycle.locked(get(caller, run_id).id)
     run.rating, run.comment = feedback.rating, feedback.comment
     run.save(update_fields=["rating", "comment"])
+    RunFigures.objects.filter(run=run).update(rating=run.rating)

@@ -6,6 +6,7 @@ from ninja.security import HttpBearer
 from tools.errors import Forbidden
 from workflows.actions import keys
 from workflows.actions.callers import Caller
+from workflows.models import ApiKey
 from workflows.runtime import database
 
 
@@ -21,6 +22,14 @@ class AdminKey(AnyKey):
         if caller and not caller.is_admin:
             raise Forbidden("This needs an admin key: `callboard key create NAME --role admin`.")
         return caller
+
+
+class MonitorKey(HttpBearer):
+    async def authenticate(self, request: HttpRequest, token: str) -> ApiKey | None:
+        key = await database.run(keys.find, token, ApiKey.Role.values)
+        if key and key.role == ApiKey.Role.RUNNER:
+            raise Forbidden("This needs a monitor's key: `callboard key create NAME --role monitor`.")
+        return key
 
 
 class Request(HttpRequest):

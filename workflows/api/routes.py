@@ -7,7 +7,7 @@ from importlib.metadata import version
 from typing import Annotated, Any
 from uuid import UUID
 
-from django.http import StreamingHttpResponse
+from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from ninja.params import functions as params
 from pydantic import Field
 
@@ -17,7 +17,7 @@ from tools.values import Json, dump
 from workflows.actions import bundle_file, bundles, inbox, resuming, runs, traces
 from workflows.actions.callers import Caller
 from workflows.api import shapes
-from workflows.api.auth import AdminKey, AnyKey, Request
+from workflows.api.auth import AdminKey, AnyKey, MonitorKey, Request
 from workflows.api.json_api import event_stream, json_api
 from workflows.runtime import database, following
 from workflows.runtime.events import EventId
@@ -121,6 +121,13 @@ async def read_steps(request: Request, run_id: UUID) -> Json:
 async def read_inbox(request: Request, offset: Annotated[int, Field(ge=0, lt=2**31)] = 0) -> Json:
     """The calls that wait for staff, 100 at a time and the oldest first. Needs an admin's key."""
     return await database.run(lambda: list(map(inbox.entry_for, inbox.waiting()[offset : offset + INBOX_SHOWN])))
+
+
+@api.get("/metrics", auth=MonitorKey(), include_in_schema=False)
+async def read_metrics(request: HttpRequest) -> HttpResponse:
+    from workflows.quality import prometheus  # noqa: PLC0415  (its library is loaded only where it is scraped)
+
+    return HttpResponse(await prometheus.exposition(), content_type="text/plain; version=0.0.4; charset=utf-8")
 
 
 @api.post("/bundles", auth=AdminKey(), response=shapes.Imported, openapi_extra=shapes.BUNDLE_BODY)

@@ -1,3 +1,4 @@
 from workflows.models.core import *  # noqa: F403
+from workflows.models.monitoring import *  # noqa: F403
 from workflows.models.reviews import *  # noqa: F403
 from workflows.models.test_sets import *  # noqa: F403

@@ -43,6 +43,7 @@ class ApiKey(models.Model):
     class Role(models.TextChoices):
         RUNNER = "runner"
         ADMIN = "admin"
+        MONITOR = "monitor"  # reads the metrics, and nothing else
 
     name = models.CharField(max_length=128)
     role = models.CharField(max_length=16, choices=Role)

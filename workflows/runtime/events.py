@@ -50,8 +50,9 @@ def _key(run_id: UUID) -> str:
     return f"callboard:events:{run_id}"
 
 
-def forget(run_id: UUID) -> None:
-    redis.blocking_client().delete(_key(run_id))
+def forget(*run_ids: UUID) -> None:
+    if run_ids:
+        redis.blocking_client().delete(*map(_key, run_ids))
 
 
 async def read(run_id: UUID, after: EventId) -> list[tuple[EventId, Event]]:

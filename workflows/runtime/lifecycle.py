@@ -12,6 +12,7 @@ from uuid import UUID
 
 from django.db import transaction
 from django.db.models import Q, QuerySet
+from django.dispatch import Signal
 from django.utils import timezone
 
 from tools.values import Json
@@ -29,6 +30,8 @@ APPROVAL_LIFETIME = timedelta(hours=24)
 
 SUSPECT_AFTER = 3  # lost workers
 WORKER_STOPPED = "The worker stopped while the call was under way."
+
+run_ended = Signal()  # sent with the `run`, inside the transaction that ends it
 
 
 @dataclass
@@ -171,6 +174,8 @@ def _come_to_rest(run: Run) -> Event:
     last = EventId.parse(run.last_event)
     run.transcript, run.last_event = transcript.saved(), str(EventId(last.fence, last.number + 1))
     run.save()
+    if run.status in FINISHED:
+        run_ended.send(Run, run=run)
     _tell_the_operator(run, awaited)
     _dispatch_next(run)
     return closing
@@ -185,13 +190,14 @@ def _withdraw_from_staff(run: Run) -> None:
 
 def _tell_the_operator(run: Run, awaited: list[Step]) -> None:
     """A visitor is told no details, so the log is where they can be found."""
+    log = logging.LoggerAdapter(logger, {"run_id": run.id})
     if run.status == Status.FAILED:
-        logger.warning("Run %s failed: %r", run.id, run.error)
+        log.warning("Run %s failed: %r", run.id, run.error)
     for step in awaited:
         if step.kind == Step.STAFF_APPROVAL:
-            logger.info("Run %s waits for an admin to approve %s.", run.id, step.request["tool"])
+            log.info("Run %s waits for an admin to approve %s.", run.id, step.request["tool"])
         if step.kind == Step.UNKNOWN_OUTCOME:
-            logger.warning("Run %s waits for an admin: the outcome of %s is unknown.", run.id, step.request["tool"])
+            log.warning("Run %s waits for an admin: the outcome of %s is unknown.", run.id, step.request["tool"])
 
 
 def _dispatch_next(run: Run) -> None:

@@ -25,6 +25,11 @@ def _key(conversation: Conversation) -> str:
     return f"callboard:session:{conversation.id}"
 
 
+def forget(*conversations: Conversation) -> None:
+    if conversations:
+        redis.blocking_client().delete(*map(_key, conversations))
+
+
 async def turns_before(run: Run) -> list[Turn]:
     if run.number == 1:
         return []

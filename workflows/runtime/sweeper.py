@@ -67,7 +67,7 @@ def _rescue(run_id: UUID, *, dispatch: bool) -> bool:
         lifecycle.give_up_on_the_user(run)
         return False
     if run.status == Status.RUNNING:
-        logger.warning("Run %s lost its worker.", run.id)
+        logger.warning("Run %s lost its worker.", run.id, extra={"run_id": run.id})
         run.recoveries += 1
         if run.recoveries >= MAX_RECOVERIES and not run.ending:
             # It is played once more, starting nothing new, so that the conversation learns what was done.

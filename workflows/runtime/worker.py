@@ -16,7 +16,7 @@ from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.backends.signals import connection_created
 
 from workflows.models import Status
-from workflows.runtime import database, errands, lifecycle, queue, signals, sweeper
+from workflows.runtime import database, errands, lifecycle, logs, queue, signals, sweeper
 from workflows.runtime.brake import Brake
 from workflows.runtime.journal import LEASE
 from workflows.runtime.player import ABANDON, play
@@ -63,6 +63,7 @@ class Worker:
 
     async def _play(self, run_id: UUID) -> None:
         brake, lease = Brake(), (run_id, 0)
+        logs.current_run.set(run_id)
         try:
             async with signals.listening(signals.STOP, run_id, brake.engage):
                 if claimed := await database.run(lifecycle.claim, run_id):

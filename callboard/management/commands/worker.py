@@ -1,8 +1,10 @@
+from threading import Thread
 from typing import Any
 
 from django.db import connection
 
 from callboard.management.base import CallboardCommand
+from workflows.quality import retention
 from workflows.runtime import worker
 
 
@@ -11,4 +13,5 @@ class Command(CallboardCommand):
 
     def handle(self, *_: Any, **__: Any) -> None:
         connection.close()
+        Thread(target=retention.patrol, name="retention", daemon=True).start()
         worker.main()

@@ -3,7 +3,8 @@ import { ListTree, X } from "lucide-react";
 import { useMemo } from "react";
 import { Link, useSearchParams } from "wouter";
 import { type Api, useGet } from "../api";
-import { duration, secondsBetween } from "../format";
+import { type Figure, RUNS_BEHIND } from "../dashboard/wording";
+import { duration, moment, secondsBetween } from "../format";
 import { fieldsOf, textOf } from "../json";
 import { Button, Segments } from "../ui/Buttons";
 import { Badge, Empty, Loaded } from "../ui/Feedback";
@@ -30,6 +31,10 @@ export function Runs() {
     hours = "",
     search = "",
     conversation = "",
+    figure = "",
+    release = "",
+    tool = "",
+    since: from = "",
     page = "1",
   } = Object.fromEntries(address);
   const { data: workflows = [] } = useGet("/workflows", {});
@@ -41,8 +46,11 @@ export function Runs() {
     workflow,
     status,
     source,
-    since,
+    since: since ?? from,
     conversation,
+    figure,
+    release,
+    tool,
     search: useSettled(search),
     page: Number(page),
   } as Api["Filters"];
@@ -52,6 +60,12 @@ export function Runs() {
     setAddress(new URLSearchParams(next), { replace: name === "search" });
   }
 
+  const narrowings = {
+    figure: figure && (RUNS_BEHIND[figure as Figure] ?? figure),
+    release: release && t("One release"),
+    tool,
+    since: from && !since && t("Since {time}", { time: Date.parse(from) ? moment(from) : from }),
+  };
   const List = view === "runs" ? RunList : ConversationList;
   return (
     <Page
@@ -106,6 +120,14 @@ export function Runs() {
           <Button icon={X} onClick={() => set("conversation", "")}>
             {t("One conversation")}
           </Button>
+        )}
+        {Object.entries(narrowings).map(
+          ([name, text]) =>
+            text && (
+              <Button key={name} icon={X} onClick={() => set(name, "")}>
+                {text}
+              </Button>
+            ),
         )}
       </div>
       <List filters={filters} onPage={(to) => set("page", String(to))} />

@@ -8,7 +8,7 @@ import { Checkbox, Group, Input, LabelledSelect } from "../ui/Field";
 import { Table, When } from "../ui/Page";
 import { t } from "../words";
 
-const RIGHTS = { runner: t("Runs workflows"), admin: t("Admin") };
+const RIGHTS = { runner: t("Runs workflows"), admin: t("Admin"), monitor: t("Reads metrics") };
 
 export function Keys() {
   const [isCreating, setCreating] = useState(false);

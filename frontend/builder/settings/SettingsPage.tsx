@@ -5,6 +5,7 @@ import { Page } from "../ui/Page";
 import { t } from "../words";
 import { Account } from "./Account";
 import { AuditLog } from "./AuditLog";
+import { Housekeeping } from "./Housekeeping";
 import { Keys } from "./Keys";
 import { People } from "./People";
 import { Secrets } from "./Secrets";
@@ -14,6 +15,7 @@ const SECTIONS: [path: string, title: string, ComponentType][] = [
   ["people", t("People"), People],
   ["secrets", t("Secrets"), Secrets],
   ["keys", t("API keys"), Keys],
+  ["housekeeping", t("Housekeeping"), Housekeeping],
   ["audit", t("Audit log"), AuditLog],
 ];
 

@@ -34,6 +34,7 @@ LEAST_ROLE = {
         "GET /reviews",
         "GET /runs/{run_id}/review",
         "GET /conversations",
+        "GET /dashboard",
         "GET /runs",
         "GET /runs/{run_id}",
         "GET /runs/{run_id}/steps/{step_id}",

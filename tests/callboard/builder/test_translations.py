@@ -25,6 +25,8 @@ SPEAK_TO_THE_BUILDER = [
     "workflows/actions/trying.py",
     "workflows/engine/validation.py",
     "workflows/nodes/*.py",
+    "workflows/quality/end_users.py",
+    "workflows/quality/retention.py",
 ]
 
 

@@ -1,0 +1,25 @@
+"""The dashboard."""
+
+from datetime import UTC, datetime
+from uuid import UUID
+
+from ninja import Query, Schema
+from pydantic import AwareDatetime, Field
+
+from callboard.accounts.models import Role
+from callboard.builder.routing import Request, route
+from tools.values import clean_text
+from workflows.quality import dashboard
+from workflows.quality.scope import Scope
+
+
+class DashboardFilters(Schema):
+    since: AwareDatetime = Field(gt=datetime(2000, 1, 1, tzinfo=UTC), lt=datetime(9000, 1, 1, tzinfo=UTC))
+    workflow: str = ""
+    release: UUID | None = None
+    tool: str = ""
+
+
+@route("GET", "/dashboard", Role.VIEWER)
+def read_dashboard(request: Request, filters: Query[DashboardFilters]) -> dashboard.Dashboard:
+    return dashboard.of(Scope(clean_text(filters.workflow), filters.release, clean_text(filters.tool), filters.since))

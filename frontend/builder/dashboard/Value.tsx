@@ -1,0 +1,23 @@
+import { Link } from "wouter";
+import { t } from "../words";
+import type { Reading } from "./wording";
+
+/** The filters that a figure was worked out under. */
+export type Scope = Partial<Record<"workflow" | "release" | "tool" | "since", string>>;
+
+export function Value({ reading: { label, value, sample, figure }, scope }: { reading: Reading; scope?: Scope }) {
+  if (value === null) return <span className="muted">{t("Unknown")}</span>;
+  const filters = new URLSearchParams(Object.entries({ ...scope, figure }).filter(([, each]) => each));
+  return (
+    <>
+      {scope ? (
+        <Link href={`/runs?${filters}`} aria-label={`${label}: ${value}`}>
+          {value}
+        </Link>
+      ) : (
+        value
+      )}
+      {sample && <small>{sample}</small>}
+    </>
+  );
+}

@@ -1,0 +1,81 @@
+// How each figure is named and written. One with no data is unknown, never 0.
+
+import { language } from "../../shared/language";
+import type { Api } from "../api";
+import { duration } from "../format";
+import { t } from "../words";
+
+export type Figure = NonNullable<Api["Filters"]["figure"]>;
+
+export interface Reading {
+  label: string;
+  /** Null when it is unknown. */
+  value: string | null;
+  /** What it was worked out from. */
+  sample?: string;
+  /** The runs that it leads to. */
+  figure: Figure;
+}
+
+/** The list of runs says this of what it was asked to show. */
+export const RUNS_BEHIND: Record<Figure, string> = {
+  all: t("Finished real runs"),
+  failed: t("Failed real runs"),
+  calling: t("Runs that called a tool"),
+  invalid: t("Runs with invalid arguments"),
+  tool_errors: t("Runs with a tool's error"),
+  slowest: t("Slowest first"),
+  tokens: t("Most tokens first"),
+  cost: t("Costliest first"),
+  rated_up: t("Rated up"),
+  rated_down: t("Rated down"),
+  reviewed: t("Reviewed runs"),
+  tested: t("Runs of test sets"),
+};
+
+export const counted = new Intl.NumberFormat(language, { maximumFractionDigits: 0 }).format;
+const money = new Intl.NumberFormat(language, {
+  maximumFractionDigits: 2,
+  maximumSignificantDigits: 3,
+  roundingPriority: "morePrecision",
+}).format;
+const percent = new Intl.NumberFormat(language, { style: "percent", maximumFractionDigits: 1 }).format;
+
+/** A rare failure is not rounded away. */
+function rate({ count, of }: Api["Share"]): string {
+  if (count > 0 && count / of < 0.001) return `<${percent(0.001)}`;
+  return count < of && count / of > 0.999 ? `>${percent(0.999)}` : percent(count / of);
+}
+
+export function share(label: string, figure: Figure, part: Api["Share"]): Reading {
+  if (!part.of) return { label, figure, value: null };
+  const sample = t("{count} of {all}", { count: counted(part.count), all: counted(part.of) });
+  return { label, figure, value: rate(part), sample };
+}
+
+function total(label: string, figure: Figure, { amount, known }: Api["Total"], write: typeof money): Reading {
+  if (amount === null) return { label, figure, value: null };
+  const values = { each: write(amount / known.count), count: counted(known.count), all: counted(known.of) };
+  const sample =
+    known.count < known.of ? t("{each} a run, known for {count} of {all}", values) : t("{each} a run", values);
+  return { label, figure, value: write(amount), sample };
+}
+
+const time = (label: string, seconds: number | null): Reading => ({
+  label,
+  figure: "slowest",
+  value: seconds === null ? null : duration(seconds),
+});
+
+export const readingsOf = (figures: Api["Figures"]) => ({
+  runs: { label: t("Runs"), figure: "all", value: counted(figures.runs) } satisfies Reading,
+  failed: share(t("Failed"), "failed", figures.failed),
+  valid: share(t("Valid at the first try"), "invalid", figures.valid_first_tries),
+  errors: share(t("Tool errors"), "tool_errors", figures.tool_errors),
+  p50: time("P50", figures.p50),
+  p95: time("P95", figures.p95),
+  p99: time("P99", figures.p99),
+  tokens: total(t("Tokens"), "tokens", figures.tokens, counted),
+  cost: total(t("Cost"), "cost", figures.cost, money),
+  rated: share(t("Rated up"), "rated_up", figures.rated_up),
+});
