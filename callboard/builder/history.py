@@ -73,7 +73,8 @@ def list_runs(request: Request, filters: Query[Filters]) -> Page[RunRow]:
         user_id=F("conversation__user_id"),
         tester=F("conversation__tester"),
     )
-    return page_of(rows.order_by(order_for(filters.figure)), filters.page, lambda row: RunRow(**row))
+    ordered = rows.order_by(order_for(filters.figure))
+    return page_of(ordered, filters.page, lambda row: RunRow(**row | {"status": Status(row["status"])}))
 
 
 @dataclass

@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Any, Literal
 from uuid import UUID
 
-from django.db.models import F, Q, QuerySet
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from workflows.models import Release, Result, Review, Run, RunFigures, Status, ToolFigures
 
@@ -36,13 +36,14 @@ _OF_RUNS = {
     "cost": Q(cost__isnull=False),
     "rated_up": Q(rating="up"),
     "rated_down": Q(rating="down"),
-    "reviewed": Q(run__review__isnull=False),
 }
-_ORDERS = {"slowest": "-figures__seconds", "tokens": "-figures__tokens", "cost": "-figures__cost"}
+_RANKED_BY = {"slowest": "seconds", "tokens": "tokens", "cost": "cost"}
+MAX_RANKED = 1000  # sorting them all would read every run's wide row
 
 
 def order_for(figure: Figure | None) -> str:
-    return _ORDERS.get(figure or "", "-created_at")
+    """By the figures' id, the latest to end come first, and the database can stop after one page."""
+    return "-created_at" if figure in (None, "tested") else f"-figures__{_RANKED_BY.get(figure or '', 'id')}"
 
 
 @dataclass(frozen=True)
@@ -63,8 +64,7 @@ class Scope:
         return rows.filter(tool=self.tool) if self.tool else rows
 
     def reviews(self) -> QuerySet[Review]:
-        tool = {"run__figures__tools__tool": self.tool} if self.tool else {}
-        return Review.objects.filter(run__figures__isnull=False, **self._conditions("run__figures__"), **tool)
+        return Review.objects.filter(Exists(self.runs().filter(run=OuterRef("run"))))
 
     def results(self) -> QuerySet[Result]:
         """A case is scored as a whole, so it says nothing of one tool."""
@@ -75,9 +75,14 @@ class Scope:
     def behind(self, figure: Figure) -> QuerySet[Run]:
         if figure == "tested":
             return Run.objects.filter(id__in=self.results().values("run"))
+        if figure == "reviewed":
+            return Run.objects.filter(id__in=self.reviews().values("run"))
         if self.tool and figure in _OF_CALLS:
-            return Run.objects.filter(id__in=self.tools().filter(_OF_CALLS[figure]).values("of__run"))
-        return Run.objects.filter(id__in=self.runs().filter((_OF_CALLS | _OF_RUNS).get(figure, Q())).values("run"))
+            return Run.objects.filter(figures__in=self.tools().filter(_OF_CALLS[figure]).values("of"))
+        rows = self.runs().filter((_OF_CALLS | _OF_RUNS).get(figure, Q()))
+        if figure in _RANKED_BY:
+            rows = rows.order_by(f"-{_RANKED_BY[figure]}")[:MAX_RANKED]
+        return Run.objects.filter(figures__in=rows)
 
     def _conditions(self, path: str) -> dict[str, Any]:
         since = {f"{path}began__gte": int(self.since.timestamp())} if self.since else {}

@@ -16,7 +16,12 @@ class Command(CallboardCommand):
         actions = parser.add_subparsers(dest="action", required=True)
         create = actions.add_parser("create", help="print a new key")
         create.add_argument("name")
-        create.add_argument("--role", choices=ApiKey.Role.values, default="runner", help="a runner only runs workflows")
+        create.add_argument(
+            "--role",
+            choices=ApiKey.Role.values,
+            default="runner",
+            help="a runner only runs workflows, and a monitor only reads metrics",
+        )
         create.add_argument("--workflow", action="append", metavar="SLUG", help="limit it to this one; may be repeated")
         actions.add_parser("revoke", help="revoke every key of this name").add_argument("name")
         actions.add_parser("list", help="list the keys' names and roles")

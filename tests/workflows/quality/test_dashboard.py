@@ -63,6 +63,7 @@ def test_every_figure(staff, four):
 def test_a_figure_leads_to_its_runs(staff, four, filters, messages):
     rows = staff.viewer.ok("GET", "/runs", workflow=four[0]["slug"], **filters)["rows"]
     assert [row["excerpt"] for row in rows] == messages
+    assert bool(staff.viewer.ok("GET", "/conversations", workflow=four[0]["slug"], **filters)["rows"]) == bool(rows)
 
 
 def test_with_a_tool_chosen_only_its_calls_and_runs_count(staff, admin, backend):
@@ -85,11 +86,13 @@ def test_accuracy_comes_only_from_reviews_and_scored_cases(staff, four):
         models.Review.objects.create(run=run, calls=[], was_right=was_right, by="someone")
     test_set = models.TestSet.objects.create(workflow=plain.release.workflow, name="set")
     evaluation = test_set.evaluations.create(release=plain.release)
-    for right_calls in (True, False, None):
-        evaluation.results.create(right_calls=right_calls)
+    for run, right_calls in ((plain, True), (corrected, False), (erring, None)):
+        evaluation.results.create(run=run, right_calls=right_calls)
     shown, of_a_tool = (dashboard(staff.viewer, four[0]["slug"], tool=tool) for tool in ("", "refund"))
     assert (shown["reviewed"], shown["tested"]) == (share(2, 3), share(1, 2))
     assert (of_a_tool["reviewed"], of_a_tool["tested"]) == (share(0, 1), share(0, 0))
+    for figure, count in (("reviewed", 3), ("tested", 2)):
+        assert len(staff.viewer.ok("GET", "/runs", workflow=four[0]["slug"], figure=figure)["rows"]) == count
 
 
 def test_tokens_without_a_count_and_a_cost_without_a_price_are_unknown(staff, admin, backend):
@@ -123,8 +126,8 @@ def test_waiting_for_a_person_is_not_end_to_end_time(staff, admin, backend, is_n
     backend.script = [calls(REFUND), says("Done.")]
     slug = admin.publish(assistant(backend, refund(backend)))
     if is_nested:
-        inner = {"name": "inner", "kind": "workflow", "confirm": False, "config": {"workflow": slug}}
-        slug = admin.publish(workflow(node("ask", "tool", tool="inner", arguments={}), tools=[inner]))
+        inner = {"name": "inner", "kind": "workflow", "config": {"workflow": slug}}
+        slug = admin.publish(workflow(node("ask", "tool", tool="inner", arguments={"message": "Hi"}), tools=[inner]))
     run = admin.run(slug)
     Run.objects.filter(id=run["id"]).update(created_at=F("created_at") - 2 * HOUR)  # one of them in the queue
     Step.objects.filter(run=run["id"]).update(started_at=F("started_at") - HOUR, finished_at=F("finished_at") - HOUR)
