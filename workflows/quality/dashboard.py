@@ -1,7 +1,6 @@
 """All that the dashboard shows, in a few passes over the figures."""
 
 from collections import defaultdict
-from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from math import ceil
@@ -108,8 +107,8 @@ def _cells(scope: Scope, start: int, width: int) -> dict[tuple[int, str], _Group
     return cells
 
 
-def _sums_by(rows: QuerySet[Any], fields: tuple[str, ...], sums: Sums) -> Iterable[Sums]:
-    return rows.values(*fields).annotate(**sums).order_by(*fields)
+def _sums_by(rows: QuerySet[Any], fields: tuple[str, ...], sums: Sums) -> list[Sums]:
+    return list(rows.values(*fields).annotate(**sums).order_by(*fields))
 
 
 def _calling(scope: Scope) -> Share:
