@@ -9,7 +9,7 @@ import django
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import execute_from_command_line, get_commands
 
-COMMANDS = ("serve", "worker", "run", "import", "export", "openapi", "key", "secret", "user", "invite")
+COMMANDS = ("serve", "worker", "run", "eval", "import", "export", "openapi", "key", "secret", "user", "invite")
 
 
 def main() -> None:

@@ -14,7 +14,7 @@ from callboard.accounts.models import Role
 from callboard.builder.paging import Page, page_of
 from callboard.builder.routing import Request, route
 from tools.values import clean_text
-from workflows.models import Conversation, Run, Status
+from workflows.models import Conversation, Purpose, Run, Status
 from workflows.quality.scope import Figure, Scope, order_for
 
 EXCERPT = 200
@@ -43,7 +43,7 @@ class Filters(Schema):
             "created_at__gte": self.since,
             "alone__isnull": self.whole or None,
         }
-        runs = Run.objects.all()
+        runs = Run.objects.filter(purpose=Purpose.SERVED)
         if self.figure or self.release or self.tool:
             scope = Scope(clean_text(self.workflow), self.release, clean_text(self.tool), self.since)
             runs = scope.behind(self.figure or "all")

@@ -10,7 +10,7 @@ from pathlib import Path
 from django.conf import settings
 from django.db import transaction
 
-from tools.errors import Forbidden, NotFound, Refusal
+from tools.errors import Conflict, Forbidden, NotFound, Refusal
 from tools.models import ToolVersion
 from tools.values import Json
 from workflows.actions import audit, bundle_file, bundles, drafts, releases
@@ -36,7 +36,10 @@ def install() -> list[str]:
     notes = [_describe(model)]
     for slug in SLUGS:
         if workflow := Workflow.objects.filter(slug=slug).first():
-            _switch_model(workflow, model)
+            try:
+                _switch_model(workflow, model)
+            except Conflict:
+                notes.append(f"The example {slug} keeps its earlier model until its required test sets pass.")
             continue
         if audit.has("workflow.deleted", slug):
             continue

@@ -21,6 +21,8 @@ Action = Literal[
     "release.withdrawn",
     "tool.switched_off",
     "tool.switched_on",
+    "test_set.changed",
+    "test_set.deleted",
     "tool.saved",
     "tool.tried",
     "tool.deleted",

@@ -13,7 +13,7 @@ from workflows.actions import audit, releases
 from workflows.actions.callers import Caller
 from workflows.actions.rollout import Trial
 from workflows.engine.graph import Graph
-from workflows.models import FINISHED, Release, Run, Status, Step, Workflow
+from workflows.models import FINISHED, Purpose, Release, Run, Status, Step, Workflow
 
 EMPTY = Graph.model_validate({"slug": "empty", "nodes": [{"id": "start", "kind": "start"}]})
 
@@ -66,7 +66,7 @@ def delete(caller: Caller, slug: str) -> None:
     runs = Run.objects.filter(release__workflow=workflow)
     if workflow.live_id:
         raise Conflict("Unpublish this workflow before you delete it.")
-    if not caller.is_admin and runs.filter(conversation__tester=None).exists():
+    if not caller.is_admin and runs.filter(conversation__tester=None, purpose=Purpose.LIVE).exists():
         raise Conflict("Only an admin can delete a workflow that has real conversations.")
     with_staff = Step.objects.filter(run__in=runs, kind__in=Step.FOR_STAFF, finished_at=None)
     if with_staff.exists() or runs.exclude(status__in=(*FINISHED, Status.WAITING)).exists():

@@ -9,7 +9,7 @@ from django.db.models import Max
 from tools.errors import NotFound, Refusal
 from tools.models import ToolVersion
 from tools.values import Json, clean_text, dump
-from workflows.actions import audit, rollout
+from workflows.actions import audit, required_sets, rollout
 from workflows.actions.rollout import Trial
 from workflows.actions.bundle_file import listed
 from workflows.actions.callers import Caller
@@ -88,6 +88,7 @@ def publish(caller: Caller, workflow: Workflow, plan: Plan, note: str = "", tria
         raise Refusal("A trial needs a live release to stand beside. Publish this one to everyone.")
     release = workflow.candidate
     if not release or dump(release.plan) != dump(frozen):
+        required_sets.check(workflow, plan)
         number = (workflow.releases.aggregate(last=Max("number"))["last"] or 0) + 1
         release = workflow.releases.create(number=number, plan=frozen, note=clean_text(note), by=caller.name)
     if trial:

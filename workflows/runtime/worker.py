@@ -5,7 +5,7 @@ import logging
 import os
 import threading
 import warnings
-from collections.abc import Coroutine
+from collections.abc import Callable, Coroutine
 from contextlib import suppress
 from importlib import import_module
 from uuid import UUID
@@ -27,6 +27,8 @@ MAX_RUNS = 2000
 SECONDS_TO_FINISH = 3
 PULSE = "CALLBOARD_PULSE_FD"
 
+Chore = Callable[[], Coroutine[None, None, None]]
+
 
 class Worker:
     def __init__(self) -> None:
@@ -36,12 +38,13 @@ class Worker:
         self._leases: dict[sweeper.Lease, Brake] = {}
         self._is_draining = False
 
-    def start(self) -> None:
+    def start(self, *more_chores: Chore) -> None:
         threading.Thread(target=self._loop.run_forever, name="runs", daemon=True).start()
         chores = (
             self._keep_leases(),
             sweeper.patrol(self._statuses_to_sweep, self._take_overdue),
             _show_signs_of_life(),
+            *(chore() for chore in more_chores),
         )
         self._chores = [asyncio.run_coroutine_threadsafe(chore, self._loop) for chore in chores]
 
@@ -119,7 +122,8 @@ def _end_stalled_transactions(connection: BaseDatabaseWrapper, **_: object) -> N
         connection.cursor().execute(f"SET idle_in_transaction_session_timeout = '{LEASE.seconds}s'")
 
 
-def main() -> None:
+def main(*chores: Chore) -> None:
+    """`chores` are endless jobs of the layers above this one."""
     # The SDK would add these (an organisation, extra headers) to requests for every model, at any provider.
     for name in [name for name in os.environ if name.startswith("OPENAI_")]:
         del os.environ[name]
@@ -132,7 +136,7 @@ def main() -> None:
     setup_logging.connect(lambda **_: None, weak=False)  # keeps Celery from replacing Django's
     warnings.filterwarnings("ignore", category=SecurityWarning)  # it advises a --uid option that we do not have
     connection_created.connect(_end_stalled_transactions)
-    worker.start()
+    worker.start(*chores)
     try:
         app.Worker(pool="solo", quiet=True, without_gossip=True, without_mingle=True, without_heartbeat=True).start()
     finally:

@@ -4,7 +4,7 @@ from typing import Any
 from django.db import connection
 
 from callboard.management.base import CallboardCommand
-from workflows.quality import retention
+from workflows.quality import pacing, retention
 from workflows.runtime import worker
 
 
@@ -14,4 +14,4 @@ class Command(CallboardCommand):
     def handle(self, *_: Any, **__: Any) -> None:
         connection.close()
         Thread(target=retention.patrol, name="retention", daemon=True).start()
-        worker.main()
+        worker.main(pacing.keep_going)

@@ -1,0 +1,43 @@
+"""The test sets that have to pass before a workflow is published."""
+
+from collections.abc import Iterable
+
+from django.db.models import Count, Q
+
+from tools.errors import Conflict
+from tools.values import fingerprint
+from workflows.actions.bundle_file import listed
+from workflows.engine.plan import Plan
+from workflows.models import Case, TestSet, Workflow
+
+
+def plan_mark(plan: Plan) -> str:
+    """Equal for plans that differ only in where their nodes lie."""
+    return fingerprint(plan.model_dump(exclude={"graph": {"nodes": {"__all__": {"position"}}}}))
+
+
+def cases_mark(cases: Iterable[Case]) -> str:
+    return fingerprint({case.id: case.spec for case in cases})
+
+
+def check(workflow: Workflow, plan: Plan) -> None:
+    required = workflow.test_sets.filter(is_required=True).order_by("name")
+    if obstacles := [found for test_set in required if (found := _obstacle(test_set, plan))]:
+        raise Conflict(listed(f"The workflow {workflow.slug} cannot be published:", obstacles))
+
+
+def _obstacle(test_set: TestSet, plan: Plan) -> str | None:
+    """The latest whole evaluation decides, so an earlier lucky one does not."""
+    latest = (
+        test_set.evaluations.filter(plan_mark=plan_mark(plan), cases_mark=cases_mark(test_set.cases.all()))
+        .filter(finished_at__isnull=False, is_stopped=False)
+        .annotate(total=Count("results"), passed=Count("results", filter=Q(results__passed=True)))
+        .order_by("-id")
+        .first()
+    )
+    if not latest:
+        return f"the test set {test_set.name} has to be run on this version, with its present cases"
+    if not test_set.is_passed_by(latest.passed, latest.total):
+        score = f"{latest.passed} of {latest.total}"
+        return f"the test set {test_set.name} passed {score} cases, and needs {test_set.pass_mark}%"
+    return None

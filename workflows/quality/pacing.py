@@ -1,0 +1,103 @@
+"""The workers' chore: score the cases that have run, and start the next few. All its state is in SQL."""
+
+import asyncio
+import logging
+from collections import Counter
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from tools import schemas
+from workflows.engine.plan import inputs_schema
+from workflows.models import MOVING, Conversation, Evaluation, Purpose, Result, Run
+from workflows.quality import scoring
+from workflows.quality.case_spec import CaseSpec
+from workflows.runtime import database, lifecycle, plans
+
+logger = logging.getLogger(__name__)
+
+AT_ONCE = 3  # over all evaluations and workers, so that live chats keep most of a provider's capacity
+IDLE_SECONDS, BUSY_SECONDS = 1, 0.2
+
+
+async def keep_going() -> None:
+    while True:
+        is_busy = False
+        try:
+            if is_busy := await database.run(_under_way().exists):
+                await database.run(_advance)
+        except database.UNAVAILABLE:
+            pass  # the sweeper reports it
+        except Exception:
+            is_busy = False
+            logger.exception("A test set met a fault in Callboard.")
+        await asyncio.sleep(BUSY_SECONDS if is_busy else IDLE_SECONDS)
+
+
+def _under_way() -> QuerySet[Evaluation]:
+    return Evaluation.objects.filter(finished_at=None).order_by("id")
+
+
+@transaction.atomic
+def _advance() -> None:
+    evaluations = list(_under_way().select_for_update(no_key=True))  # workers take turns, so no case starts twice
+    unscored = Result.objects.filter(evaluation__in=evaluations, right_calls=None).order_by("id")
+    running = Counter[int]()
+    for result in unscored.filter(is_started=True).select_related("run"):
+        if result.run and result.run.status in MOVING:
+            running[result.evaluation_id] += 1
+        else:
+            _settle(result)
+    waiting = list(evaluations)
+    while waiting and running.total() < AT_ONCE:
+        evaluation = min(waiting, key=lambda each: running[each.id])
+        if following := unscored.filter(evaluation=evaluation, is_started=False).first():
+            _start(following, evaluation)
+            running[evaluation.id] += 1
+        else:
+            waiting.remove(evaluation)
+    done = Evaluation.objects.filter(id__in=[each.id for each in evaluations]).exclude(
+        id__in=unscored.values("evaluation")
+    )
+    done.update(finished_at=timezone.now())
+
+
+def _settle(result: Result) -> None:
+    try:
+        if result.run:
+            scoring.score(result, result.run)
+        else:
+            scoring.fail(result, "The run was deleted before it was scored.")
+    except database.UNAVAILABLE:
+        raise
+    except Exception:  # one case must not hold up every set
+        logger.exception("Scoring run %s met a fault in Callboard.", result.run_id)
+        scoring.fail(result, "This met an internal error. The worker's log has the details.")
+    result.save(force_update=True)
+
+
+def _start(result: Result, evaluation: Evaluation) -> None:
+    spec, schema = CaseSpec.model_validate(result.spec), inputs_schema(plans.of_release(evaluation.release_id).graph)
+    if schema and (broken := schemas.violations(schema, spec.inputs)):
+        scoring.fail(result, f"The inputs do not fit the workflow: {broken}.")
+    else:
+        *earlier, last = spec.turns()
+        # It belongs to nobody, or the user whom the case names could open it in their chat.
+        conversation = Conversation.objects.create(release_id=evaluation.release_id, user_id="", runs_started=1)
+        run = Run(
+            conversation=conversation,
+            number=1,
+            release_id=evaluation.release_id,
+            message=last["message"],
+            history=earlier or None,
+            inputs=spec.inputs,
+            user=spec.user,
+            purpose=Purpose.EVALUATION,
+            shadow=True,
+            unattended=True,
+        )
+        lifecycle.enqueue(run)
+        result.run = run
+    result.is_started = True
+    result.save(force_update=True)
