@@ -43,7 +43,7 @@ class Filters(Schema):
             "created_at__gte": self.since,
             "alone__isnull": self.whole or None,
         }
-        runs = Run.objects.filter(purpose=Purpose.SERVED)
+        runs = Run.objects.filter(purpose=Purpose.LIVE)
         if self.figure or self.release or self.tool:
             scope = Scope(clean_text(self.workflow), self.release, clean_text(self.tool), self.since)
             runs = scope.behind(self.figure or "all")

@@ -1,4 +1,4 @@
-import { ChartColumn, Compass, Cpu, Inbox as InboxIcon, ListTree, Settings, ThumbsDown, Workflow, Wrench } from "lucide-react";
+import { ChartColumn, Compass, Cpu, FlaskConical, Inbox as InboxIcon, ListTree, Settings, ThumbsDown, Workflow, Wrench } from "lucide-react";
 import { Component, type ReactNode, Suspense } from "react";
 import { Link, Route, Switch, useLocation } from "wouter";
 import { Join, SignIn } from "./accounts/GettingIn";
@@ -13,6 +13,7 @@ import { Inbox } from "./runs/Inbox";
 import { Runs } from "./runs/Runs";
 import { TracePage } from "./runs/TracePage";
 import { SettingsPage } from "./settings/SettingsPage";
+import { TestSets } from "./tests/TestSets";
 import { ToolPage } from "./tools/ToolPage";
 import { Tools } from "./tools/Tools";
 import { Button } from "./ui/Buttons";
@@ -60,6 +61,7 @@ function Sections() {
       <Route path="/releases/:slug">{({ slug }) => <ReleasesPage key={slug} slug={slug} />}</Route>
       <Route path="/reviews" component={Reviews} />
       <Route path="/dashboard" component={Dashboard} />
+      <Route path="/tests" component={TestSets} />
       <Route path="/runs" component={Runs} />
       <Route path="/runs/:id">{({ id }) => <TracePage key={id} id={id} />}</Route>
       <Route path="/settings/:section?">{({ section }) => <SettingsPage section={section} />}</Route>
@@ -100,6 +102,7 @@ function Navigation() {
           </>,
         )}
       {link("/dashboard", <ChartColumn />, t("Dashboard"))}
+      {link("/tests", <FlaskConical />, t("Test sets"))}
       {link("/runs", <ListTree />, t("Runs"))}
       {link("/reviews", <ThumbsDown />, t("Reviews"))}
       {link("/settings", <Settings />, t("Settings"))}

@@ -40,9 +40,9 @@ def environment(home=None, **variables):
     return {**os.environ, **own, **variables}
 
 
-def callboard(*words, stdin="", env=None):
+def callboard(*words, stdin="", env=None, seconds=600):
     return subprocess.run(
-        [*COMMAND, *map(str, words)], input=stdin, env=env, capture_output=True, text=True, timeout=600, check=False
+        [*COMMAND, *map(str, words)], input=stdin, env=env, capture_output=True, text=True, timeout=seconds, check=False
     )
 
 

@@ -22,6 +22,8 @@ const ACTIONS: Record<Api["AuditRow"]["action"], Phrase> = {
   "tool.switched_off": "Switched a tool off",
   "tool.switched_on": "Switched a tool on",
   "run.reviewed": "Reviewed a run",
+  "test_set.changed": "Changed a test set",
+  "test_set.deleted": "Deleted a test set",
   "tool.saved": "Saved a tool",
   "tool.tried": "Sent a write to try a tool",
   "tool.deleted": "Deleted a tool",

@@ -1,0 +1,123 @@
+"""Running a test set, reading its results, and trying better descriptions."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+from uuid import UUID
+
+from pydantic import Field
+
+from callboard.accounts.models import Role
+from callboard.builder.routing import Request, route
+from tools.definition import Definition, Name
+from tools.values import shorten
+from workflows.models import Evaluation
+from workflows.quality import evaluations, rewording, scores, test_sets
+from workflows.quality.scores import Confusion, Score
+
+LISTED = 20
+EXCERPT = 200
+
+
+@dataclass
+class Reworded:
+    tool: str
+    before: str
+    after: str
+
+
+@dataclass
+class EvaluationRow:
+    id: int
+    release: int | None
+    model: str
+    baseline: int | None
+    rewording: list[Reworded]
+    is_accepted: bool
+    created_at: datetime
+    score: Score
+
+
+def _row(evaluation: Evaluation) -> EvaluationRow:
+    return EvaluationRow(
+        id=evaluation.id,
+        release=evaluation.of_release,
+        model=evaluation.model,
+        baseline=evaluation.baseline_id,
+        rewording=[Reworded(tool, **texts) for tool, texts in (evaluation.rewording or {}).items()],
+        is_accepted=evaluation.is_accepted,
+        created_at=evaluation.created_at,
+        score=scores.score_of(evaluation),
+    )
+
+
+@route("GET", "/test-sets/{set_id}/evaluations", Role.VIEWER)
+def list_evaluations(request: Request, set_id: int) -> list[EvaluationRow]:
+    return [_row(each) for each in test_sets.get(set_id).evaluations.order_by("-id")[:LISTED]]
+
+
+class EvaluationOrder(Definition):
+    release: int | None = Field(default=None, ge=1, lt=2**31)
+    models: list[Name] = Field(default=[], max_length=4)
+
+
+@route("POST", "/test-sets/{set_id}/evaluations", Role.BUILDER)
+def start_evaluations(request: Request, set_id: int, body: EvaluationOrder) -> list[int]:
+    return [each.id for each in evaluations.start(test_sets.get(set_id), body.release, body.models)]
+
+
+@dataclass
+class ResultRow:
+    case: int | None
+    message: str
+    expected: list[dict[str, Any]]
+    is_scored: bool
+    passed: bool
+    fault: str
+    run: UUID | None
+
+
+@dataclass
+class EvaluationDetail:
+    evaluation: EvaluationRow
+    confusions: list[Confusion]
+    results: list[ResultRow]
+
+
+@route("GET", "/evaluations/{evaluation_id}", Role.VIEWER)
+def read_evaluation(request: Request, evaluation_id: int) -> EvaluationDetail:
+    evaluation = evaluations.get(evaluation_id)
+    row = _row(evaluation)  # first, so that the results are whole once it says that they are
+    results = [
+        ResultRow(
+            case=each.case_id,
+            message=shorten(each.spec["messages"][-1]["content"], EXCERPT),
+            expected=each.spec["calls"],
+            is_scored=each.right_calls is not None,
+            passed=each.passed,
+            fault=each.fault,
+            run=each.run_id,
+        )
+        for each in evaluation.results.defer("calls").order_by("id")
+    ]
+    return EvaluationDetail(row, scores.confusions_of(evaluation), results)
+
+
+@route("POST", "/evaluations/{evaluation_id}/stop", Role.BUILDER)
+def stop_evaluation(request: Request, evaluation_id: int) -> None:
+    evaluations.stop(evaluation_id)
+
+
+class RewordingOrder(Definition):
+    tools: list[Name] = Field(min_length=1, max_length=2)
+    model: Name
+
+
+@route("POST", "/evaluations/{evaluation_id}/rewording", Role.BUILDER)
+def propose_descriptions(request: Request, evaluation_id: int, body: RewordingOrder) -> int:
+    return rewording.propose(evaluation_id, body.tools, body.model).id
+
+
+@route("POST", "/evaluations/{evaluation_id}/accept", Role.ADMIN)
+def accept_descriptions(request: Request, evaluation_id: int) -> None:
+    rewording.accept(request.auth.caller, evaluation_id)

@@ -1,0 +1,99 @@
+"""Test sets and their cases."""
+
+from dataclasses import dataclass
+from typing import Any
+from uuid import UUID
+
+from django.db.models import Count
+
+from callboard.accounts.models import Role
+from callboard.builder.routing import Request, route
+from tools.definition import Definition
+from workflows.actions import releases
+from workflows.quality import case_files, test_sets
+from workflows.quality.test_sets import SetSettings
+
+
+@dataclass
+class SetRow:
+    id: int
+    name: str
+    is_required: bool
+    pass_mark: int
+    size: int
+
+
+@dataclass
+class Testable:
+    sets: list[SetRow]
+    tools: list[str]  # the draft's
+    releases: list[int]
+
+
+@route("GET", "/workflows/{slug}/test-sets", Role.VIEWER)
+def list_test_sets(request: Request, slug: str) -> Testable:
+    workflow = releases.workflow_named(slug)
+    sets = workflow.test_sets.order_by("name").values("id", "name", "is_required", "pass_mark", size=Count("cases"))
+    numbers = workflow.releases.exclude(number=None).order_by("-number").values_list("number", flat=True)
+    return Testable([SetRow(**row) for row in sets], [*releases.draft_plan(workflow).tools], [*filter(None, numbers)])
+
+
+@route("POST", "/workflows/{slug}/test-sets", Role.BUILDER)
+def create_test_set(request: Request, slug: str, body: SetSettings) -> int:
+    return test_sets.create(request.auth.caller, slug, body).id
+
+
+@route("PUT", "/test-sets/{set_id}", Role.BUILDER)
+def configure_test_set(request: Request, set_id: int, body: SetSettings) -> int:
+    return test_sets.configure(request.auth.caller, set_id, body).id
+
+
+@route("DELETE", "/test-sets/{set_id}", Role.BUILDER)
+def delete_test_set(request: Request, set_id: int) -> None:
+    test_sets.delete(request.auth.caller, set_id)
+
+
+@dataclass
+class CaseRow:
+    id: int
+    source: UUID | None
+    spec: dict[str, Any]
+
+
+@route("GET", "/test-sets/{set_id}/cases", Role.VIEWER)
+def list_cases(request: Request, set_id: int) -> list[CaseRow]:
+    return [CaseRow(case.id, case.source_id, case.spec) for case in test_sets.get(set_id).cases.order_by("id")]
+
+
+class WrittenCase(Definition):
+    spec: dict[str, Any]
+
+
+@route("POST", "/test-sets/{set_id}/cases", Role.BUILDER)
+def create_case(request: Request, set_id: int, body: WrittenCase) -> int:
+    test_set = test_sets.get(set_id)
+    return test_sets.add_case(request.auth.caller, test_set.workflow.slug, test_set.name, body.spec).id
+
+
+@route("PUT", "/cases/{case_id}", Role.BUILDER)
+def change_case(request: Request, case_id: int, body: WrittenCase) -> int:
+    return test_sets.change_case(request.auth.caller, case_id, body.spec).id
+
+
+@route("DELETE", "/cases/{case_id}", Role.BUILDER)
+def delete_case(request: Request, case_id: int) -> None:
+    test_sets.delete_case(request.auth.caller, case_id)
+
+
+@dataclass
+class ImportedCases:
+    added: int
+    repeated: int
+    ignored_columns: list[str]
+
+
+@route("POST", "/test-sets/{set_id}/file", Role.BUILDER)
+def import_cases(request: Request, set_id: int) -> ImportedCases:
+    reading = case_files.read(request.body, releases.draft_plan(test_sets.get(set_id).workflow).tools)
+    added = test_sets.add_new_cases(request.auth.caller, set_id, reading.specs)
+    return ImportedCases(added, len(reading.specs) - added, reading.ignored_columns)

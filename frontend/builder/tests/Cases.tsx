@@ -1,0 +1,129 @@
+import { FlaskConical, Plus, Trash2, Upload } from "lucide-react";
+import { useState } from "react";
+import { Link } from "wouter";
+import { type Api, call, useGet, useRights } from "../api";
+import { Button, IconButton } from "../ui/Buttons";
+import { Dialog, FormDialog } from "../ui/Dialog";
+import { Badge, Empty, Loaded, Note } from "../ui/Feedback";
+import { Input } from "../ui/Field";
+import { Block, Table } from "../ui/Page";
+import { t } from "../words";
+import { CaseDialog } from "./CaseDialog";
+import { inShort, type Spec } from "./spec";
+
+const SAMPLE = "message,tool,order_id\nWhere is order A1001?,get_order,A1001\nThank you!,,";
+
+type Open = { to: "import" } | { to: "edit"; row?: Api["CaseRow"] } | { to: "delete"; row: Api["CaseRow"] };
+
+export function Cases({ setId, tools }: { setId: number; tools: string[] }) {
+  const [{ canBuild }, [open, setOpen]] = [useRights(), useState<Open>()];
+  const cases = useGet("/test-sets/{set_id}/cases", { set_id: setId });
+  const close = () => setOpen(undefined);
+
+  function line(row: Api["CaseRow"]) {
+    const { messages, calls } = row.spec as Spec;
+    const message = messages.at(-1)?.content || t("(no message)");
+    return (
+      <tr key={row.id}>
+        <td>
+          {canBuild ? (
+            <Button className="link whole-row clipped" onClick={() => setOpen({ to: "edit", row })}>
+              {message}
+            </Button>
+          ) : (
+            message
+          )}
+          {messages.length > 1 && <small>{t("Earlier messages: {count}", { count: messages.length - 1 })}</small>}
+        </td>
+        <td>
+          <span className="mono">{inShort(calls)}</span>{" "}
+          {calls.some(({ tool }) => !tools.includes(tool)) && <Badge tone="warn">{t("Not in the draft")}</Badge>}
+        </td>
+        <td>
+          <div className="row end">
+            {row.source && <Link href={`/runs/${row.source}`}>{t("Trace")}</Link>}
+            {canBuild && (
+              <IconButton icon={Trash2} label={t("Delete")} onClick={() => setOpen({ to: "delete", row })} />
+            )}
+          </div>
+        </td>
+      </tr>
+    );
+  }
+
+  return (
+    <>
+      {canBuild && (
+        <div className="row">
+          <Button icon={Plus} onClick={() => setOpen({ to: "edit" })}>
+            {t("New test case")}
+          </Button>
+          <Button icon={Upload} onClick={() => setOpen({ to: "import" })}>
+            {t("Import")}
+          </Button>
+        </div>
+      )}
+      <Loaded query={cases}>
+        {(rows) =>
+          rows.length ? (
+            <Table headings={[t("Message"), t("Expected calls"), ""]}>{rows.map(line)}</Table>
+          ) : (
+            <Empty icon={FlaskConical} title={t("No test cases yet")}>
+              {t("Write one, or import a spreadsheet. Include some messages that need no tool.")}
+            </Empty>
+          )
+        }
+      </Loaded>
+      {open?.to === "edit" && <CaseDialog setId={setId} row={open.row} tools={tools} onClose={close} />}
+      {open?.to === "import" && <Importing setId={setId} onClose={close} />}
+      {open?.to === "delete" && (
+        <FormDialog
+          title={t("Delete this test case?")}
+          verb={t("Delete")}
+          isDangerous
+          submit={() => call("delete", "/cases/{case_id}", { case_id: open.row.id })}
+          onClose={close}
+        >
+          <p>{t("Its results are deleted with it.")}</p>
+        </FormDialog>
+      )}
+    </>
+  );
+}
+
+function Importing({ setId, onClose }: { setId: number; onClose: () => void }) {
+  const [file, setFile] = useState<File>();
+  const [report, setReport] = useState<Api["ImportedCases"]>();
+  if (report)
+    return (
+      <Dialog title={t("Imported")} onClose={onClose}>
+        <div className="stack">
+          <p>{t("Added: {added}. Already there: {repeated}.", { added: report.added, repeated: report.repeated })}</p>
+          {report.ignored_columns.length > 0 && (
+            <Note tone="warn">
+              {t("These columns were left out: {names}", { names: report.ignored_columns.join(", ") })}
+            </Note>
+          )}
+        </div>
+      </Dialog>
+    );
+  return (
+    <FormDialog
+      title={t("Import test cases")}
+      verb={t("Import")}
+      submit={() => call("post", "/test-sets/{set_id}/file", { set_id: setId, body: file })}
+      then={setReport}
+      onClose={onClose}
+    >
+      <Input
+        label={t("File")}
+        hint={t("CSV or JSONL. A column named after a parameter holds its accepted values, with | between them.")}
+        type="file"
+        accept=".csv,.tsv,.txt,.jsonl,.ndjson,.json"
+        required
+        onChange={(event) => setFile(event.target.files?.[0])}
+      />
+      <Block label="CSV">{SAMPLE}</Block>
+    </FormDialog>
+  );
+}
