@@ -1,8 +1,6 @@
 """How often the search offers the right tools out of 200, and how many tool tokens that saves.
 
-The data is that of the Berkeley Function Calling Leaderboard, by the Gorilla project at UC Berkeley and its
-contributors, under the Apache License 2.0. pip fetches it on the first run, in the package bfcl-eval, which is read
-as an archive and never installed.
+The data is that of the Berkeley Function Calling Leaderboard, which `bfcl_data` fetches.
 
 Every single-turn case with a known answer counts. Its catalogue is the tools that it comes with, filled up at random
 with those of other cases. The query is what the user wrote. A hit needs every tool that the answer calls. Cases that
@@ -10,31 +8,26 @@ need the same tools are in the same half, as many of them are rewordings of each
 """
 
 import argparse
-import json
 import math
 import random
 import re
-import subprocess
-import sys
-import zipfile
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-import platformdirs
 import Stemmer
 
+from benchmarks.bfcl_data import BFCL_VERSION, answers, fetch_wheel, questions
 from tools.advice import estimated_tokens
 from tools.contract import ToolSpec
 from tools.search import LIKELY, Catalogue
-from tools.values import Json, dump
+from tools.values import dump
 from workflows.llm.built_in import SEARCH_TOOLS
 from workflows.llm.offering import Narrowing
 from workflows.llm.protocols.chat import as_seen
 
-BFCL_VERSION = "2026.3.23"
 CATEGORIES = (
     "simple_python",
     "simple_java",
@@ -69,23 +62,9 @@ class Outcome:
     catalogue_tokens: int
 
 
-def fetch_wheel() -> Path:
-    folder = platformdirs.user_cache_path("callboard") / "benchmarks"
-    wheel = folder / f"bfcl_eval-{BFCL_VERSION}-py3-none-any.whl"
-    if not zipfile.is_zipfile(wheel):
-        wheel.unlink(missing_ok=True)
-        download = [sys.executable, "-m", "pip", "download", "--quiet", "--disable-pip-version-check", "--no-deps"]
-        subprocess.run([*download, "--only-binary=:all:", f"--dest={folder}", f"bfcl-eval=={BFCL_VERSION}"], check=True)
-    return wheel
-
-
 def read_cases(wheel: Path) -> Iterator[Case]:
-    def records(path: str) -> list[Json]:
-        return [json.loads(line) for line in zipfile.Path(wheel, f"bfcl_eval/data/{path}").read_bytes().splitlines()]
-
     for category in CATEGORIES:
-        file = f"BFCL_v4_{category}.json"
-        for question, answer in zip(records(file), records(f"possible_answer/{file}"), strict=True):
+        for question, answer in zip(questions(wheel, category), answers(wheel, category), strict=True):
             (messages,) = question["question"]
             query = "\n".join(message["content"] for message in messages if message["role"] == "user")
             # Not validated, as the schemas name types such as dict and float, which JSON Schema lacks.
