@@ -35,5 +35,8 @@ urlpatterns = [
     path("chat/<slug:slug>/bubble", pages.bubble),
     path("chat/<slug:slug>/messages", chat_transports.over_http),
     path("builder/", routing.api.urls),
-    re_path("^(?:$|(?:join|inbox|dashboard|workflows|tools|models|releases|reviews|runs|tests|settings)(?:/|$))", builder_page),
+    re_path(
+        "^(?:$|(?:join|inbox|dashboard|workflows|tools|models|releases|reviews|runs|tests|settings)(?:/|$))",
+        builder_page,
+    ),
 ]

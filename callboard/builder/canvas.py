@@ -13,12 +13,12 @@ from tools import schemas
 from tools.definition import Definition
 from tools.models import ToolVersion
 from workflows.actions import bundle_file, bundles, drafts, releases
+from workflows.actions.rollout import Trial
 from workflows.engine import validation
 from workflows.engine.graph import Graph
 from workflows.engine.plan import Plan
 from workflows.engine.validation import Finding
 from workflows.models import ModelVersion, Workflow
-from workflows.actions.rollout import Trial
 from workflows.nodes.set import Set
 
 

@@ -20,6 +20,7 @@ from workflows.actions.rollout import Trial
 from workflows.models import Comparison, Run, Status
 from workflows.quality import changes, comparisons, figures
 from workflows.quality.comparisons import MadeCall
+from workflows.quality.dashboard import ReleaseFigures
 from workflows.runtime import standing
 
 Number = Annotated[int, Field(ge=0, lt=2**31)]
@@ -66,19 +67,12 @@ def read_changes(request: Request, slug: str, release: Number = 0, since: Number
     return changes.between(old and old.plan, new, for_admin=request.auth.caller.is_admin)
 
 
-@dataclass
-class ReleaseFigures:
-    id: UUID
-    number: int
-    figures: figures.Figures
-
-
 @route("GET", "/workflows/{slug}/trial", Role.VIEWER)
 def read_trial_figures(request: Request, slug: str) -> list[ReleaseFigures]:
     """Of the live release, then of the one on trial."""
     workflow = releases.workflow_named(slug)
     sides = filter(None, (workflow.live, workflow.candidate))
-    return [ReleaseFigures(each.id, each.number or 0, figures.of_release(each.id)) for each in sides]
+    return [ReleaseFigures(each.id, workflow.slug, each.number, figures.of_release(each.id)) for each in sides]
 
 
 @route("POST", "/workflows/{slug}/releases/{number}/live", Role.BUILDER)

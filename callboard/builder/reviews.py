@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, Literal
+from typing import Any
 from uuid import UUID
 
 from django.db.models import Q
@@ -83,7 +83,9 @@ def _reviewable(run: Run) -> Reviewable:
     decision, review = reviews.decision_in(run), Review.objects.filter(run=run).first()
     steps = run.steps.filter(kind="tool", result__isnull=False).order_by("started_at")[:RESULTS_SHOWN]
     results = [
-        Outcome(step.request["tool"], (traces.error(step) or dump(step.result.get("value")))[:500], bool(traces.error(step)))
+        Outcome(
+            step.request["tool"], (traces.error(step) or dump(step.result.get("value")))[:500], bool(traces.error(step))
+        )
         for step in steps
     ]
     return Reviewable(

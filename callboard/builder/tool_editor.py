@@ -108,15 +108,15 @@ class Tried:
 
 
 @dataclass
-class Trial:
+class ToolTry:
     to_confirm: list[Labelled] | None  # the arguments of a call that was not sent, as it changes something
     tried: Tried | None
 
 
 @route("POST", "/tool/try", Role.ADMIN)
-def try_tool(request: Request, body: Attempt) -> Trial:
+def try_tool(request: Request, body: Attempt) -> ToolTry:
     tool, unsaved = library.tool_as_typed(body.tool, body.secrets)
     given = trying.checked_arguments(tool, body.arguments, body.user)
     if tool.effect != "read" and not body.confirmed:
-        return Trial([Labelled(**each) for each in arguments.labelled(tool.parameters, given)], None)
-    return Trial(None, Tried(**trying.tool(request.auth.caller, tool, unsaved, given, body.user)))
+        return ToolTry([Labelled(**each) for each in arguments.labelled(tool.parameters, given)], None)
+    return ToolTry(None, Tried(**trying.tool(request.auth.caller, tool, unsaved, given, body.user)))

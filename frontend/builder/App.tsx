@@ -1,4 +1,15 @@
-import { ChartColumn, Compass, Cpu, FlaskConical, Inbox as InboxIcon, ListTree, Settings, ThumbsDown, Workflow, Wrench } from "lucide-react";
+import {
+  ChartColumn,
+  Compass,
+  Cpu,
+  FlaskConical,
+  Inbox as InboxIcon,
+  ListTree,
+  Settings,
+  ThumbsDown,
+  Workflow,
+  Wrench,
+} from "lucide-react";
 import { Component, type ReactNode, Suspense } from "react";
 import { Link, Route, Switch, useLocation } from "wouter";
 import { Join, SignIn } from "./accounts/GettingIn";

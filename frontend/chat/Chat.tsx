@@ -25,7 +25,7 @@ export function Chat({ settings, client, onClose }: ChatProps) {
   return (
     <div
       class="chat-window"
-      onClick={keepFocus}
+      onClickCapture={keepFocus}
       data-theme={settings.theme}
       style={{ "--accent": settings.color, "--on-accent": inkOn(settings.color) }}
     >
@@ -52,11 +52,20 @@ export function Chat({ settings, client, onClose }: ChatProps) {
   );
 }
 
+let pressedWatcher: MutationObserver | undefined;
+
 /** Many buttons go, or are disabled, once pressed. A finger would get a keyboard that it has not asked for. */
-function keepFocus({ target, currentTarget: chat }: MouseEvent) {
-  const pressed = (target as Element).closest("button");
+function keepFocus({ target, currentTarget }: MouseEvent) {
+  const [pressed, chat] = [(target as Element).closest("button"), currentTarget as Element];
+  pressedWatcher?.disconnect();
   if (!pressed || matchMedia("(pointer: coarse)").matches) return;
-  setTimeout(() => (pressed.disabled || !pressed.isConnected) && focusComposer(chat as Element), 50);
+  pressedWatcher = new MutationObserver((_, watcher) => {
+    if (pressed.isConnected && !pressed.disabled) return;
+    watcher.disconnect();
+    const hasMovedOn = document.activeElement !== pressed && document.activeElement !== document.body;
+    if (document.hasFocus() && !hasMovedOn) focusComposer(chat);
+  });
+  pressedWatcher.observe(chat, { subtree: true, childList: true, attributeFilter: ["disabled"] });
 }
 
 function EarlierList({ earlier, onPick }: { earlier: Earlier[]; onPick: (id: string) => void }) {

@@ -13,7 +13,7 @@ from tests.support.screens import accessibility_faults, button, card
 CHINESE = json.loads((Path(__file__).parents[2] / "frontend/builder/words/zh.json").read_bytes())
 LISTS = ["/", "/tools", "/models", "/inbox", "/tests", "/runs", "/runs?view=conversations", "/settings"]
 LISTS += [f"/settings/{section}" for section in ("people", "secrets", "keys", "audit")]
-LISTS += ["/dashboard", "/settings/housekeeping"]
+LISTS += ["/dashboard", "/reviews", "/settings/housekeeping"]
 
 
 @pytest.mark.parametrize(("locale", "theme"), [("en-GB", "light"), ("zh-CN", "dark")])
@@ -52,6 +52,8 @@ def test_axe_finds_nothing(open_page, staff, admin, backend, locale, theme):
 
     press("Share")
     check("share", ".preview .composer")
+    page.goto(f"/releases/{run['slug']}")
+    check("releases", "table")
     page.goto(f"/workflows/{run['slug']}")
 
     nodes = bundle["workflows"][0]["nodes"]

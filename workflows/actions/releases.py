@@ -10,9 +10,9 @@ from tools.errors import NotFound, Refusal
 from tools.models import ToolVersion
 from tools.values import Json, clean_text, dump
 from workflows.actions import audit, required_sets, rollout
-from workflows.actions.rollout import Trial
 from workflows.actions.bundle_file import listed
 from workflows.actions.callers import Caller
+from workflows.actions.rollout import Trial
 from workflows.engine import validation
 from workflows.engine.graph import Graph
 from workflows.engine.plan import Plan, workflows_run_by

@@ -18,7 +18,9 @@ class Workflow(models.Model):
     edited_at = models.DateTimeField(default=timezone.now)
     edited_by = models.TextField(default="")
     live = models.ForeignKey("Release", models.RESTRICT, null=True, related_name="+")
-    candidate = models.ForeignKey("Release", models.RESTRICT, null=True, related_name="+")  # on trial beside the live one
+    candidate = models.ForeignKey(
+        "Release", models.RESTRICT, null=True, related_name="+"
+    )  # on trial beside the live one
     trial = models.CharField(max_length=16, default="")  # canary or shadow
     share = models.PositiveSmallIntegerField(default=0)  # in percent
 

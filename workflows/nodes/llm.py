@@ -71,7 +71,8 @@ class Llm(NodeKind):
     tool_choice: Annotated[str, shown("Tool choice", widget="tool_choice", advanced=True)] = "auto"
     max_rounds: Annotated[int, shown("Most rounds of calls", advanced=True)] = Field(default=8, ge=1, le=50)
     examples: Annotated[
-        list[Example], shown("Examples", "Messages with the calls that they should lead to.", widget="json", advanced=True)
+        list[Example],
+        shown("Examples", "Messages with the calls that they should lead to.", widget="json", advanced=True),
     ] = Field(default=[], max_length=50)
     fallback_model: Annotated[
         str | None, shown("Fallback model", "Asked when the first one fails.", widget="spare_model", advanced=True)

@@ -22,7 +22,9 @@ class MadeCall:
 def calls_of(run: Run) -> list[MadeCall]:
     """Those that it asked for, up to the reply with its first write: only a real run learns how that went."""
     plan, made, last_round = plans.of_release(run.release_id), dict[str, MadeCall](), None
-    for step in run.steps.filter(kind__in=("tool", *Step.APPROVALS)).defer("raw", "result").order_by("started_at", "key"):
+    for step in (
+        run.steps.filter(kind__in=("tool", *Step.APPROVALS)).defer("raw", "result").order_by("started_at", "key")
+    ):
         key = step.key if step.kind == "tool" else step.call_key
         round_key, tool = key.rpartition("/")[0], plan.at(key)[0].tools.get(step.request["tool"])
         if "/retry-" not in key and "/before-resuming-" not in step.key and last_round in (None, round_key):

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Annotated
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef, Q, QuerySet, TextField
+from django.db.models import Q, QuerySet, TextField
 from django.db.models.functions import Cast
 from pydantic import AfterValidator, Field
 
@@ -15,7 +15,7 @@ from tools.users import VISITOR_PREFIX
 from tools.values import Json, clean_text
 from workflows.actions import audit, traces
 from workflows.actions.callers import Caller
-from workflows.models import AuditEntry, Case, Conversation, Purpose, Review, Run, Workflow
+from workflows.models import AuditEntry, Case, Conversation, Result, Review, Run, Workflow
 from workflows.quality import deleting
 from workflows.runtime import rates, standing
 
@@ -102,7 +102,7 @@ def _exported(run: Run) -> dict[str, Json]:
         **standing.outcome(run),
         "nodes": run.outcomes,
         "steps": traces.in_full(run, run.steps.order_by("started_at", "key")),
-        "review": Review.objects.filter(run=run).values("calls", "was_right", "at").first(),
+        "review": Review.objects.filter(run=run).values("calls", "answer", "was_right", "at").first(),
     }
 
 
@@ -123,8 +123,7 @@ def erase(caller: Caller, user: EndUser) -> Holdings:
 
 def _tests_of(user: EndUser) -> Q:
     """The conversations in which their cases were run, as those repeat their words."""
-    same = user.cases().filter(test_set__workflow=OuterRef("release__workflow"), source__message=OuterRef("message"))
-    return Q(id__in=Run.objects.filter(Exists(same), purpose=Purpose.EVALUATION).values("conversation"))
+    return Q(id__in=Result.objects.filter(case__in=user.cases()).values("run__conversation"))
 
 
 def _forget_rates(user: EndUser) -> None:

@@ -84,7 +84,9 @@ def _start(result: Result, evaluation: Evaluation) -> None:
     else:
         *earlier, last = spec.turns()
         # It belongs to nobody, or the user whom the case names could open it in their chat.
-        conversation = Conversation.objects.create(release_id=evaluation.release_id, user_id="", runs_started=1)
+        conversation = Conversation.objects.create(
+            release_id=evaluation.release_id, user_id="", runs_started=1, purpose=Purpose.EVALUATION
+        )
         run = Run(
             conversation=conversation,
             number=1,

@@ -21,7 +21,7 @@ from workflows.engine.plan import Plan
 from workflows.llm.built_in import SEARCH_TOOLS
 from workflows.llm.prompt import offered_name
 from workflows.llm.protocols.chat import as_seen
-from workflows.models import FINISHED, Case, Review, Run, Status, Step
+from workflows.models import FINISHED, Review, Run, Status, Step
 from workflows.nodes.llm import Example, ExampleCall
 from workflows.quality import test_sets
 from workflows.runtime import plans
@@ -92,7 +92,11 @@ def save(caller: Caller, run: Run, verdict: Verdict) -> None:
         raise Conflict("This run has not got far enough to be reviewed.")
     right = [_checked(run, decision, call) for call in verdict.calls]
     was_right = decision and _marks(right) == _marks([_as_meant(run, decision, call) for call in decision.calls])
-    fields = {"calls": [call.model_dump() for call in right], "was_right": was_right, "answer": clean_text(verdict.answer)}
+    fields = {
+        "calls": [call.model_dump() for call in right],
+        "was_right": was_right,
+        "answer": clean_text(verdict.answer),
+    }
     Review.objects.update_or_create(run=run, defaults={**fields, "by": caller.name, "at": timezone.now()})
     audit.record(caller, "run.reviewed", plans.of_release(run.release_id).graph.slug, run=str(run.id))
 
@@ -130,12 +134,17 @@ def make_case(caller: Caller, run: Run) -> None:
     review, decision = _reviewed(run)
     before = run.conversation.runs.filter(number__lt=run.number, turn__isnull=False).order_by("-number")
     turns = (run.history or list(before.values_list("turn", flat=True)[:TURNS_KEPT])[::-1])[-TURNS_KEPT:]
-    messages = []
-    for turn in [*turns, {"message": run.message, "entries": []}]:
+    messages: list[dict[str, str]] = []
+    for turn in turns:
         said = "\n\n".join(entry["text"] for entry in turn["entries"] if entry["spoken"] and entry["text"])
-        messages += [{"role": "user", "content": turn["message"]}, *([{"role": "assistant", "content": said}] if said else [])]
-    calls = [{"tool": each["tool"], "arguments": {name: [value] for name, value in each["arguments"].items()}} for each in review.calls]
-    Case.objects.filter(source=run, test_set__name=FROM_REVIEWS).delete()  # one from an earlier review of it
+        messages.append({"role": "user", "content": turn["message"]})
+        if said:
+            messages.append({"role": "assistant", "content": said})
+    messages.append({"role": "user", "content": run.message})
+    calls = [
+        {"tool": each["tool"], "arguments": {name: [value] for name, value in each["arguments"].items()}}
+        for each in review.calls
+    ]
     spec = {"messages": messages, "calls": calls, "inputs": run.inputs, "user": run.user}
     test_sets.add_case(caller, decision.plan.graph.slug, FROM_REVIEWS, spec, run)
 
@@ -166,7 +175,10 @@ def for_fine_tuning(reviews: QuerySet[Review]) -> Iterator[dict[str, Json]]:
         tools = {each["function"]["name"]: each for each in asked.get("tools", [])}
         tools |= {offered_name(each["tool"]): as_seen(decision.plan.tools[each["tool"]]) for each in review.calls}
         made = [
-            {"id": f"call_{number}", "function": {"name": offered_name(each["tool"]), "arguments": as_text(each["arguments"])}}
+            {
+                "id": f"call_{number}",
+                "function": {"name": offered_name(each["tool"]), "arguments": as_text(each["arguments"])},
+            }
             for number, each in enumerate(review.calls, 1)
         ]
         right = {"role": "assistant", **({"tool_calls": made} if made else {"content": review.answer})}
@@ -177,5 +189,7 @@ def for_fine_tuning(reviews: QuerySet[Review]) -> Iterator[dict[str, Json]]:
 def _plain(message: dict[str, Json]) -> dict[str, Json]:
     """Without a provider's reasoning and signatures."""
     kept = {name: message[name] for name in ("role", "content", "tool_call_id") if message.get(name) is not None}
-    calls = [{"id": each["id"], "type": "function", "function": each["function"]} for each in message.get("tool_calls", [])]
+    calls = [
+        {"id": each["id"], "type": "function", "function": each["function"]} for each in message.get("tool_calls", [])
+    ]
     return kept | ({"tool_calls": calls} if calls else {})

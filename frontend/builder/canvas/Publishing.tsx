@@ -27,7 +27,10 @@ export function Publishing({ onClose }: { onClose: () => void }) {
     if (!(await autosave.flush())) throw new Error(t("The draft is not saved yet."));
     const trial = trialIn(entered);
     editor.set({
-      review: await call("post", "/workflows/{slug}/release", { slug, body: { revision: autosave.revision, note: entered("note"), trial } }),
+      review: await call("post", "/workflows/{slug}/release", {
+        slug,
+        body: { revision: autosave.revision, note: entered("note"), trial },
+      }),
     });
     return trial;
   }
@@ -66,9 +69,7 @@ export function Publishing({ onClose }: { onClose: () => void }) {
       onClose={onClose}
     >
       <p className="muted">
-        {isBlocked
-          ? t("Fix these first.")
-          : t("This freezes the draft together with its tools and models.")}
+        {isBlocked ? t("Fix these first.") : t("This freezes the draft together with its tools and models.")}
       </p>
       {findings.length > 0 && (
         <div className="stack tight">

@@ -8,7 +8,11 @@ export function CanaryFigures({ slug }: { slug: string }) {
     <Loaded query={useGet("/workflows/{slug}/trial", { slug }, { refetchInterval: 10_000 })}>
       {(sides) => (
         <SideBySide
-          columns={sides.map(({ id, number, figures }) => ({ label: t("Release {number}", { number }), figures, scope: { workflow: slug, release: id } }))}
+          columns={sides.map(({ id, number, figures }) => ({
+            label: t("Release {number}", { number: number ?? "" }),
+            figures,
+            scope: { workflow: slug, release: id },
+          }))}
         />
       )}
     </Loaded>

@@ -28,7 +28,15 @@ export function Changes({ slug, release, since }: { slug: string; release?: numb
                 {t(PARTS[part])} <span className="mono">{name}</span> <Badge tone={HOW[how][1]}>{t(HOW[how][0])}</Badge>
               </figcaption>
               <pre tabIndex={0}>
-                {lines.map((line, at) => (line[0] === "+" ? <ins key={at}>{line}</ins> : line[0] === "-" ? <del key={at}>{line}</del> : <span key={at}>{line}</span>))}
+                {lines.map((line, at) =>
+                  line[0] === "+" ? (
+                    <ins key={at}>{line}</ins>
+                  ) : line[0] === "-" ? (
+                    <del key={at}>{line}</del>
+                  ) : (
+                    <span key={at}>{line}</span>
+                  ),
+                )}
                 {!lines.length && t("Only an admin can see this change.")}
               </pre>
             </figure>

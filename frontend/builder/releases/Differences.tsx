@@ -25,8 +25,13 @@ export function Differences({ slug, number }: { slug: string; number: number }) 
         {({ compared, verdicts, page: { rows, has_more: hasMore } }) => (
           <>
             <p className="row wrap">
-              {t("{count} of {compared} messages", { count: Object.values(verdicts).reduce((sum, each) => sum + each, 0), compared })}
-              {VERDICTS.map(([each, phrase]) => verdicts[each] && <Badge key={each}>{`${t(phrase)}: ${verdicts[each]}`}</Badge>)}
+              {t("{count} of {compared} messages", {
+                count: Object.values(verdicts).reduce((sum, each) => sum + each, 0),
+                compared,
+              })}
+              {VERDICTS.map(
+                ([each, phrase]) => verdicts[each] && <Badge key={each}>{`${t(phrase)}: ${verdicts[each]}`}</Badge>,
+              )}
             </p>
             <Failure error={mark.error} />
             {rows.map(({ id, message, live, candidate, verdict }) => (

@@ -48,7 +48,8 @@ function useRollout(slug: string) {
 function Trial({ slug, releases: { live, candidate: number, trial } }: Props) {
   const [[button, error], [isChanging, setChanging], { canBuild }] = [useRollout(slug), useState(false), useRights()];
   if (!live || !number || !trial) return null;
-  const title = trial.kind === "canary" ? "Release {number} is a canary for {share}%" : "Release {number} shadows {share}%";
+  const title =
+    trial.kind === "canary" ? "Release {number} is a canary for {share}%" : "Release {number} shadows {share}%";
   return (
     <>
       <Section title={t(title, { number, share: trial.share })}>
@@ -71,7 +72,9 @@ function Trial({ slug, releases: { live, candidate: number, trial } }: Props) {
         <FormDialog
           title={t("Change the trial")}
           verb={t("Save")}
-          submit={(entered) => call("post", "/workflows/{slug}/releases/{number}/trial", { slug, number, body: trialIn(entered) ?? trial })}
+          submit={(entered) =>
+            call("post", "/workflows/{slug}/releases/{number}/trial", { slug, number, body: trialIn(entered) ?? trial })
+          }
           onClose={() => setChanging(false)}
         >
           <TrialFields trial={trial} />
@@ -98,7 +101,13 @@ function ReleaseList({ slug, releases: { live, candidate, page } }: Props) {
           <tr key={number}>
             <td>
               {number}{" "}
-              {number === live ? <Badge tone="good">{t("Live")}</Badge> : number === candidate ? <Badge tone="accent">{t("On trial")}</Badge> : withdrawn && <Badge>{t("Withdrawn")}</Badge>}
+              {number === live ? (
+                <Badge tone="good">{t("Live")}</Badge>
+              ) : number === candidate ? (
+                <Badge tone="accent">{t("On trial")}</Badge>
+              ) : (
+                withdrawn && <Badge>{t("Withdrawn")}</Badge>
+              )}
             </td>
             <td>
               {note}
@@ -109,7 +118,11 @@ function ReleaseList({ slug, releases: { live, candidate, page } }: Props) {
             </td>
             <td>
               <span className="row end">
-                {number > 1 && <Button className="small" onClick={() => show(number)}>{t("Changes")}</Button>}
+                {number > 1 && (
+                  <Button className="small" onClick={() => show(number)}>
+                    {t("Changes")}
+                  </Button>
+                )}
                 {canBuild && number !== live && number !== candidate && (
                   <>
                     {!withdrawn && button(t("Withdraw"), number, "withdrawal", "small")}
@@ -121,7 +134,9 @@ function ReleaseList({ slug, releases: { live, candidate, page } }: Props) {
           </tr>
         ))}
       </Table>
-      <small>{t("A conversation keeps its release unless that is withdrawn. Rolling back withdraws the one that was live.")}</small>
+      <small>
+        {t("A conversation keeps its release unless that is withdrawn. Rolling back withdraws the one that was live.")}
+      </small>
       {shown > 0 && (
         <Dialog isWide title={t("From release {from} to {to}", { from: shown - 1, to: shown })} onClose={() => show(0)}>
           <Changes slug={slug} release={shown} since={shown - 1} />

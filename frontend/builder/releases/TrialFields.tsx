@@ -6,7 +6,11 @@ import { type Phrase, t } from "../words";
 const KINDS: [string, Phrase, Phrase][] = [
   ["", "Everyone", "New conversations will use it."],
   ["canary", "Some users, as a canary", "That share of new conversations uses it. A user stays on the same side."],
-  ["shadow", "Nobody, as a shadow", "It also runs that share of messages, unseen. It makes its reads, and sends no write."],
+  [
+    "shadow",
+    "Nobody, as a shadow",
+    "It also runs that share of messages, unseen. It makes its reads, and sends no write.",
+  ],
 ];
 
 export function trialIn(entered: (name: string) => string): Api["Trial"] | null {
@@ -28,7 +32,17 @@ export function TrialFields({ trial }: { trial?: Api["Trial"] }) {
         options={KINDS.slice(trial ? 1 : 0).map(([each, phrase]): [string, string] => [each, t(phrase)])}
         onChange={setKind}
       />
-      {kind && <Input name="share" label={t("Share, in percent")} type="number" min={1} max={100} required defaultValue={trial?.share ?? 10} />}
+      {kind && (
+        <Input
+          name="share"
+          label={t("Share, in percent")}
+          type="number"
+          min={1}
+          max={100}
+          required
+          defaultValue={trial?.share ?? 10}
+        />
+      )}
     </div>
   );
 }

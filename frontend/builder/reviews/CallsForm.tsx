@@ -28,7 +28,12 @@ export function CallsForm({ tools, calls, onChange }: Props) {
       {calls.map((each, index) => (
         <div key={index} className="property">
           <div className="row">
-            <Select label={t("Tool")} value={each.tool} options={names} onChange={(tool) => onChange(calls.with(index, withTool(each, tool)))} />
+            <Select
+              label={t("Tool")}
+              value={each.tool}
+              options={names}
+              onChange={(tool) => onChange(calls.with(index, withTool(each, tool)))}
+            />
             <IconButton icon={X} label={t("Remove")} onClick={() => onChange(calls.toSpliced(index, 1))} />
           </div>
           <SchemaForm
@@ -41,7 +46,11 @@ export function CallsForm({ tools, calls, onChange }: Props) {
       ))}
       {!calls.length && <p className="muted">{t("No tool")}</p>}
       <div className="row">
-        <Button className="quiet small" icon={Plus} onClick={() => onChange([...calls, { tool: names[0] ?? "", arguments: {} }])}>
+        <Button
+          className="quiet small"
+          icon={Plus}
+          onClick={() => onChange([...calls, { tool: names[0] ?? "", arguments: {} }])}
+        >
           {t("Add a call")}
         </Button>
       </div>

@@ -44,7 +44,11 @@ function ReviewForm({ entry, onClose }: { entry: Api["Reviewable"]; onClose: () 
     return (
       <div className="stack">
         <Field label={t("Message")} hint={t("Every user's model will read this, so take out anything personal.")}>
-          <textarea rows={3} value={example.message} onChange={({ target }) => setExample({ ...example, message: target.value })} />
+          <textarea
+            rows={3}
+            value={example.message}
+            onChange={({ target }) => setExample({ ...example, message: target.value })}
+          />
         </Field>
         <CallsForm tools={tools} calls={example.calls} onChange={(next) => setExample({ ...example, calls: next })} />
         <Failure error={teach.error} />

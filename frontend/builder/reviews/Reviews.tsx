@@ -32,13 +32,20 @@ export function Reviews() {
     </Button>
   );
   return (
-    <Page title={t("Reviews")} lead={t("Runs that were rated bad, failed, or had invalid arguments.")} actions={actions}>
+    <Page
+      title={t("Reviews")}
+      lead={t("Runs that were rated bad, failed, or had invalid arguments.")}
+      actions={actions}
+    >
       <Failure error={download.error} />
       <div className="filters">
         <Segments
           label={t("View")}
           value={done ? "done" : "open"}
-          options={[["open", t("To review")], ["done", t("Reviewed")]]}
+          options={[
+            ["open", t("To review")],
+            ["done", t("Reviewed")],
+          ]}
           onChange={(to) => setFilters({ workflow, done: to === "done", page: 1 })}
         />
         <Select
@@ -80,8 +87,16 @@ function Entry({ entry, onReview }: { entry: Api["Reviewable"]; onReview?: () =>
     <article className="sheet padded stack tight" aria-label={title}>
       <div className="row wrap">
         <h2 className="breaking">{title}</h2>
-        {entry.reasons.map((reason) => <Badge key={reason} tone="bad">{t(REASONS[reason])}</Badge>)}
-        {entry.was_right !== null && <Badge tone={entry.was_right ? "good" : "warn"}>{t(entry.was_right ? "The model was right" : "The model was wrong")}</Badge>}
+        {entry.reasons.map((reason) => (
+          <Badge key={reason} tone="bad">
+            {t(REASONS[reason])}
+          </Badge>
+        ))}
+        {entry.was_right !== null && (
+          <Badge tone={entry.was_right ? "good" : "warn"}>
+            {t(entry.was_right ? "The model was right" : "The model was wrong")}
+          </Badge>
+        )}
         <small className="grow">
           {entry.workflow} · <When at={entry.created_at} />
         </small>

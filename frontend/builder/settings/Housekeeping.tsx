@@ -1,6 +1,7 @@
 import { Download, Search, Trash2 } from "lucide-react";
 import { useState } from "react";
 import { type Api, call, useAction, useGet } from "../api";
+import { saveFile } from "../files";
 import { pretty } from "../json";
 import { Button } from "../ui/Buttons";
 import { FormDialog } from "../ui/Dialog";
@@ -56,9 +57,7 @@ function Retention({ days }: Api["RetentionChoice"]) {
 }
 
 async function download(user: Api["EndUser"]) {
-  const href = URL.createObjectURL(new Blob([pretty(await call("post", "/end-users/export", { body: user }))]));
-  Object.assign(document.createElement("a"), { href, download: "user-data.json" }).click();
-  URL.revokeObjectURL(href);
+  saveFile("user-data.json", pretty(await call("post", "/end-users/export", { body: user })));
 }
 
 function UserData() {

@@ -85,7 +85,9 @@ function ToolEditor({ name, stored }: { name: string; stored: Api["StoredTool"] 
       actions={actions}
     >
       <Failure error={save.error ?? flip.error} />
-      {isOff && <Note tone="warn">{t("It is switched off: no release sends a call to it, and models are told so.")}</Note>}
+      {isOff && (
+        <Note tone="warn">{t("It is switched off: no release sends a call to it, and models are told so.")}</Note>
+      )}
       <div className="two-columns">
         <div className="stack">
           {tool.kind === "http" && <PasteCurl typed={typed} isNew={!name} onChange={change} />}

@@ -11,7 +11,11 @@ import { ImportTools } from "./importing/ImportTools";
 import { Uses } from "./Uses";
 
 export function Tools() {
-  const [{ tools, switched_off: off }, { isAdmin }, { data: uses }] = [useCatalog(), useRights(), useGet("/tools/uses", {})];
+  const [{ tools, switched_off: off }, { isAdmin }, { data: uses }] = [
+    useCatalog(),
+    useRights(),
+    useGet("/tools/uses", {}),
+  ];
   const [search, setSearch] = useState("");
   const [isImporting, setImporting] = useState(false);
   const rows = tools.filter(({ name, description }) =>

@@ -9,7 +9,8 @@ export function Uses({ uses = [] }: { uses?: Api["Use"][] }) {
     <span className="row wrap">
       {uses.map(({ slug, name, in_draft: isDrafted, is_behind: isBehind }) => (
         <Link key={slug} href={`/workflows/${slug}`}>
-          {isDrafted ? name : t("{name} (live release only)", { name })} {isBehind && <Badge tone="warn">{t("Behind")}</Badge>}
+          {isDrafted ? name : t("{name} (live release only)", { name })}{" "}
+          {isBehind && <Badge tone="warn">{t("Behind")}</Badge>}
         </Link>
       ))}
     </span>

@@ -38,10 +38,21 @@ def test_a_canary_takes_its_share_keeps_its_users_and_can_be_promoted(admin, sta
     assert few < on_the_canary()
     act(staff, slug, 2, "live")
     listed = staff.viewer.ok("GET", f"/workflows/{slug}/releases")
-    assert (listed["live"], listed["candidate"], [row["withdrawn"] for row in listed["page"]["rows"]]) == (2, None, [False] * 2)
+    assert (listed["live"], listed["candidate"], [row["withdrawn"] for row in listed["page"]["rows"]]) == (
+        2,
+        None,
+        [False] * 2,
+    )
 
 
-@pytest.mark.parametrize(("kind", "number", "what", "body"), [(None, 1, "live", None), ("canary", 2, "withdrawal", None), ("canary", 2, "trial", {"kind": "shadow", "share": 1})])
+@pytest.mark.parametrize(
+    ("kind", "number", "what", "body"),
+    [
+        (None, 1, "live", None),
+        ("canary", 2, "withdrawal", None),
+        ("canary", 2, "trial", {"kind": "shadow", "share": 1}),
+    ],
+)
 def test_going_back_or_ending_a_canary_moves_its_conversations(admin, staff, slug, kind, number, what, body):
     older = admin.run(slug)
     publish(staff, slug, kind)
@@ -70,12 +81,19 @@ def test_the_history_has_notes_and_a_diff_that_keeps_addresses_from_builders(adm
     bundle["workflows"][0]["nodes"][1]["config"]["system"] = "Be kind.\nBe thorough."
     bundle["tools"][0] |= {"description": "New words.", "config": {"url": "https://inner.example/v2"}}
     admin.draft(bundle)
-    assert [use["is_behind"] for use in staff.viewer.ok("GET", "/tools/uses")["find_order"] if use["slug"] == slug] == [True]
+    assert [use["is_behind"] for use in staff.viewer.ok("GET", "/tools/uses")["find_order"] if use["slug"] == slug] == [
+        True
+    ]
     publish(staff, slug, note="Clearer.")
     assert staff.viewer.ok("GET", f"/workflows/{slug}/releases")["page"]["rows"][0]["note"] == "Clearer."
-    seen, whole = (each.ok("GET", f"/workflows/{slug}/changes", release=2, since=1) for each in (staff.builder, staff.admin))
+    seen, whole = (
+        each.ok("GET", f"/workflows/{slug}/changes", release=2, since=1) for each in (staff.builder, staff.admin)
+    )
     changed = {each["name"]: [" ".join(line.split()) for line in each["lines"] if line[0] in "+-"] for each in seen}
-    assert changed == {"agent": ["- Be brief.", "+ Be thorough."], "find_order": ["-description: Old words.", "+description: New words."]}
+    assert changed == {
+        "agent": ["- Be brief.", "+ Be thorough."],
+        "find_order": ["-description: Old words.", "+description: New words."],
+    }
     assert "inner.example" in str(whole)
 
 
@@ -100,7 +118,10 @@ def test_a_shadow_sees_the_conversation_sends_no_write_and_is_never_seen(server,
         found = eventually(lambda: (page := staff.viewer.ok("GET", path))["compared"] == 2 and page)
         assert (len(visitor.ask("list")["conversations"]), "Unseen" in str(visitor.heard)) == (1, False)
     [row] = found["page"]["rows"]
-    assert [[call["tool"] for call in row[side]["calls"]] for side in ("live", "candidate")] == [["find_order"], ["refund"]]
+    assert [[call["tool"] for call in row[side]["calls"]] for side in ("live", "candidate")] == [
+        ["find_order"],
+        ["refund"],
+    ]
     assert [request.path for request in backend.shop_requests] == ["/find_order"]
     assert any("Candidate" in str(prompt) and "Hello." in str(prompt) for prompt in backend.prompts)
     staff.builder.ok("PUT", "/difference", {"id": row["id"], "verdict": "candidate"})
@@ -112,6 +133,8 @@ def test_a_tool_that_is_switched_off_is_sent_by_no_release_even_once_approved(ad
     slug = admin.publish(workflow(node("pay", "tool", tool="switched_refund", arguments=REFUND[1]), tools=[tool]))
     waiting = admin.run(slug)
     staff.admin.ok("PUT", "/tool/switch", {"name": "switched_refund", "on": False})
-    assert ["switched this tool off" in run["error"] for run in (admin.decide(waiting, "approve"), admin.run(slug))] == [True] * 2
+    assert [
+        "switched this tool off" in run["error"] for run in (admin.decide(waiting, "approve"), admin.run(slug))
+    ] == [True] * 2
     staff.admin.ok("PUT", "/tool/switch", {"name": "switched_refund", "on": True})
     assert (admin.decide(admin.run(slug), "approve")["status"], len(backend.shop_requests)) == ("succeeded", 1)

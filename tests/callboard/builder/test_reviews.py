@@ -11,7 +11,11 @@ RIGHT = [{"tool": "refund", "arguments": REFUND[1]}]
 
 @pytest.fixture
 def bad(admin, backend):
-    backend.script = [says(chunk(reasoning_content="Hm."), "Hello."), streamed(*calls(LOOK_UP).parts), says("It has shipped.")]
+    backend.script = [
+        says(chunk(reasoning_content="Hm."), "Hello."),
+        streamed(*calls(LOOK_UP).parts),
+        says("It has shipped."),
+    ]
     first = admin.run(admin.publish(assistant(backend, find_order(backend), refund(backend))), "Hi.")
     run = admin.reply(first, "Refund {{ X7 }}.")
     admin.ok("PUT", f"/runs/{run['id']}/feedback", json={"rating": "down", "comment": "No refund."})
@@ -30,12 +34,17 @@ def test_the_queue_holds_the_bad_the_failed_and_the_invalid_until_they_are_revie
     assert (rows[2]["calls"][0]["tool"], rows[2]["comment"], rows[1]["calls"]) == ("find_order", "No refund.", None)
     staff.builder.ok("PUT", f"/runs/{bad['id']}/review", {"calls": RIGHT})
     staff.builder.ok("PUT", f"/runs/{failed['id']}/review", {"calls": []})
-    assert (len(queue(staff, bad["slug"])), [row["was_right"] for row in queue(staff, bad["slug"], done=True)]) == (1, [None, False])
+    assert (len(queue(staff, bad["slug"])), [row["was_right"] for row in queue(staff, bad["slug"], done=True)]) == (
+        1,
+        [None, False],
+    )
 
 
 def test_the_right_calls_are_checked_and_the_models_own_count_as_right(staff, bad):
     path = f"/runs/{bad['id']}/review"
-    assert "amount" in staff.builder.refusal("PUT", path, {"calls": [{"tool": "refund", "arguments": {"order": "X7"}}]})[1]
+    assert (
+        "amount" in staff.builder.refusal("PUT", path, {"calls": [{"tool": "refund", "arguments": {"order": "X7"}}]})[1]
+    )
     assert "could not have called" in staff.builder.refusal("PUT", path, {"calls": [{"tool": "other"}]})[1]
     staff.builder.ok("PUT", path, {"calls": [{"tool": "find_order", "arguments": LOOK_UP[1]}]})
     assert staff.viewer.ok("GET", path)["was_right"] is True
@@ -64,7 +73,10 @@ def test_an_example_reaches_the_model_as_text_with_the_next_release(admin, staff
 def test_the_export_ends_in_the_right_reply_and_trains_on_nothing_else(staff, bad):
     def exported(verdict):
         staff.builder.ok("PUT", f"/runs/{bad['id']}/review", verdict)
-        return [json.loads(line) for line in staff.builder.ok("GET", "/reviews/fine-tuning", workflow=bad["slug"]).splitlines()]
+        return [
+            json.loads(line)
+            for line in staff.builder.ok("GET", "/reviews/fine-tuning", workflow=bad["slug"]).splitlines()
+        ]
 
     [sample] = exported({"calls": RIGHT})
     made = {"id": "call_1", "type": "function", "function": {"name": "refund", "arguments": json.dumps(REFUND[1])}}
