@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 from tests.support.bundles import LOOK_UP, REFUND, assistant, find_order, refund
 from tests.support.cases import answer_by_message
-from tests.support.screens import accessibility_faults, button, choose, field, say
+from tests.support.screens import button, check_and_press, choose, field, say
 
 COMPLAINT = "I want 100 back for X7."
 BETTER = "Gives the money for an order back."
@@ -20,8 +20,7 @@ def test_from_a_thumbs_down_to_a_promoted_canary(open_page, staff, admin, backen
         return visitor
 
     def press(name):
-        assert accessibility_faults(page) == []
-        button(page, name).last.click()
+        check_and_press(page, name)
 
     def run_the_set(scoring):
         page.goto(f"/tests?workflow={slug}")
@@ -67,8 +66,9 @@ def test_from_a_thumbs_down_to_a_promoted_canary(open_page, staff, admin, backen
     assert "/refund" not in [request.path for request in backend.shop_requests]
     button(visitor := complain(), "Approve").click()
     button(visitor, "Good answer").click()
-    ratings = page.get_by_role("row").filter(has_text="Rated good").get_by_role("cell")
-    expect(ratings).to_have_text(["Rated good", re.compile("^0%"), re.compile("^100%")])
+    page.reload()
+    ratings = page.get_by_role("row").filter(has_text="Rated up").get_by_role("cell")
+    expect(ratings).to_have_text(["Rated up", re.compile("^0%"), re.compile("^100%")])
     press("Promote")
     expect(page.get_by_role("row").filter(has_text="Say what a refund is")).to_contain_text("Live")
     assert [request.path for request in backend.shop_requests].count("/refund") == 1

@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 from tests.support.backend import says
 from tests.support.bundles import LOOK_UP, REFUND, assistant, find_order, refund
 from tests.support.cases import answer_by_message
-from tests.support.screens import accessibility_faults, button, choose, field
+from tests.support.screens import button, check_and_press, choose, field
 
 CHINESE = json.loads((Path(__file__).parents[2] / "frontend/builder/words/zh.json").read_bytes())
 BETTER = {"find_order": "Looks an order up. It moves no money.", "refund": "Gives the money for an order back."}
@@ -28,8 +28,7 @@ def test_a_confusion_is_found_and_mended(open_page, staff, admin, backend, local
         return CHINESE[phrase] if locale == "zh-CN" else phrase
 
     def press(phrase):
-        assert accessibility_faults(page) == []
-        button(page, t(phrase)).last.click()
+        check_and_press(page, t(phrase))
 
     answer_by_message(backend, decide)
     slug = admin.draft(assistant(backend, find_order(backend, description="Orders."), refund(backend)))

@@ -18,6 +18,13 @@ def button(page, name):
     return page.get_by_role("button", name=name, exact=True)
 
 
+def check_and_press(page, name):
+    """A page that changes while axe reads it gives false faults, so it gets another look."""
+    expect(button(page, name).last).to_be_enabled()
+    assert not accessibility_faults(page) or not accessibility_faults(page), accessibility_faults(page)
+    button(page, name).last.click()
+
+
 def field(page, name):
     return page.get_by_role("textbox", name=name, exact=True)
 

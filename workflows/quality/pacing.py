@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from collections import Counter
+from collections.abc import Callable
 
 from django.db import transaction
 from django.db.models import QuerySet
@@ -48,12 +49,13 @@ def _advance() -> None:
         if result.run and result.run.status in MOVING:
             running[result.evaluation_id] += 1
         else:
-            _settle(result)
+            _take(_score, result)
     waiting = list(evaluations)
     while waiting and running.total() < AT_ONCE:
         evaluation = min(waiting, key=lambda each: running[each.id])
         if following := unscored.filter(evaluation=evaluation, is_started=False).first():
-            _start(following, evaluation)
+            following.is_started = True
+            _take(_start, following)
             running[evaluation.id] += 1
         else:
             waiting.remove(evaluation)
@@ -63,34 +65,40 @@ def _advance() -> None:
     done.update(finished_at=timezone.now())
 
 
-def _settle(result: Result) -> None:
+def _take(step: Callable[[Result], None], result: Result) -> None:
     try:
-        if result.run:
-            scoring.score(result, result.run)
-        else:
-            scoring.fail(result, "The run was deleted before it was scored.")
+        with transaction.atomic():
+            step(result)
     except database.UNAVAILABLE:
         raise
     except Exception:  # one case must not hold up every set
-        logger.exception("Scoring run %s met a fault in Callboard.", result.run_id)
+        logger.exception("Test result %s met a fault in Callboard.", result.id)
         scoring.fail(result, "This met an internal error. The worker's log has the details.")
     result.save(force_update=True)
 
 
-def _start(result: Result, evaluation: Evaluation) -> None:
-    spec, schema = CaseSpec.model_validate(result.spec), inputs_schema(plans.of_release(evaluation.release_id).graph)
+def _score(result: Result) -> None:
+    if result.run:
+        scoring.score(result, result.run)
+    else:
+        scoring.fail(result, "The run was deleted before it was scored.")
+
+
+def _start(result: Result) -> None:
+    release_id = result.evaluation.release_id
+    spec, schema = CaseSpec.model_validate(result.spec), inputs_schema(plans.of_release(release_id).graph)
     if schema and (broken := schemas.violations(schema, spec.inputs)):
         scoring.fail(result, f"The inputs do not fit the workflow: {broken}.")
     else:
         *earlier, last = spec.turns()
         # It belongs to nobody, or the user whom the case names could open it in their chat.
         conversation = Conversation.objects.create(
-            release_id=evaluation.release_id, user_id="", runs_started=1, purpose=Purpose.EVALUATION
+            release_id=release_id, user_id="", runs_started=1, purpose=Purpose.EVALUATION
         )
         run = Run(
             conversation=conversation,
             number=1,
-            release_id=evaluation.release_id,
+            release_id=release_id,
             message=last["message"],
             history=earlier or None,
             inputs=spec.inputs,
@@ -101,5 +109,3 @@ def _start(result: Result, evaluation: Evaluation) -> None:
         )
         lifecycle.enqueue(run)
         result.run = run
-    result.is_started = True
-    result.save(force_update=True)

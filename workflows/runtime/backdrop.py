@@ -22,8 +22,11 @@ class Backdrop:
 
 
 async def of(run: Run) -> Backdrop:
-    if run.purpose == Purpose.CANDIDATE:  # it sees the real conversation
-        run = await database.run(Run.objects.select_related("conversation").get, comparison__candidate=run)
+    if run.purpose == Purpose.CANDIDATE:  # it sees the real conversation, unless that has been erased
+        run = (
+            await database.run(Run.objects.select_related("conversation").filter(comparison__candidate=run).first)
+            or run
+        )
     if not run.alone:
         return Backdrop(run.history or await sessions.turns_before(run))
     source = await database.run(Run.objects.select_related("conversation").get, id=run.alone["run"])

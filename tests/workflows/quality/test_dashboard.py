@@ -85,7 +85,7 @@ def test_accuracy_comes_only_from_reviews_and_scored_cases(staff, four):
     for run, was_right in ((plain, True), (corrected, False), (erring, True)):
         models.Review.objects.create(run=run, calls=[], was_right=was_right, by="someone")
     test_set = models.TestSet.objects.create(workflow=plain.release.workflow, name="set")
-    evaluation = test_set.evaluations.create(release=plain.release)
+    evaluation = test_set.evaluations.create(release=plain.release, finished_at=timezone.now())
     for run, right_calls in ((plain, True), (corrected, False), (erring, None)):
         evaluation.results.create(run=run, right_calls=right_calls)
     shown, of_a_tool = (dashboard(staff.viewer, four[0]["slug"], tool=tool) for tool in ("", "refund"))

@@ -4,13 +4,14 @@ import json
 import signal
 
 import pytest
+from django.db import transaction
 
 from tests.support.backend import Pause, after, as_json, calls, says
 from tests.support.bundles import LOOK_UP, REFUND, assistant, find_order, model, node, refund, workflow
 from tests.support.cases import Suite, answer_by_message, case, says_and_counts
 from tests.support.processes import callboard, eventually
 from workflows.actions.callers import OPERATOR
-from workflows.models import Case, Result, Run
+from workflows.models import Case, Evaluation, Result, Run
 from workflows.quality import pacing, test_sets
 
 
@@ -204,3 +205,15 @@ def test_the_command_says_by_its_status_whether_the_sets_pass(admin, backend, sh
     assert failing.returncode == 1
     assert "1 of 2 cases pass" in failing.stdout
     assert "'Money back!': It called no tool." in failing.stdout
+
+
+def test_a_case_that_cannot_start_holds_up_no_other(staff, admin, backend):
+    answer_by_message(backend, lambda *_: [])
+    suite = Suite(staff.builder, admin.draft(assistant(backend, find_order(backend))), case("Hi."))
+    done = Evaluation.objects.get(id=suite.run()["id"])
+    with transaction.atomic():
+        broken = done.test_set.evaluations.create(release=done.release)
+        result = broken.results.create(spec={})
+    assert suite.run()["score"]["verdict"] == "passed"
+    result.refresh_from_db()
+    assert "internal error" in result.fault
