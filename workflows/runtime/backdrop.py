@@ -23,10 +23,8 @@ class Backdrop:
 
 async def of(run: Run) -> Backdrop:
     if run.purpose == Purpose.CANDIDATE:  # it sees the real conversation, unless that has been erased
-        run = (
-            await database.run(Run.objects.select_related("conversation").filter(comparison__candidate=run).first)
-            or run
-        )
+        live = await database.run(Run.objects.select_related("conversation").filter(comparison__candidate=run).first)
+        run = live or run
     if not run.alone:
         return Backdrop(run.history or await sessions.turns_before(run))
     source = await database.run(Run.objects.select_related("conversation").get, id=run.alone["run"])
