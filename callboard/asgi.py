@@ -25,7 +25,7 @@ from callboard.builder.draft_socket import DraftSocket  # noqa: E402  (models ne
 from workflows.api import guard, mcp_gate  # noqa: E402
 from workflows.api.chat_transports import ChatSocket  # noqa: E402
 from workflows.models import Status  # noqa: E402
-from workflows.runtime import sweeper  # noqa: E402
+from workflows.runtime import sweeper, tuning  # noqa: E402
 
 
 async def no_such_socket(_scope: object, _receive: guard.Receive, send: guard.Send) -> None:
@@ -40,7 +40,8 @@ files.add_files(settings.STATIC_ROOT / "widget")
 handlers = [
     re_path(r"^(static/|widget\.js$)", WSGIMiddleware(files)),  # asgiref's fails on a reused connection
     re_path("^mcp/?$", mcp_gate.application),
-    re_path("", site),
+    re_path("^builder/", site),
+    re_path("", site.handle),  # these views are async: `site` itself would keep a thread for each open request
 ]
 
 sockets = [path("ws/chat/<slug:slug>", ChatSocket.as_asgi()), path("ws/draft/<slug:slug>", DraftSocket.as_asgi())]
@@ -62,6 +63,7 @@ async def serve(server: uvicorn.Server, listener: socket.socket) -> None:
 
 if __name__ == "__main__":
     get_resolver().check()  # loads the routes now, rather than during the first request
+    tuning.for_serving()
     config = uvicorn.Config(
         application,
         lifespan="off",

@@ -80,6 +80,16 @@ def _choice(variable: str, default: str, *others: str) -> str:
     return chosen
 
 
+def _count(variable: str, default: int) -> int:
+    given = os.environ.get(variable) or str(default)
+    if not given.isdecimal() or not int(given):
+        raise ImproperlyConfigured(f"{variable} must be a whole number above 0, such as {default}.")
+    return int(given)
+
+
+RUNS_PER_WORKER = _count("CALLBOARD_RUNS_PER_WORKER", 5000)
+QUEUE_LENGTH = _count("CALLBOARD_QUEUE_LENGTH", 4000)
+
 TRACES = _choice("CALLBOARD_TRACES", "off", "on", "content")
 if TRACES != "off":
     try:

@@ -3,6 +3,7 @@
 import asyncio
 import socket
 from collections.abc import Iterable
+from functools import cache
 from http.cookiejar import CookieJar, DefaultCookiePolicy
 from ipaddress import IPv6Address, ip_address
 
@@ -14,6 +15,7 @@ from tools.loops import per_loop
 
 MAX_RESPONSE = 5 * 2**20
 CONNECT_SECONDS = 10
+POOL_SIZE = 100  # a pool goes through all its connections for each request, so a crowd gets several
 
 # Cloud metadata services that are outside the link-local ranges: AWS's and Google's over IPv6, and Alibaba's.
 _METADATA = {ip_address("fd00:ec2::254"), ip_address("fd20:ce::254"), ip_address("100.100.100.200")}
@@ -90,9 +92,12 @@ async def _cap_whole_reads(response: httpx2.Response) -> None:
     response.aread = read  # type: ignore[method-assign]
 
 
+_trusted_certificates = cache(httpx2.create_ssl_context)
+
+
 def _client(idle_connections: int) -> httpx2.AsyncClient:
     limits = httpx2.Limits(max_connections=None, max_keepalive_connections=idle_connections)
-    transport = httpx2.AsyncHTTPTransport(limits=limits)
+    transport = httpx2.AsyncHTTPTransport(verify=_trusted_certificates(), limits=limits)
     transport._pool._network_backend = _GuardedBackend()  # httpx2 has no public way to set it
     return httpx2.AsyncClient(
         transport=transport,
@@ -104,8 +109,17 @@ def _client(idle_connections: int) -> httpx2.AsyncClient:
 
 
 @per_loop
+def _clients() -> list[httpx2.AsyncClient]:
+    return []
+
+
 def client() -> httpx2.AsyncClient:
-    return _client(idle_connections=100)
+    clients = _clients()
+    for each in clients:
+        if len(each._transport._pool._requests) < POOL_SIZE:  # type: ignore[attr-defined]
+            return each
+    clients.append(_client(idle_connections=POOL_SIZE))
+    return clients[-1]
 
 
 @per_loop

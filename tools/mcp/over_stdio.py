@@ -10,6 +10,7 @@ import signal
 from asyncio.subprocess import PIPE, Process
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
+from functools import partial
 
 import anyio
 from anyio.abc import ObjectReceiveStream, ObjectSendStream
@@ -87,7 +88,7 @@ async def _running(name: str) -> AsyncIterator[Process]:
                 stdin=PIPE,
                 stdout=PIPE,
                 limit=egress.MAX_RESPONSE,
-                process_group=group,
+                preexec_fn=partial(os.setpgid, 0, group),  # uvloop has no process_group
             )
         except (OSError, ValueError) as error:
             raise Unavailable(f"The MCP server {name} could not be started: {error}.") from None
@@ -109,7 +110,7 @@ async def _ask_to_exit(process: Process) -> None:
 
 @asynccontextmanager
 async def _process_group() -> AsyncIterator[int]:
-    watchdog = await asyncio.create_subprocess_exec(*_WATCHDOG, stdin=PIPE, env={}, process_group=0)
+    watchdog = await asyncio.create_subprocess_exec(*_WATCHDOG, stdin=PIPE, env={}, preexec_fn=os.setpgrp)
     try:
         yield watchdog.pid
     finally:

@@ -32,7 +32,8 @@ def create(caller: Caller, name: str, role: str, workflows: Sequence[str] = ()) 
 
 
 def find(token: str, roles: Sequence[str] = (ApiKey.Role.RUNNER, ApiKey.Role.ADMIN)) -> ApiKey | None:
-    return ApiKey.objects.filter(digest=digest_of(token), revoked=False, role__in=roles).first()
+    found = ApiKey.objects.filter(digest=digest_of(token))
+    return next((key for key in found if key.role in roles and not key.revoked), None)
 
 
 @transaction.atomic

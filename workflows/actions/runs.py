@@ -18,7 +18,7 @@ from workflows.actions.callers import Caller
 from workflows.engine import questions
 from workflows.engine.plan import inputs_schema
 from workflows.models import Conversation, Purpose, Run, RunFigures, Status, Step, Workflow
-from workflows.runtime import journal, lifecycle, plans, standing
+from workflows.runtime import backlog, journal, lifecycle, plans, queue, standing
 
 MAX_MESSAGE = 100_000
 MAX_VALUES = 20_000  # in the inputs, and in the user
@@ -103,10 +103,11 @@ def _start(caller: Caller, slug: str, request: RunRequest, mark: str | None, mor
         **more,
     )
     is_real = not request.shadow and not caller.member
+    priority = backlog.join((workflow.id, conversation.key_id))
     if is_real:
         run.budget = quotas.admit(caller, plans.of_release(workflow.live_id or run.release_id).graph, request.user_id)
-    lifecycle.enqueue(run)
-    if is_real:
+    lifecycle.enqueue(run, priority=queue.LAST if request.shadow else priority)
+    if is_real and not backlog.is_long():
         rollout.copy_to_the_shadow(workflow, run)
     return run
 
@@ -132,18 +133,20 @@ def _continued(caller: Caller, workflow: Workflow, conversation_id: UUID, reques
     return conversation
 
 
-def get(caller: Caller, run_id: UUID) -> Run:
+def get(caller: Caller, run_id: UUID, *fields: str) -> Run:
+    own = caller.runs().only(*fields) if fields else caller.runs().defer("turn", "outcomes", "history")
     try:
-        return caller.runs().defer("turn", "outcomes", "history").get(id=run_id)
+        return own.get(id=run_id)
     except Run.DoesNotExist:
         raise NotFound(f"There is no run {run_id}.") from None
 
 
 def describe(caller: Caller, run_id: UUID) -> dict[str, Json]:
-    run = get(caller, run_id)
+    fields = ("conversation", "status", "fence", "transcript", "output", "error")
+    run = get(caller, run_id, *fields)
     pending = standing.pending(run)
     if run.status == Status.WAITING and not pending:  # decided between the two queries
-        run = get(caller, run_id)
+        run = get(caller, run_id, *fields)
         pending = standing.pending(run)
     return {
         "id": str(run.id),

@@ -104,8 +104,7 @@ async def complete(request: Request, body: Completion) -> HttpResponseBase:
     if body.stream:
         with_usage = bool((body.stream_options or {}).get("include_usage"))
         return event_stream(_chunks(request.auth, run, head, with_usage=with_usage, can_return=bool(key)))
-    await following.until_at_rest(run.id, float("inf"))
-    ending = await database.run(runs.describe, request.auth, run.id)
+    ending = await following.until_at_rest(run.id, lambda: runs.describe(request.auth, run.id))
     if reason := unattended.shortfall(run.id, ending):
         return _refuse(RUN_FELL_SHORT, reason)
     choice = {"index": 0, "message": {"role": "assistant", "content": _said(ending)}, "finish_reason": "stop"}

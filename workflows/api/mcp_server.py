@@ -61,8 +61,7 @@ async def _run(caller: Caller, slug: str, arguments: dict[str, Json], user: str)
     fields = {name: arguments[name] for name in ("message", "inputs", "conversation_id") if arguments.get(name)}
     request = runs.RunRequest(**fields, user=parse(user) if user.startswith("{") else {"id": user} if user else {})
     run = await database.run(runs.start, caller, slug, request, unattended=True)
-    await following.until_at_rest(run.id, float("inf"))
-    ending = await database.run(runs.describe, caller, run.id)
+    ending = await following.until_at_rest(run.id, lambda: runs.describe(caller, run.id))
     if reason := unattended.shortfall(run.id, ending):
         return _failed(reason)
     result = {name: ending[name] for name in ("answer", "output", "conversation_id")}

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import aclosing
+from functools import partial
 from importlib.metadata import version
 from typing import Annotated, Any
 from uuid import UUID
@@ -58,8 +59,6 @@ async def start_run(
 
 @api.get("/runs/{run_id}", response=shapes.Run)
 async def read_run(request: Request, run_id: UUID, wait: Wait = 0) -> Json:
-    if wait:
-        await database.run(runs.get, request.auth, run_id)
     return await _after_waiting(request.auth, run_id, wait)
 
 
@@ -152,6 +151,4 @@ def openapi() -> dict[str, Json]:
 
 
 async def _after_waiting(caller: Caller, run_id: UUID, seconds: float) -> Json:
-    if seconds:
-        await following.until_at_rest(run_id, min(seconds, MAX_WAIT))
-    return await database.run(runs.describe, caller, run_id)
+    return await following.until_at_rest(run_id, partial(runs.describe, caller, run_id), min(seconds, MAX_WAIT))

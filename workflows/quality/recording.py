@@ -10,8 +10,7 @@ from django.conf import settings
 from django.db import transaction
 from django.dispatch import receiver
 
-from workflows.actions import traces
-from workflows.models import Purpose, Run, RunFigures, Status, ToolFigures
+from workflows.models import Purpose, Run, RunFigures, Status, Step, ToolFigures
 from workflows.quality import counters, measuring
 from workflows.quality.ending import Ending
 from workflows.runtime import database, lifecycle, plans
@@ -22,12 +21,12 @@ _reporter = ThreadPoolExecutor(1, "reporter")  # so that no database thread wait
 
 
 @receiver(lifecycle.run_ended)
-def record(run: Run, **_: object) -> None:
+def record(run: Run, steps: list[Step], **_: object) -> None:
     if run.purpose != Purpose.LIVE or run.shadow or run.conversation.tester is not None:
         return
     try:
         with transaction.atomic():
-            ending = _write_figures(run)
+            ending = _write_figures(run, steps)
     except database.UNAVAILABLE:
         raise
     except Exception:  # a run must be able to end without its figures
@@ -36,9 +35,9 @@ def record(run: Run, **_: object) -> None:
         transaction.on_commit(lambda: _reporter.submit(_report, ending), robust=True)
 
 
-def _write_figures(run: Run) -> Ending:
+def _write_figures(run: Run, steps: list[Step]) -> Ending:
     assert run.finished_at
-    plan, steps = plans.of_release(run.release_id), traces.steps(run)
+    plan = plans.of_release(run.release_id)
     earlier = RunFigures.objects.filter(run=run).first() if run.fence > 1 else None
     began, fresh = run.created_at, steps
     if earlier:  # it failed, and was resumed

@@ -19,6 +19,7 @@ from workflows.models import FINISHED, Run
 from workflows.runtime import redis, signals
 
 KEEP_SECONDS = 900
+GATHER_SECONDS = 0.03  # about two frames on a screen
 
 # ARGV: the id that must be the stream's latest (or '' for any), the signal's channel and run id, then ids and events.
 _APPEND = f"""
@@ -82,7 +83,7 @@ async def latest_transcript(run: Run) -> tuple[Transcript, EventId]:
 
 
 class EventLog:
-    """Emitting never waits for Redis: events gather while one batch is on its way."""
+    """Emitting never waits for Redis. Events go in batches, but a message's first words go at once."""
 
     def __init__(self, run: Run, transcript: Transcript) -> None:
         self.transcript = transcript
@@ -91,6 +92,7 @@ class EventLog:
         self._unsent: list[tuple[EventId, Event]] = []
         self._follows = ""
         self._sender: asyncio.Task[None] | None = None
+        self._is_urgent = asyncio.Event()
 
     @classmethod
     async def open(cls, run: Run) -> Self:
@@ -103,6 +105,8 @@ class EventLog:
         return log
 
     def emit(self, event: Event) -> None:
+        if event["type"] == "text.delta" and not self.transcript.text_of(event["message_id"]):
+            self._is_urgent.set()
         if not self.transcript.apply(event):
             return
         self._queue(event)
@@ -119,6 +123,7 @@ class EventLog:
 
     async def flush(self) -> None:
         if self._sender:
+            self._is_urgent.set()
             await self._sender
 
     async def close(self, event: Event) -> None:
@@ -137,6 +142,8 @@ class EventLog:
 
     async def _send(self) -> None:
         while self._unsent:
+            await signals.is_set_within(self._is_urgent, GATHER_SECONDS)
+            self._is_urgent.clear()
             with suppress(RedisError):  # the next batch finds the gap
                 if not await self._append():
                     self._unsent, self._follows = [], ""

@@ -1,9 +1,11 @@
 """Reads a run as it happens. The API, the chat and the command line are all views of this."""
 
 import asyncio
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Callable
+from math import inf
 from uuid import UUID
 
+from tools.values import Json
 from workflows.engine.transcript import Event, Transcript
 from workflows.models import FINISHED, MOVING, Run
 from workflows.runtime import database, events, signals, standing
@@ -53,11 +55,12 @@ def _last_word(run_id: UUID) -> tuple[Run, Event] | None:
     return (run, standing.closing_event(run, standing.pending(run))) if run else None
 
 
-async def until_at_rest(run_id: UUID, seconds: float) -> None:
-    """Returns when the run is neither queued nor running, or when the time is up."""
+async def until_at_rest(run_id: UUID, describe: Callable[[], Json], seconds: float = inf) -> Json:
+    """What `describe` says of the run once it is neither queued nor running, or when the time is up."""
     clock, woken = asyncio.get_running_loop().time, asyncio.Event()
     deadline = clock() + seconds
     async with signals.listening(signals.AT_REST, run_id, woken.set):
-        while clock() < deadline and await database.run(Run.objects.filter(id=run_id, status__in=MOVING).exists):
+        while (described := await database.run(describe))["status"] in MOVING and clock() < deadline:
             await signals.is_set_within(woken, min(deadline - clock(), CHECK_SECONDS))
             woken.clear()
+    return described

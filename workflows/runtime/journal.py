@@ -51,6 +51,7 @@ class Journal:
         self.steps = {step.key: step for step in steps}
         self.is_left_by_the_user = any(step.kind in Step.FOR_USER and step.was_left_unanswered for step in steps)
         self._run = run
+        self._while_owned = Run.objects.filter(id=run.id, fence=run.fence, status=Status.RUNNING)
 
     def check_may_begin(self) -> None:
         """A run that its user has left goes on only with the calls that it has already asked about."""
@@ -108,6 +109,5 @@ class Journal:
 
     def _renew_lease(self) -> None:
         """Also locks the run's row, so that ownership cannot change before the transaction commits."""
-        owned = Run.objects.filter(id=self._run.id, fence=self._run.fence, status=Status.RUNNING)
-        if not owned.update(due_at=timezone.now() + LEASE, recoveries=0):
+        if not self._while_owned.update(due_at=timezone.now() + LEASE, recoveries=0):
             raise LeaseLost

@@ -10,7 +10,8 @@ from dataclasses import dataclass
 from datetime import timedelta
 from uuid import UUID
 
-from django.db import transaction
+from django.core.exceptions import ObjectDoesNotExist
+from django.db import connection, transaction
 from django.db.models import Q, QuerySet
 from django.dispatch import Signal
 from django.utils import timezone
@@ -18,7 +19,7 @@ from django.utils import timezone
 from tools.values import Json
 from workflows.engine.history import Turn
 from workflows.engine.transcript import Event, Transcript
-from workflows.models import FINISHED, Conversation, Run, Status, Step
+from workflows.models import FINISHED, Conversation, Purpose, Run, Status, Step
 from workflows.runtime import approvals, journal, queue, signals
 from workflows.runtime.events import EventId
 from workflows.runtime.standing import DECISIONS, as_pending, closing_event, is_with_staff, undecided
@@ -31,7 +32,7 @@ APPROVAL_LIFETIME = timedelta(hours=24)
 SUSPECT_AFTER = 3  # lost workers
 WORKER_STOPPED = "The worker stopped while the call was under way."
 
-run_ended = Signal()  # sent with the `run`, inside the transaction that ends it
+run_ended = Signal()  # sent with the `run` and its `steps`, inside the transaction that ends it
 
 
 @dataclass
@@ -54,15 +55,17 @@ def locked_conversation(**lookup: object) -> Conversation:
 
 
 def locked(run_id: UUID) -> Run:
+    if connection.vendor == "sqlite":  # the transaction has locked everything
+        return Run.objects.select_related("conversation").get(id=run_id)
     conversation = locked_conversation(runs=run_id)
     return conversation.runs.select_for_update(no_key=True).get(id=run_id)
 
 
-def enqueue(run: Run, *, dispatch: bool = True) -> None:
+def enqueue(run: Run, *, dispatch: bool = True, priority: int = queue.FIRST) -> None:
     run.status, run.due_at = Status.QUEUED, timezone.now() + REDISPATCH_AFTER
     run.save(force_insert=run._state.adding)
     if dispatch:
-        queue.dispatch_on_commit(run.id)
+        queue.dispatch_on_commit(run.id, priority if run.purpose == Purpose.LIVE else queue.LAST)
 
 
 @transaction.atomic
@@ -70,7 +73,7 @@ def claim(run_id: UUID) -> tuple[Run, list[Step]] | None:
     """Takes the lease, unless the run is not queued or its conversation has another to finish first."""
     try:
         run = locked(run_id)
-    except Conversation.DoesNotExist:
+    except ObjectDoesNotExist:
         return None
     if run.status != Status.QUEUED:
         return None
@@ -99,7 +102,7 @@ def release(run_id: UUID, fence: int, played: Played) -> tuple[Run, Event | None
         run.conversation.save(update_fields=["revision"])
     if played.failure and not run.ending:
         run.ending, run.error = Status.FAILED, played.failure
-    was_decided = run.steps.filter(id__in=played.awaited, finished_at__isnull=False).exists()
+    was_decided = bool(played.awaited) and run.steps.filter(id__in=played.awaited, finished_at__isnull=False).exists()
     if played.awaited and not was_decided and _has_a_new_message(run) and undecided(run, *Step.FOR_USER).exists():
         if is_with_staff(run):
             was_decided = bool(_reject(run, *Step.FOR_USER))
@@ -156,7 +159,8 @@ def _come_to_rest(run: Run) -> Event:
         _withdraw_from_staff(run)
         unsent_retries = run.steps.filter(kind=Step.UNKNOWN_OUTCOME, lock__isnull=False)
         unsent_retries.update(result=None, finished_at=None)  # their outcomes are as unknown as before
-    unfinished = list(run.steps.filter(finished_at=None).order_by("started_at", "key"))
+    steps = list(run.steps.defer("raw").order_by("started_at", "key"))
+    unfinished = [step for step in steps if not step.finished_at]
     awaited = [step for step in unfinished if step.kind in DECISIONS]
     for write in unfinished:
         if write.lock and write.kind not in DECISIONS:
@@ -175,7 +179,7 @@ def _come_to_rest(run: Run) -> Event:
     run.transcript, run.last_event = transcript.saved(), str(EventId(last.fence, last.number + 1))
     run.save()
     if run.status in FINISHED:
-        run_ended.send(Run, run=run)
+        run_ended.send(Run, run=run, steps=steps)
     _tell_the_operator(run, awaited)
     _dispatch_next(run)
     return closing

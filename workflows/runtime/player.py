@@ -12,7 +12,7 @@ from workflows.engine.contract import Halt
 from workflows.engine.plan import Plan
 from workflows.engine.scheduler import run_graph
 from workflows.models import Run, Step
-from workflows.runtime import backdrop, database, lifecycle, plans, sessions, signals
+from workflows.runtime import backdrop, database, lifecycle, sessions, signals
 from workflows.runtime.backdrop import Backdrop
 from workflows.runtime.brake import Brake
 from workflows.runtime.events import EventLog
@@ -26,10 +26,9 @@ logger = logging.getLogger(__name__)
 ABANDON = (LeaseLost, RedisError, *database.UNAVAILABLE)
 
 
-async def play(run: Run, steps: list[Step], brake: Brake) -> None:
+async def play(run: Run, steps: list[Step], plan: Plan, brake: Brake) -> None:
     if run.ending:
         brake.engage()  # only what is recorded is played
-    plan = await database.patiently(plans.of_release, run.release_id)
     events = await EventLog.open(run)
     journal, began = Journal(run, steps), users.local_time(run.created_at, run.user, plan.graph.timezone)
     shared = Shared(run, plan.graph.slug, began, journal, events, brake, Gate(run, began, journal, events, brake))

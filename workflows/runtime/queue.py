@@ -15,6 +15,7 @@ from workflows.runtime import redis
 logger = logging.getLogger(__name__)
 
 PLAY, ERRAND = "callboard.play", "callboard.errand"
+FIRST, SECOND, THIRD, LAST = 0, 3, 6, 9  # the priorities that Celery keeps apart in Redis
 
 
 @cache
@@ -24,22 +25,23 @@ def app() -> Celery:
         broker_url=settings.REDIS_URL.replace("unix://", "redis+socket://", 1),
         broker_connection_max_retries=None,
         broker_connection_retry_on_startup=True,
-        broker_transport_options={"socket_connect_timeout": redis.TIMEOUT, "max_retries": 0},
+        broker_transport_options={"socket_connect_timeout": redis.TIMEOUT, "max_retries": 0, "ack_emulation": False},
         task_default_queue="callboard",
         task_ignore_result=True,
         task_publish_retry=False,
         worker_cancel_long_running_tasks_on_connection_loss=True,  # there are none, and unset it prints a warning
         worker_enable_remote_control=False,
+        worker_prefetch_multiplier=1,
     )
     return celery
 
 
-def dispatch(task: str, subject: str) -> None:
+def dispatch(task: str, subject: str, priority: int = FIRST) -> None:
     try:
-        app().send_task(task, [subject], ignore_result=True)
+        app().send_task(task, [subject], priority=priority, ignore_result=True)
     except (OperationalError, RedisError):
         logger.warning("Redis is away, so %s was not handed to a worker yet.", subject)
 
 
-def dispatch_on_commit(run_id: UUID) -> None:
-    transaction.on_commit(lambda: dispatch(PLAY, str(run_id)))
+def dispatch_on_commit(run_id: UUID, priority: int = FIRST) -> None:
+    transaction.on_commit(lambda: dispatch(PLAY, str(run_id), priority))

@@ -10,6 +10,7 @@ from workflows.models import RequestPart
 
 # How far back to look for a stored message. Missing an older one only wastes an insert.
 _LOOK_BACK = 100
+_FEW = 6  # inserting this many again costs less than asking whether they are stored
 
 
 class _Link(NamedTuple):
@@ -28,7 +29,8 @@ def save(conversation_id: UUID, request: dict[str, Json]) -> dict[str, Json]:
         "messages": _chain(conversation_id, request[listed][len(system) :]),
     }
     recent = [link.digest for chain in chains.values() for link in chain[-_LOOK_BACK:]]
-    stored = set(RequestPart.objects.filter(digest__in=recent).values_list("digest", flat=True))
+    found = RequestPart.objects.filter(digest__in=recent).values_list("digest", flat=True)
+    stored = set(found if len(recent) > _FEW else ())
     new = []
     for chain in chains.values():
         for link in reversed(chain):

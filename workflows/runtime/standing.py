@@ -24,7 +24,7 @@ def is_with_staff(run: Run) -> bool:
 
 
 def pending(run: Run) -> list[dict[str, Json]]:
-    if run.status in FINISHED:
+    if run.status in FINISHED or not run.fence:
         return []
     return [as_pending(step) for step in undecided(run, *DECISIONS).order_by("started_at", "key")]
 

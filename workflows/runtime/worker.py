@@ -10,20 +10,23 @@ from contextlib import suppress
 from importlib import import_module
 from uuid import UUID
 
+import uvloop
 from celery.exceptions import SecurityWarning
 from celery.signals import setup_logging
+from django.conf import settings
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.backends.signals import connection_created
 
-from workflows.models import Status
-from workflows.runtime import database, errands, lifecycle, logs, queue, signals, sweeper
+from workflows.engine.plan import Plan
+from workflows.models import Run, Status, Step
+from workflows.runtime import database, errands, lifecycle, logs, plans, queue, signals, sweeper, tuning
 from workflows.runtime.brake import Brake
 from workflows.runtime.journal import LEASE
 from workflows.runtime.player import ABANDON, play
 
 logger = logging.getLogger(__name__)
 
-MAX_RUNS = 2000
+CLAIMS_AT_ONCE = 8
 SECONDS_TO_FINISH = 3
 PULSE = "CALLBOARD_PULSE_FD"
 
@@ -32,8 +35,10 @@ Chore = Callable[[], Coroutine[None, None, None]]
 
 class Worker:
     def __init__(self) -> None:
-        self._loop = asyncio.new_event_loop()
-        self._room = threading.Semaphore(MAX_RUNS)
+        self._loop = uvloop.new_event_loop()
+        self._room = threading.Semaphore(settings.RUNS_PER_WORKER)
+        self._claims = threading.Semaphore(CLAIMS_AT_ONCE)
+        self._is_behind = False
         self._tasks: set[asyncio.Task[None]] = set()
         self._leases: dict[sweeper.Lease, Brake] = {}
         self._is_draining = False
@@ -49,9 +54,12 @@ class Worker:
         self._chores = [asyncio.run_coroutine_threadsafe(chore, self._loop) for chore in chores]
 
     def take(self, run_id: str) -> None:
-        """The Celery task. It blocks only while this worker is full, which leaves the queue to the others."""
+        """The Celery task. It blocks while this worker is full or behind, so that runs wait in the shared queue."""
+        self._is_behind = True
         self._room.acquire()
-        self._loop.call_soon_threadsafe(self._begin, self._play(UUID(run_id)))
+        self._claims.acquire()
+        self._is_behind = False
+        self._loop.call_soon_threadsafe(self._begin, self._play(UUID(run_id), self._claims.release))
 
     def take_errand(self, key: str) -> None:
         self._loop.call_soon_threadsafe(self._begin, errands.do(key))
@@ -64,12 +72,16 @@ class Worker:
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
 
-    async def _play(self, run_id: UUID) -> None:
+    async def _play(self, run_id: UUID, on_claim: Callable[[], None] = lambda: None) -> None:
         brake, lease = Brake(), (run_id, 0)
         logs.current_run.set(run_id)
         try:
             async with signals.listening(signals.STOP, run_id, brake.engage):
-                if claimed := await database.run(lifecycle.claim, run_id):
+                try:
+                    claimed = await database.run(_claim, run_id)
+                finally:
+                    on_claim()
+                if claimed:
                     lease = (run_id, claimed[0].fence)
                     self._leases[lease] = brake
                     await play(*claimed, brake)
@@ -86,7 +98,7 @@ class Worker:
             self._begin(self._play(run_id))
 
     def _statuses_to_sweep(self) -> list[str]:
-        is_free = len(self._tasks) < MAX_RUNS and not self._is_draining
+        is_free = len(self._tasks) < settings.RUNS_PER_WORKER and not self._is_behind and not self._is_draining
         return [Status.RUNNING, Status.WAITING, *([Status.QUEUED] if is_free else [])]
 
     async def _keep_leases(self) -> None:
@@ -106,6 +118,11 @@ class Worker:
             for brake in self._leases.values():
                 brake.engage()
             await asyncio.wait(self._tasks, timeout=1)
+
+
+def _claim(run_id: UUID) -> tuple[Run, list[Step], Plan] | None:
+    claimed = lifecycle.claim(run_id)
+    return claimed and (*claimed, plans.of_release(claimed[0].release_id))
 
 
 async def _show_signs_of_life() -> None:
@@ -136,6 +153,7 @@ def main(*chores: Chore) -> None:
     setup_logging.connect(lambda **_: None, weak=False)  # keeps Celery from replacing Django's
     warnings.filterwarnings("ignore", category=SecurityWarning)  # it advises a --uid option that we do not have
     connection_created.connect(_end_stalled_transactions)
+    tuning.for_serving()
     worker.start(*chores)
     try:
         app.Worker(pool="solo", quiet=True, without_gossip=True, without_mingle=True, without_heartbeat=True).start()

@@ -78,7 +78,8 @@ class Chat(Adapter):
         return {"id": call["id"], "type": "function", "function": function, **signature}
 
     def take(self, event: dict[str, Json]) -> None:
-        self.assembler.usage = clean(event.get("usage")) or self.assembler.usage
+        if event.get("usage"):
+            self.assembler.usage = clean(event["usage"])
         for choice in (event.get("choices") or [])[:1]:
             self._take_delta(choice.get("delta") or choice.get("message") or {})
             if choice.get("finish_reason"):
