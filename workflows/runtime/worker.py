@@ -13,6 +13,7 @@ from uuid import UUID
 import uvloop
 from celery.exceptions import SecurityWarning
 from celery.signals import setup_logging
+from celery.worker import state as celery_state
 from django.conf import settings
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.backends.signals import connection_created
@@ -56,8 +57,11 @@ class Worker:
     def take(self, run_id: str) -> None:
         """The Celery task. It blocks while this worker is full or behind, so that runs wait in the shared queue."""
         self._is_behind = True
-        self._room.acquire()
-        self._claims.acquire()
+        for place in (self._room, self._claims):
+            while not place.acquire(timeout=0.5):
+                if celery_state.should_stop is not None:
+                    queue.dispatch(queue.PLAY, run_id)
+                    return
         self._is_behind = False
         self._loop.call_soon_threadsafe(self._begin, self._play(UUID(run_id), self._claims.release))
 
