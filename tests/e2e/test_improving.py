@@ -48,7 +48,7 @@ def test_from_a_thumbs_down_to_a_promoted_canary(open_page, staff, admin, backen
     run_the_set("0% (0 / 1)")
 
     page.goto("/tools/edit?name=refund")
-    field(page, "Description").first.fill(BETTER)
+    field(page, "What it does, and when to use it").fill(BETTER)
     press("Save")
     page.get_by_role("link", name=f"{slug} Behind").wait_for()
     run_the_set("100% (1 / 1)")
