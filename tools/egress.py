@@ -3,7 +3,8 @@
 import asyncio
 import socket
 from collections.abc import Iterable
-from functools import cache
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache, partial
 from http.cookiejar import CookieJar, DefaultCookiePolicy
 from ipaddress import IPv6Address, ip_address
 
@@ -19,6 +20,8 @@ POOL_SIZE = 100  # a pool goes through all its connections for each request, so 
 
 # Cloud metadata services that are outside the link-local ranges: AWS's and Google's over IPv6, and Alibaba's.
 _METADATA = {ip_address("fd00:ec2::254"), ip_address("fd20:ce::254"), ip_address("100.100.100.200")}
+
+_look_ups = ThreadPoolExecutor(32, "dns")  # uvloop makes two at a time, so one slow name would hold up the rest
 
 
 def origin_of(url: str | httpx2.URL, *, any_scheme: bool = False) -> str:
@@ -46,7 +49,8 @@ async def resolve(host: str, port: int) -> list[str]:
     try:
         return [str(ip_address(host))]
     except ValueError:
-        found = await asyncio.get_running_loop().getaddrinfo(host, port, type=socket.SOCK_STREAM)
+        look_up = partial(socket.getaddrinfo, host, port, type=socket.SOCK_STREAM)
+        found = await asyncio.get_running_loop().run_in_executor(_look_ups, look_up)
         return list(dict.fromkeys(str(address[0]) for *_, address in found))
 
 

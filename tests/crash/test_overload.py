@@ -2,7 +2,9 @@
 
 import resource
 import socket
+import sqlite3
 import time
+from contextlib import closing
 
 import pytest
 from websockets.sync.client import connect
@@ -98,3 +100,15 @@ def test_the_usual_limit_on_open_files_is_raised(tmp_path):
             eventually(lambda: {child.rlimit(resource.RLIMIT_NOFILE)[0] for child in children} == {usual[1]})
     finally:
         resource.setrlimit(resource.RLIMIT_NOFILE, usual)
+
+
+def test_a_run_that_has_waited_too_long_goes_to_the_front(small, backend, tmp_path):
+    _, admin = small
+    _, busy = occupy(admin, backend, slug := admin.publish(assistant(backend)))
+    runs = [admin.run(slug, "Flood", wait=0) for _ in range(25)] + [admin.run(slug, "Old", wait=0, shadow=True)]
+    with closing(sqlite3.connect(tmp_path / "callboard.sqlite3", timeout=20, isolation_level=None)) as database:
+        database.execute("UPDATE workflows_run SET due_at = '2020-01-01' WHERE message = 'Old'")
+        eventually(lambda: not database.execute("SELECT 1 FROM workflows_run WHERE due_at < '2021-01-01'").fetchall())
+    busy.release()
+    assert {admin.at_rest(run)["answer"] for run in runs} == {"Hi."}
+    assert heard(backend)[-1] == "Flood"

@@ -1,6 +1,7 @@
 import asyncio
 import gzip
 import json
+import threading
 
 import pytest
 
@@ -193,3 +194,21 @@ def test_a_spread_object_cannot_repeat_a_fixed_field(backend):
 def test_a_style_must_name_a_field(backend):
     with pytest.raises(ValueError, match="is not a field of query"):
         send(backend, {"query": {"ids": "1"}, "styles": {"ids": "comma"}})
+
+
+def test_slow_names_hold_up_no_other_look_up(monkeypatch):
+    answered = threading.Event()
+
+    def fake_resolver(host, *_, **__):
+        assert host == "quick.test" or answered.wait(20)
+        return [(0, 0, 0, "", ("127.0.0.1", 80))]
+
+    async def look_up():
+        slow = asyncio.gather(*(egress.resolve("slow.test", 80) for _ in range(10)))
+        await asyncio.sleep(0)
+        await egress.resolve("quick.test", 80)
+        answered.set()
+        return await slow
+
+    monkeypatch.setattr("socket.getaddrinfo", fake_resolver)
+    assert asyncio.run(look_up()) == [["127.0.0.1"]] * 10

@@ -83,12 +83,13 @@ def publish(caller: Caller, workflow: Workflow, plan: Plan, note: str = "", tria
     if workflow.live and dump(workflow.live.plan) == dump(frozen):
         if trial:
             raise Refusal("The draft is the same as the live release, so there is nothing to try.")
+        rollout.set_live(workflow, workflow.live)
         return workflow.live
     if trial and not workflow.live:
         raise Refusal("A trial needs a live release to stand beside. Publish this one to everyone.")
+    required_sets.check(workflow, plan)
     release = workflow.candidate
     if not release or dump(release.plan) != dump(frozen):
-        required_sets.check(workflow, plan)
         number = (workflow.releases.aggregate(last=Max("number"))["last"] or 0) + 1
         release = workflow.releases.create(number=number, plan=frozen, note=clean_text(note), by=caller.name)
     if trial:

@@ -10,10 +10,10 @@ from tools import schemas
 from tools.definition import Definition
 from tools.errors import Conflict, NotFound
 from tools.values import Json, fingerprint
-from workflows.actions import audit
+from workflows.actions import audit, required_sets
 from workflows.actions.callers import Caller
 from workflows.engine.plan import inputs_schema
-from workflows.models import Comparison, Conversation, Purpose, Release, Run, Workflow
+from workflows.models import MOVING, Comparison, Conversation, Purpose, Release, Run, Workflow
 from workflows.runtime import lifecycle, plans
 
 
@@ -30,14 +30,24 @@ def numbered(workflow: Workflow, number: int) -> Release:
 
 def set_live(workflow: Workflow, release: Release) -> None:
     """Ends any trial: it was measured against the release that this replaces."""
+    _displace_the_candidate(workflow)
     workflow.live, workflow.candidate = release, None
     workflow.save(update_fields=["live", "candidate"])
     workflow.releases.filter(id=release.id).update(withdrawn=False)
 
 
+def _displace_the_candidate(workflow: Workflow) -> None:
+    """It was never promoted, so its conversations must not stay on it."""
+    if workflow.candidate_id:
+        workflow.releases.filter(id=workflow.candidate_id).update(withdrawn=True)
+
+
 def put_on_trial(caller: Caller, workflow: Workflow, release: Release, trial: Trial) -> None:
     if not workflow.live_id or release.id == workflow.live_id:
         raise Conflict("A trial needs another release that is live.")
+    if trial.kind == "canary" and (workflow.candidate_id, workflow.trial) != (release.id, "canary"):
+        required_sets.check(workflow, plans.of_release(release.id))
+    _displace_the_candidate(workflow)
     workflow.candidate, workflow.trial, workflow.share = release, trial.kind, trial.share
     workflow.save(update_fields=["candidate", "trial", "share"])
     # Real users who are still on a release that is now only a shadow must leave it.
@@ -47,10 +57,13 @@ def put_on_trial(caller: Caller, workflow: Workflow, release: Release, trial: Tr
 
 def make_live(caller: Caller, workflow: Workflow, release: Release) -> None:
     """Going back withdraws the release that was live, as it is presumably at fault."""
-    replaced, candidate = workflow.live, workflow.candidate
+    replaced = workflow.live
+    goes_back = replaced and release != workflow.candidate and (replaced.number or 0) > (release.number or 0)
+    if not goes_back:
+        required_sets.check(workflow, plans.of_release(release.id))
     set_live(workflow, release)
     audit.record(caller, "release.made_live", workflow.slug, release=release.number)
-    if replaced and release != candidate and (replaced.number or 0) > (release.number or 0):
+    if replaced and goes_back:
         withdraw(caller, workflow, replaced)
 
 
@@ -74,7 +87,8 @@ def copy_to_the_shadow(workflow: Workflow, run: Run) -> None:
     release_id = workflow.candidate_id
     if not release_id or workflow.trial != "shadow" or secrets.randbelow(100) >= workflow.share:
         return
-    if _takes(release_id, run.inputs):
+    is_early = run.conversation.runs.filter(number__lt=run.number, status__in=MOVING).exists()  # it would miss a turn
+    if not is_early and _takes(release_id, run.inputs):
         own = {"release_id": release_id, "purpose": Purpose.CANDIDATE}
         conversation = Conversation.objects.create(user_id=run.conversation.user_id, runs_started=1, **own)
         copied = {name: getattr(run, name) for name in ("message", "inputs", "user")}

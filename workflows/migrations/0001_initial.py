@@ -153,6 +153,7 @@ class Migration(migrations.Migration):
                 ('shadow', models.BooleanField(default=False)),
                 ('budget', models.PositiveBigIntegerField(null=True)),
                 ('history', tools.fields.JsonText(null=True)),
+                ('as_of', models.DateTimeField(null=True)),
                 ('unattended', models.BooleanField(default=False)),
                 ('digest', models.CharField(db_index=True, max_length=64, null=True)),
                 ('alone', tools.fields.JsonText(null=True)),

@@ -100,6 +100,7 @@ class Run(models.Model):
     shadow = models.BooleanField(default=False)
     budget = models.PositiveBigIntegerField(null=True)  # the workflow's daily tokens, where they bind this run
     history = JsonText()  # earlier turns, where the caller brings its own
+    as_of = models.DateTimeField(null=True)  # the time that a test case pretends it is
     unattended = models.BooleanField(default=False)  # no end user can be asked to approve anything
     digest = models.CharField(max_length=64, null=True, db_index=True)  # of the request, to know a client's own retry
     alone = JsonText()  # when one node is run by itself: the `node`, the earlier `run`, and the nodes `before` it

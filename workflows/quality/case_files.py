@@ -8,10 +8,11 @@ from dataclasses import dataclass, field
 
 from tools import schemas
 from tools.contract import ToolSpec
-from tools.errors import Refusal, choices
+from tools.errors import Refusal
 from tools.values import Json, NotJson, parse, shorten
 from workflows.actions.bundle_file import listed
 from workflows.quality import case_spec
+from workflows.quality.case_values import fitted, from_a_cell
 from workflows.quality.test_sets import MAX_CASES
 
 MAX_BYTES = 2 * 2**20
@@ -50,7 +51,7 @@ def read(content: bytes, tools: Tools) -> Reading:
             given = _json(row) if isinstance(row, str) else row
             is_flat = isinstance(given, dict) and "messages" not in given
             spec = case_spec.checked(_unflattened(given, tools, reading) if is_flat else given)
-            reading.specs.append(_fitted(spec, tools))
+            reading.specs.append(fitted(spec, tools))
         except Refusal as refusal:
             problems.append(f"line {line}: {refusal}")
     if problems:
@@ -166,7 +167,7 @@ def _in_columns(row: dict[str, Json], tool: str, tools: Tools, reading: Reading)
         plain = _plain(column).removeprefix("args.")
         if name := next((name for name in own if _plain(name) == plain), None):
             is_text = isinstance(cell, str)
-            arguments[name] = [_typed(each, name, own[name]) for each in _alternatives(cell)] if is_text else cell
+            arguments[name] = [from_a_cell(each, own[name]) for each in _alternatives(cell)] if is_text else cell
         elif any(_plain(name) == plain for other in tools for name in _parameters(other, tools)):
             arguments[column] = cell  # another tool's, for which the row is refused
         elif column not in reading.ignored_columns:
@@ -178,19 +179,6 @@ def _alternatives(cell: str) -> list[str]:
     return [each.strip() for each in cell.split("|") if each.strip()]
 
 
-def _typed(text: str, name: str, schema: Json) -> Json:
-    """A spreadsheet does not say whether 007 is text, but the tool does."""
-    types = _types(schema)
-    if "string" in types:
-        return text
-    try:
-        return parse(text.lower() if text.lower() in ("true", "false") else text)
-    except NotJson:
-        if not types:
-            return text
-        raise Refusal(f"{name} is {shorten(text, 60)}. Write it as JSON does, such as 1200.5 or true.") from None
-
-
 def _object(cell: Json) -> dict[str, Json]:
     value = (_json(cell) if cell and isinstance(cell, str) else cell) or {}
     if not isinstance(value, dict):
@@ -198,26 +186,5 @@ def _object(cell: Json) -> dict[str, Json]:
     return value
 
 
-def _fitted(spec: Json, tools: Tools) -> Json:
-    """Checks the names, and reads "12" as a number and a plain list as one value where the parameter takes those."""
-    for call in spec["calls"]:
-        if call["tool"] not in tools:
-            raise Refusal(f"The workflow has no tool {call['tool']}{choices(call['tool'], tools)}.")
-        own = _parameters(call["tool"], tools)
-        for name, accepted in call.get("arguments", {}).items():
-            if name not in own and schemas.field_names(tools[call["tool"]].parameters) is not None:
-                raise Refusal(f"The tool {call['tool']} has no parameter {name}{choices(name, own)}.")
-            if _types(own.get(name)) == ["array"] and not all(isinstance(each, list | None) for each in accepted):
-                call["arguments"][name] = [accepted]
-            elif _types(own.get(name)) in (["number"], ["integer"], ["boolean"]):
-                accepted[:] = [_typed(each, name, own[name]) if isinstance(each, str) else each for each in accepted]
-    return spec
-
-
 def _parameters(tool: str, tools: Tools) -> dict[str, Json]:
     return schemas.properties(tools[tool].parameters) if tool in tools else {}
-
-
-def _types(schema: Json) -> list[str]:
-    named = schema.get("type", []) if isinstance(schema, dict) else []
-    return [named] if isinstance(named, str) else named

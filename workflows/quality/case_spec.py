@@ -1,8 +1,18 @@
 """A test case as it is written."""
 
+from datetime import datetime
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, StrictBool, ValidationError, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    AwareDatetime,
+    BeforeValidator,
+    Field,
+    StrictBool,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
 
 from tools.definition import Definition, Name
 from tools.errors import Refusal, explain
@@ -15,6 +25,12 @@ MAX_CHARACTERS = 200_000
 
 def _as_list(given: Json) -> Json:
     return given if isinstance(given, list) else [given]
+
+
+def _in_our_times(moment: datetime) -> datetime:
+    if not 1970 < moment.year < 3000:
+        raise ValueError("the year must be between 1970 and 3000")
+    return moment
 
 
 Accepted = Annotated[list[Any], BeforeValidator(_as_list), Field(min_length=1)]  # null stands for leaving it out
@@ -36,6 +52,7 @@ class CaseSpec(Definition):
     calls: list[ExpectedCall] = Field(max_length=20)
     inputs: dict[str, Any] = {}
     user: dict[str, Any] = {}
+    now: Annotated[AwareDatetime, AfterValidator(_in_our_times)] | None = None
     answer_contains: Phrases = []
     answer_excludes: Phrases = []
     loose_text: StrictBool = False
@@ -67,7 +84,9 @@ class CaseSpec(Definition):
 def checked(written: Json) -> dict[str, Json]:
     """The case in the one form in which it is stored."""
     try:
-        return CaseSpec.model_validate(clean(written, MAX_VALUES, MAX_CHARACTERS)).model_dump(exclude_defaults=True)
+        return CaseSpec.model_validate(clean(written, MAX_VALUES, MAX_CHARACTERS)).model_dump(
+            mode="json", exclude_defaults=True
+        )
     except NotJson as error:
         raise Refusal(f"The case cannot be used: {error}") from None
     except ValidationError as error:

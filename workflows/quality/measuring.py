@@ -12,12 +12,19 @@ from workflows.engine.plan import Plan, workflows_run_by
 from workflows.llm.built_in import ASK_USER, SEARCH_TOOLS
 from workflows.llm.prompt import offered_name, usage_of
 from workflows.models import Step
+from workflows.runtime.gate import NOT_ALLOWED
 from workflows.runtime.standing import DECISIONS
 
 NO_SUCH_TOOL = "(unknown)"  # in place of a name that a model made up
 
 _BY_A_MODEL = re.compile(r"(?P<node>.+)/(?P<round>\d+)/call-\d+")
-_INVALID = ("Invalid arguments: ", "The arguments must be a JSON object", "The call was not run. ", "There is no tool ")
+_INVALID = (
+    "Invalid arguments: ",
+    "The arguments must be a JSON object",
+    "The call was not run. ",
+    "There is no tool ",
+    NOT_ALLOWED,
+)
 
 
 @dataclass(frozen=True)

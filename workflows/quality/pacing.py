@@ -103,6 +103,7 @@ def _start(result: Result) -> None:
             history=earlier or None,
             inputs=spec.inputs,
             user=spec.user,
+            as_of=spec.now,
             purpose=Purpose.EVALUATION,
             shadow=True,
             unattended=True,

@@ -18,10 +18,10 @@ from tools.values import Json, as_text, clean, clean_text, fingerprint
 from workflows.actions import audit, drafts, releases, traces
 from workflows.actions.callers import Caller
 from workflows.engine.plan import Plan
-from workflows.llm.built_in import SEARCH_TOOLS
+from workflows.llm.built_in import ASK_USER, SEARCH_TOOLS
 from workflows.llm.prompt import offered_name
 from workflows.llm.protocols.chat import as_seen
-from workflows.models import FINISHED, Review, Run, Status, Step
+from workflows.models import FINISHED, Purpose, Review, Run, Status, Step
 from workflows.nodes.llm import Example, ExampleCall
 from workflows.quality import test_sets
 from workflows.runtime import plans
@@ -75,6 +75,7 @@ def decision_in(run: Run) -> Decision | None:
             calls = [
                 ExampleCall(tool=names.get(call["name"], call["name"]), arguments=_as_fields(call["arguments"]))
                 for call in reply["calls"]
+                if call["name"] in names or call["name"] not in (ASK_USER.name, SEARCH_TOOLS.name)
             ]
             return Decision(step, plan, node_id, calls, reply["text"])
     return None
@@ -131,6 +132,8 @@ def _reviewed(run: Run) -> tuple[Review, Decision]:
 
 @transaction.atomic
 def make_case(caller: Caller, run: Run) -> None:
+    if run.purpose == Purpose.EVALUATION:  # a copy would outlive the erasure of the user whom it quotes
+        raise Conflict("This run is of a test case already. Edit that case.")
     review, decision = _reviewed(run)
     before = run.conversation.runs.filter(number__lt=run.number, turn__isnull=False).order_by("-number")
     turns = (run.history or list(before.values_list("turn", flat=True)[:TURNS_KEPT])[::-1])[-TURNS_KEPT:]
@@ -145,7 +148,13 @@ def make_case(caller: Caller, run: Run) -> None:
         {"tool": each["tool"], "arguments": {name: [value] for name, value in each["arguments"].items()}}
         for each in review.calls
     ]
-    spec = {"messages": messages, "calls": calls, "inputs": run.inputs, "user": run.user}
+    spec = {
+        "messages": messages,
+        "calls": calls,
+        "inputs": run.inputs,
+        "user": run.user,
+        "now": run.created_at.isoformat(),
+    }
     test_sets.add_case(caller, decision.plan.graph.slug, FROM_REVIEWS, spec, run)
 
 

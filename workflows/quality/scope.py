@@ -64,12 +64,14 @@ class Scope:
         return rows.filter(tool=self.tool) if self.tool else rows
 
     def reviews(self) -> QuerySet[Review]:
-        return Review.objects.filter(Exists(self.runs().filter(run=OuterRef("run"))))
+        return Review.objects.filter(Exists(self.runs().filter(run=OuterRef("run"))), was_right__isnull=False)
 
     def results(self) -> QuerySet[Result]:
         """A case is scored as a whole, so it says nothing of one tool."""
         since = {"evaluation__created_at__gte": self.since} if self.since else {}
-        scored = Result.objects.filter(right_calls__isnull=False, **self._of_releases("evaluation__"), **since)
+        is_no_experiment = Q(evaluation__model="") & (Q(evaluation__rewording=None) | Q(evaluation__is_accepted=True))
+        own = Result.objects.filter(is_no_experiment, **self._of_releases("evaluation__"), **since)
+        scored = own.filter(right_calls__isnull=False)
         return scored.none() if self.tool else scored
 
     def behind(self, figure: Figure) -> QuerySet[Run]:

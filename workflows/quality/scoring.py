@@ -13,6 +13,7 @@ from workflows.quality import matching
 from workflows.quality.case_spec import CaseSpec
 from workflows.quality.matching import MadeCall
 from workflows.runtime import plans
+from workflows.runtime.gate import NOT_ALLOWED
 
 _BY_A_MODEL = re.compile(r"/\d+/call-\d+$")
 
@@ -64,8 +65,8 @@ def _as_made(step: Step, plan: Plan) -> MadeCall:
     tool = next((own for own in plan.tools if offered_name(own) == name), name)
     call = MadeCall(tool=tool, arguments=step.request["arguments"])
     never_reached_the_gate = "now" not in step.request
-    broke_the_schema = step.request.get("refused") and error.startswith("Invalid arguments")
-    if error and (never_reached_the_gate or broke_the_schema or not isinstance(call["arguments"], dict)):
+    cannot_be_made = step.request.get("refused") and error.startswith(("Invalid arguments", NOT_ALLOWED))
+    if error and (never_reached_the_gate or cannot_be_made or not isinstance(call["arguments"], dict)):
         call["invalid"] = error
     return call
 

@@ -57,18 +57,18 @@ class Gate:
         return result
 
     def _now(self) -> str:
-        return timezone.now().astimezone(self._began.tzinfo).isoformat(timespec="seconds")
+        return (self._run.as_of or timezone.now()).astimezone(self._began.tzinfo).isoformat(timespec="seconds")
 
     async def _admit(self, key: str, tool: ToolSpec, request: dict[str, Json], *, by_model: bool) -> None:
         """Checks a new call, and completes its request."""
         if not users.belongs_to(tool.only_for, self._run.user):
             raise Refused(NOT_ALLOWED)
-        if await is_switched_off(tool):
-            raise Refused(SWITCHED_OFF)
         try:
             request["arguments"], dropped = await asyncio.to_thread(  # a slow schema must not hold up other runs
                 arguments.check, tool.parameters, request["arguments"], self._began.date()
             )
+            if await is_switched_off(tool):
+                raise Refused(SWITCHED_OFF)
             rules.enforce(tool.rules, calling.scope_for(request["arguments"], self._run.user, request["now"]))
         except Failure as failure:
             raise Refused(failure) from None

@@ -30,7 +30,7 @@ async def play(run: Run, steps: list[Step], plan: Plan, brake: Brake) -> None:
     if run.ending:
         brake.engage()  # only what is recorded is played
     events = await EventLog.open(run)
-    journal, began = Journal(run, steps), users.local_time(run.created_at, run.user, plan.graph.timezone)
+    journal, began = Journal(run, steps), users.local_time(run.as_of or run.created_at, run.user, plan.graph.timezone)
     shared = Shared(run, plan.graph.slug, began, journal, events, brake, Gate(run, began, journal, events, brake))
     earlier = await backdrop.of(run)
     scope = {"message": run.message, "inputs": run.inputs, "user": users.without_blanks(run.user)}

@@ -4,6 +4,7 @@ import asyncio
 import logging
 import time
 from collections.abc import Callable, Collection
+from datetime import timedelta
 from uuid import UUID
 
 from django.db import transaction
@@ -18,6 +19,7 @@ logger = logging.getLogger(__name__)
 MAX_RECOVERIES = 5
 BATCH = 200
 BEAT_SECONDS = 1.5
+FORGOTTEN_AFTER = timedelta(minutes=1)
 
 Lease = tuple[UUID, int]  # a run and its fence
 
@@ -41,7 +43,9 @@ async def patrol(statuses: Callable[[], Collection[str]], play: Callable[[UUID],
         await asyncio.sleep(BEAT_SECONDS)
         try:
             asked_at = time.monotonic()
-            found = await database.run(_overdue, statuses())
+            found = await database.run(_overdue, wanted := statuses())
+            if play and Status.QUEUED not in wanted:
+                found += await database.run(_forgotten)
             for run_id in found if asked_at > holds_off_until else ():
                 if await database.run(_rescue, run_id, dispatch=play is None) and play:
                     play(run_id)
@@ -55,6 +59,12 @@ async def patrol(statuses: Callable[[], Collection[str]], play: Callable[[UUID],
 def _overdue(statuses: Collection[str]) -> list[UUID]:
     runs = Run.objects.filter(due_at__lt=timezone.now(), status__in=statuses)
     return list(runs.order_by("due_at").values_list("id", flat=True)[:BATCH])
+
+
+def _forgotten() -> list[UUID]:
+    """Busy workers leave queued runs to the queue. So that none stays there for ever, the oldest goes to its front."""
+    runs = Run.objects.filter(due_at__lt=timezone.now() - FORGOTTEN_AFTER, status=Status.QUEUED)
+    return list(runs.order_by("due_at").values_list("id", flat=True)[:1])
 
 
 @transaction.atomic

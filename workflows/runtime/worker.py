@@ -100,6 +100,8 @@ class Worker:
     def _take_overdue(self, run_id: UUID) -> None:
         if not self._is_draining and self._room.acquire(blocking=False):
             self._begin(self._play(run_id))
+        else:
+            self._begin(asyncio.to_thread(queue.dispatch, queue.PLAY, str(run_id)))
 
     def _statuses_to_sweep(self) -> list[str]:
         is_free = len(self._tasks) < settings.RUNS_PER_WORKER and not self._is_behind and not self._is_draining

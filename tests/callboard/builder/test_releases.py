@@ -1,10 +1,12 @@
 import pytest
 from websockets.sync.client import connect
 
-from tests.support.backend import calls, says
+from tests.support.backend import Pause, calls, says
 from tests.support.bundles import LOOK_UP, REFUND, assistant, find_order, node, parameters, refund, workflow
+from tests.support.cases import Suite, case
 from tests.support.processes import eventually
 from tests.support.sockets import Visitor
+from workflows.models import Comparison
 
 
 def saying(text, **fields):
@@ -138,3 +140,39 @@ def test_a_tool_that_is_switched_off_is_sent_by_no_release_even_once_approved(ad
     ] == [True] * 2
     staff.admin.ok("PUT", "/tool/switch", {"name": "switched_refund", "on": True})
     assert (admin.decide(admin.run(slug), "approve")["status"], len(backend.shop_requests)) == ("succeeded", 1)
+
+
+@pytest.mark.parametrize("text", ["Old", "Mended"])
+def test_publishing_to_everyone_takes_users_off_the_canary(admin, staff, slug, text):
+    publish(staff, slug, "canary")
+    on_the_canary = admin.run(slug)
+    admin.publish(saying(text, slug=slug))
+    assert [admin.reply(on_the_canary)["answer"], admin.run(slug)["answer"]] == [text, text]
+
+
+def test_a_release_that_fails_a_required_set_reaches_no_more_users(admin, staff, slug):
+    publish(staff, slug, "shadow")
+    suite = Suite(staff.builder, slug, case("Hi", answer_contains=["Old"]), is_required=True)
+    assert suite.run()["score"]["verdict"] == "failed"
+    canary = {"kind": "canary", "share": 5}
+    tries = [publish(staff, slug), act(staff, slug, 2, "live"), act(staff, slug, 2, "trial", canary)]
+    assert ([each.status_code for each in tries], admin.run(slug)["answer"]) == ([409] * 3, "Old")
+
+
+def test_a_canary_that_passed_its_required_set_can_be_promoted_and_rolled_back(admin, staff, slug):
+    Suite(staff.builder, slug, case("Hi", answer_contains=["New"]), is_required=True).run()
+    assert publish(staff, slug, "canary").status_code == 200
+    assert [act(staff, slug, number, "live").status_code for number in (2, 1)] == [204, 204]
+
+
+def test_a_message_that_overtakes_an_answer_is_not_shadowed(admin, staff, backend):
+    slug = admin.publish(bundle := assistant(backend))
+    backend.script = [says("One", slow := Pause()), says("Two")]
+    first = admin.run(slug, wait=0)
+    slow.reached()
+    bundle["workflows"][0]["nodes"][1]["config"]["system"] = "Candidate"
+    publish(staff, admin.draft(bundle), "shadow")
+    second = admin.reply(first, wait=0)
+    slow.release()
+    assert admin.at_rest(second)["answer"] == "Two"
+    assert not Comparison.objects.filter(live=second["id"]).exists()

@@ -4,6 +4,7 @@ import pytest
 
 from tests.support.backend import as_json, calls, chunk, says, streamed
 from tests.support.bundles import LOOK_UP, REFUND, assistant, find_order, refund
+from tests.support.measured import dashboard
 from workflows.models import Case
 
 RIGHT = [{"tool": "refund", "arguments": REFUND[1]}]
@@ -56,6 +57,7 @@ def test_it_becomes_one_test_case_with_its_conversation(staff, bad):
         staff.builder.ok("POST", f"/runs/{bad['id']}/review/case")
     spec = Case.objects.get(source=bad["id"]).spec
     assert [each["content"] for each in spec["messages"]] == ["Hi.", "Hello.", "Refund {{ X7 }}."]
+    assert spec["now"]
     assert spec["calls"] == [{"tool": "refund", "arguments": {"order": ["X7"], "amount": [100]}}]
 
 
@@ -88,3 +90,18 @@ def test_the_export_ends_in_the_right_reply_and_trains_on_nothing_else(staff, ba
     assert [tool["function"]["name"] for tool in sample["tools"]] == ["find_order", "refund"]
     assert exported({"calls": []}) == []
     assert exported({"calls": [], "answer": "Which?"})[0]["messages"][-1] == {"role": "assistant", "content": "Which?"}
+
+
+def test_a_run_marked_as_seen_says_nothing_of_accuracy(admin, staff, backend):
+    backend.script = [as_json({}, 401)]
+    failed = admin.run(admin.publish(assistant(backend, find_order(backend))))
+    staff.builder.ok("PUT", f"/runs/{failed['id']}/review", {"calls": []})
+    assert dashboard(staff.viewer, failed["slug"])["reviewed"] == {"count": 0, "of": 0}
+
+
+def test_asking_the_user_is_calling_no_tool(admin, staff, backend):
+    backend.script = [calls(("ask_user", {"question": "Which order?"}))]
+    run = admin.run(admin.publish(assistant(backend, find_order(backend), ask_user=True)))
+    path = f"/runs/{run['id']}/review"
+    staff.builder.ok("PUT", path, {"calls": staff.builder.ok("GET", path)["calls"]})
+    assert staff.viewer.ok("GET", path)["was_right"] is True

@@ -27,7 +27,7 @@ SPEAK_TO_THE_BUILDER = [
     "workflows/nodes/*.py",
     "workflows/quality/end_users.py",
     "workflows/quality/retention.py",
-    "workflows/quality/case_files.py",
+    "workflows/quality/case_[fv]*.py",
     "workflows/quality/evaluations.py",
     "workflows/quality/rewording.py",
     "workflows/quality/test_sets.py",

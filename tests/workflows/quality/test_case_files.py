@@ -75,3 +75,32 @@ def test_arguments_as_json_may_be_plain_values():
 def test_a_refusal_names_the_cause(content, cause):
     with pytest.raises(Refusal, match=cause):
         read(content, TOOLS)
+
+
+def accepted(schema, cell):
+    tools = {"refund": TOOLS["refund"].model_copy(update={"parameters": parameters(x=schema)})}
+    content = f"message,tool,x\nHi,refund,{cell}" if isinstance(cell, str) else json.dumps(case("Hi", ("refund", cell)))
+    return read(content.encode(), tools).specs[0]["calls"][0]["arguments"]["x"]
+
+
+@pytest.mark.parametrize(
+    ("schema", "cell", "values"),
+    [
+        ({"anyOf": [{"type": "string"}, {"type": "null"}]}, "94107", ["94107"]),
+        ({"enum": ["1", "2"]}, "1", ["1"]),
+        ({"enum": [1, 2]}, "1", [1]),
+        ({}, "1|a", [1, "a"]),
+        ({"type": "boolean"}, "TRUE", [True]),
+        ({"type": "string"}, "x|null", ["x", None]),
+        ({"type": "string"}, {"x": 1001}, ["1001"]),
+        ({"type": ["array", "null"]}, {"x": ["a", "b"]}, [["a", "b"]]),
+    ],
+)
+def test_a_value_is_read_as_its_parameter_takes_it(schema, cell, values):
+    assert accepted(schema, cell) == values
+
+
+@pytest.mark.parametrize("cell", ["1/31/2024", "45322"])
+def test_a_spreadsheets_date_is_refused(cell):
+    with pytest.raises(Refusal, match=f"line 2: x is {cell}, which refund does not take"):
+        accepted({"type": "string", "format": "date"}, cell)

@@ -7,8 +7,20 @@ import pytest
 from django.db import transaction
 
 from tests.support.backend import Pause, after, as_json, calls, says
-from tests.support.bundles import LOOK_UP, REFUND, assistant, find_order, model, node, refund, workflow
+from tests.support.bundles import (
+    LOOK_UP,
+    REFUND,
+    assistant,
+    find_order,
+    http_tool,
+    model,
+    node,
+    parameters,
+    refund,
+    workflow,
+)
 from tests.support.cases import Suite, answer_by_message, case, says_and_counts
+from tests.support.measured import dashboard
 from tests.support.processes import callboard, eventually
 from workflows.actions.callers import OPERATOR
 from workflows.models import Case, Evaluation, Result, Run
@@ -217,3 +229,27 @@ def test_a_case_that_cannot_start_holds_up_no_other(staff, admin, backend):
     assert suite.run()["score"]["verdict"] == "passed"
     result.refresh_from_db()
     assert "internal error" in result.fault
+
+
+def test_a_case_keeps_its_own_tomorrow_and_is_not_copied(staff, admin, backend):
+    book = http_tool(backend, "book", parameters=parameters(day={"type": "string", "format": "date"}))
+    answer_by_message(backend, lambda *_: [("book", {"day": "tomorrow"})])
+    spec = case("Book tomorrow.", ("book", {"day": ["2020-03-01"]}), now="2020-02-29T12:00:00Z")
+    [result] = Suite(staff.builder, admin.draft(assistant(backend, book)), spec).run()["results"]
+    assert (result["fault"], "2020-02-29" in backend.prompts[0]["messages"][0]["content"]) == ("", True)
+    assert "Edit that case" in staff.builder.refusal("POST", f"/runs/{result['run']}/review/case")[1]
+
+
+def test_switching_a_tool_off_makes_no_invalid_call_pass(staff, admin, backend):
+    answer_by_message(backend, lambda *_: [("pay_back", {"order": "X7", "amount": -5})])
+    slug = admin.draft(assistant(backend, refund(backend) | {"name": "pay_back"}))
+    staff.admin.ok("PUT", "/tool/switch", {"name": "pay_back", "on": False})
+    assert Suite(staff.builder, slug, case("Hi.", ("pay_back", {}))).run()["score"]["verdict"] == "failed"
+
+
+def test_trying_another_model_is_left_out_of_the_dashboard(staff, admin, backend, shop):
+    answer_by_message(backend, lambda *_: [])
+    shop["models"].append(model(backend, name="weak"))
+    suite = Suite(staff.builder, slug := admin.publish(shop), case("Hi."))
+    suite.run(models=["weak"]), suite.run()
+    assert dashboard(staff.viewer, slug)["tested"] == {"count": 1, "of": 1}
