@@ -162,6 +162,7 @@ class Migration(migrations.Migration):
                 ('fence', models.PositiveIntegerField(default=0)),
                 ('due_at', models.DateTimeField(db_index=True, null=True)),
                 ('recoveries', models.PositiveIntegerField(default=0)),
+                ('is_restored', models.BooleanField(default=False)),
                 ('output', tools.fields.JsonText(null=True)),
                 ('error', models.TextField(default='')),
                 ('outcomes', tools.fields.JsonText(null=True)),

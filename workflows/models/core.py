@@ -110,6 +110,7 @@ class Run(models.Model):
     fence = models.PositiveIntegerField(default=0)  # rises with each owner; a write under an old number is refused
     due_at = models.DateTimeField(null=True, db_index=True)  # when the sweeper steps in
     recoveries = models.PositiveIntegerField(default=0)  # workers lost since its last recorded step
+    is_restored = models.BooleanField(default=False)  # from a backup, after which it may have made its writes
 
     output = JsonText()
     error = models.TextField(default="")

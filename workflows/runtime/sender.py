@@ -26,6 +26,7 @@ BLOCKED = {
     Step.STAFF_APPROVAL: "Not sent: an equal call is already with staff for approval.",
 }
 IN_DOUBT = "Pending: the call was sent, but its outcome is unknown. Staff are checking. Do not make it again."
+RESTORED = "This run was restored from a backup, and may have made the call after the backup was taken."
 SETTLED = {
     "done": ToolResult({"done": True, "note": "Staff confirmed that the call took effect."}),
     "failed": ToolResult(error="Staff confirmed that the call did not take effect."),
@@ -89,6 +90,10 @@ class Sender:
             return ToolResult(**step.result)
         if step and call.tool.effect == "write":
             result = ToolResult(error=WORKER_STOPPED, in_doubt=True)
+        elif self._run.is_restored and not step and not is_retry:
+            self._brake.check()
+            step, result = await self._declare(call, key, is_retry=False), ToolResult(error=RESTORED, in_doubt=True)
+            self._show_card(call)
         else:
             self._brake.check()
             broken = is_retry and await call.obstacle_by_now()
