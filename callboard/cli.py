@@ -9,7 +9,7 @@ import django
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import execute_from_command_line, get_commands
 
-COMMANDS = ("serve", "worker", "run", "eval", "import", "export", "openapi", "key", "secret", "user", "invite")
+COMMANDS = "serve worker run eval import export openapi key secret user invite backup restore"
 
 
 def main() -> None:
@@ -31,6 +31,6 @@ def main() -> None:
 
 
 def _overview() -> str:
-    helps = {name: import_module(f"callboard.management.commands.{name}").Command.help for name in COMMANDS}
+    helps = {name: import_module(f"callboard.management.commands.{name}").Command.help for name in COMMANDS.split()}
     lines = [f"  {name:8}{text}" for name, text in helps.items()]
     return "\n".join(["usage: callboard COMMAND [--help]", "", *lines])

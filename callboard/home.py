@@ -1,9 +1,12 @@
 """The data folder: the SQLite database, the secret key and the embedded Redis's files."""
 
+import fcntl
 import os
 import secrets
 import stat
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from hashlib import sha256
 from pathlib import Path
 from urllib.parse import quote
@@ -27,6 +30,27 @@ def folder() -> Path:
     return path
 
 
+def use(home: Path) -> None:
+    """Marks the folder as in use until this process ends. It waits for a restore to finish."""
+    fcntl.flock(_use_lock(home), fcntl.LOCK_SH)
+
+
+@contextmanager
+def sole_use(home: Path) -> Iterator[bool]:
+    """Yields whether no other process uses the folder. If so, none begins to meanwhile."""
+    with os.fdopen(_use_lock(home)) as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            is_alone = True
+        except BlockingIOError:
+            is_alone = False
+        yield is_alone
+
+
+def _use_lock(home: Path) -> int:
+    return os.open(home / "use.lock", os.O_RDONLY | os.O_CREAT, 0o644)
+
+
 def private_file(path: Path) -> Path:
     """Creates the file, if it is missing, so that only its owner can read it."""
     if not path.exists():
@@ -42,11 +66,15 @@ def secret_keys(home: Path) -> list[str]:
 
 
 def add_secret_key(home: Path, *, only_if_first: bool = False) -> list[str]:
-    """The file is replaced whole, and synced: stored secrets are lost without it."""
+    return put_secret_keys_first(home, [secrets.token_urlsafe(48)], only_if_first=only_if_first)
+
+
+def put_secret_keys_first(home: Path, keys: list[str], *, only_if_first: bool = False) -> list[str]:
+    """No key is dropped. The file is replaced whole, and synced: stored secrets are lost without it."""
     with FileLock(home / "secret.key.lock"):
         if not (only_if_first and _keys_in(home)):
             with private_file(home / "secret.key.new").open("w") as file:
-                print(secrets.token_urlsafe(48), *_keys_in(home), sep="\n", file=file, flush=True)
+                print(*dict.fromkeys([*keys, *_keys_in(home)]), sep="\n", file=file, flush=True)
                 os.fsync(file.fileno())
             Path(file.name).replace(home / "secret.key")
             os.fsync(folder_handle := os.open(home, os.O_RDONLY))

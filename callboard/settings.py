@@ -42,10 +42,13 @@ if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
         "timeout": 20,
         "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",  # a write's intent must be on disk
     }
-else:  # a server that has gone silent must give an error, not a wait without end
-    DATABASES["default"]["OPTIONS"] = {"connect_timeout": 5, "tcp_user_timeout": 10_000} | DATABASES["default"].get(
-        "OPTIONS", {}
-    )
+else:
+    DATABASES["default"]["OPTIONS"] = {
+        "connect_timeout": 5,  # a server that has gone silent must give an error, not a wait without end
+        "tcp_user_timeout": 10_000,
+        "application_name": "callboard",  # by which a restore sees that Callboard runs on another machine
+        **DATABASES["default"].get("OPTIONS", {}),
+    }
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 INSTALLED_APPS = [

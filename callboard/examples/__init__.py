@@ -84,6 +84,13 @@ def published() -> list[Graph]:
     return graphs
 
 
+def remake_databases() -> None:
+    """A backup leaves out the examples' made-up figures."""
+    for slug in SLUGS:
+        if ToolVersion.latest(tool.name for tool in bundle_of(slug).tools):
+            _make_its_database(slug)
+
+
 def _make_its_database(slug: str) -> None:
     script, target = Path(__file__).with_name(f"{slug}.sql"), settings.HOME / f"{slug}.sqlite3"
     if script.exists() and not target.exists():

@@ -7,10 +7,9 @@ from typing import Any
 
 from django.conf import settings
 from django.core.management import BaseCommand, CommandError, CommandParser
-from django.db import DatabaseError, connection
-from django.db.migrations.executor import MigrationExecutor
-from filelock import FileLock
+from django.db import DatabaseError
 
+from callboard import home, schema
 from tools import files
 from tools.errors import Refusal
 
@@ -37,7 +36,9 @@ class CallboardCommand(BaseCommand):
     def execute(self, *args: Any, **options: Any) -> None:
         try:
             if self.needs_database:
-                migrate()
+                home.use(settings.HOME)
+                with schema.locked():
+                    schema.migrate()
             super().execute(*args, **options)
         except (Refusal, CommandError) as error:
             sys.exit(str(error))
@@ -54,11 +55,3 @@ def read_file(name: str) -> bytes:
             return source.read(files.MAX_BYTES + 1)
     except OSError as error:
         raise CommandError(f"Cannot read {name}: {error.strerror}.") from None
-
-
-def migrate() -> None:
-    with FileLock(settings.HOME / "migrate.lock"):
-        executor = MigrationExecutor(connection)
-        targets = executor.loader.graph.leaf_nodes()
-        if executor.migration_plan(targets):
-            executor.migrate(targets)

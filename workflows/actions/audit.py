@@ -32,6 +32,7 @@ Action = Literal[
     "secret.allowed",
     "secret.deleted",
     "secret.rotated",
+    "backup.restored",
     "retention.set",
     "user.exported",
     "user.erased",

@@ -33,6 +33,7 @@ const ACTIONS: Record<Api["AuditRow"]["action"], Phrase> = {
   "secret.allowed": "Allowed an address for a secret",
   "secret.deleted": "Deleted a secret",
   "secret.rotated": "Rotated the encryption key",
+  "backup.restored": "Restored a backup",
   "run.resumed": "Resumed a run",
   "retention.set": "Set the days of retention",
   "user.exported": "Exported a user's data",

@@ -1,0 +1,133 @@
+"""Puts a backup in place of the database, in one transaction, and makes its unfinished runs safe to go on."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import islice
+from zipfile import ZipFile
+
+from django.conf import settings
+from django.core.exceptions import ValidationError
+from django.core.management.color import no_style
+from django.db import DataError, IntegrityError, connection, transaction
+from django.db.migrations.recorder import MigrationRecorder
+from django.db.models import F, Model
+from redis import RedisError
+
+from callboard import examples, home, schema
+from callboard.backups import archive
+from tools.errors import Refusal
+from workflows.actions import audit
+from workflows.actions.callers import OPERATOR
+from workflows.models import Run, Status, Step
+from workflows.runtime import redis
+
+ROWS_AT_ONCE = 100
+FENCES_LOST = 1000  # more than a run can have used since, so that its new events follow any that a client has seen
+
+
+def restore(zipped: ZipFile, manifest: archive.Manifest, *, replace: bool) -> None:
+    with _alone(), schema.locked():
+        present = _present_tables(replace=replace)
+        # SQLite changes tables within a transaction only if its checks were switched off before it began.
+        with connection.constraint_checks_disabled(), transaction.atomic():
+            _drop(present)
+            schema.migrate(manifest.migrations)
+            _fill(zipped, manifest)
+            schema.migrate()
+            _doubt_unfinished_runs()
+            audit.record(OPERATOR, "backup.restored", manifest.made_at.isoformat(timespec="seconds"))
+            _empty_redis()
+            if not os.environ.get("CALLBOARD_SECRET_KEY"):
+                home.put_secret_keys_first(settings.HOME, archive.read_keys(zipped))
+        examples.remake_databases()
+
+
+@contextmanager
+def _alone() -> Iterator[None]:
+    with home.sole_use(settings.HOME) as is_alone:
+        if not is_alone or _is_used_from_elsewhere():
+            raise Refusal("Callboard is running. Stop every web process and worker first. Nothing was changed.")
+        yield
+
+
+def _is_used_from_elsewhere() -> bool:
+    if connection.vendor == "sqlite":
+        return False
+    with connection.cursor() as cursor:
+        cursor.execute(
+            "SELECT 1 FROM pg_stat_activity WHERE datname = current_database()"
+            " AND application_name = current_setting('application_name') AND pid <> pg_backend_pid()"
+        )
+        return bool(cursor.fetchone())
+
+
+def _present_tables(*, replace: bool) -> list[str]:
+    if not (migrations := schema.applied()):
+        return []
+    if not migrations <= schema.known():
+        raise Refusal("The database is from a newer Callboard. Restore into an empty one. Nothing was changed.")
+    existing = connection.introspection.table_names()
+    tables = {table: model for table, model in schema.tables_after(migrations).items() if table in existing}
+    if not replace and any(model._base_manager.exists() for t, model in tables.items() if t not in archive.LEFT_OUT):
+        raise Refusal("The database already holds data. Back it up, then add --replace. Nothing was changed.")
+    return [*tables, MigrationRecorder.Migration._meta.db_table]
+
+
+def _drop(tables: list[str]) -> None:
+    cascade = "" if connection.vendor == "sqlite" else " CASCADE"
+    for table in tables:
+        connection.cursor().execute(f"DROP TABLE {connection.ops.quote_name(table)}{cascade}")
+
+
+def _fill(zipped: ZipFile, manifest: archive.Manifest) -> None:
+    tables = schema.tables_after(manifest.migrations)
+    if connection.vendor == "postgresql":
+        connection.cursor().execute("SET CONSTRAINTS ALL DEFERRED")  # migrating made some of them immediate
+    try:
+        for table, model in tables.items():
+            if table not in archive.LEFT_OUT:
+                _insert(zipped, model, manifest.columns[table])
+        connection.check_constraints()
+    except (KeyError, ValueError, TypeError, ValidationError, DataError, IntegrityError) as error:
+        reason = str(error).partition("\n")[0][:200]
+        raise Refusal(f"The backup's rows do not fit its tables ({reason}). Nothing was changed.") from None
+    for statement in connection.ops.sequence_reset_sql(no_style(), list(tables.values())):
+        connection.cursor().execute(statement)
+
+
+def _insert(zipped: ZipFile, model: type[Model], columns: list[str]) -> None:
+    """Not `bulk_create`, which would set each `created_at` to now."""
+    by_name, quoted = {field.attname: field for field in model._meta.concrete_fields}, connection.ops.quote_name
+    fields, table = [by_name[name] for name in columns], model._meta.db_table
+    names, blanks = ", ".join(quoted(str(field.column)) for field in fields), ", ".join("%s" for _ in fields)
+    rows = (
+        [field.get_db_prep_save(field.to_python(value), connection) for field, value in zip(fields, row, strict=True)]
+        for row in archive.read_rows(zipped, table)
+    )
+    with connection.cursor() as cursor:
+        while batch := list(islice(rows, ROWS_AT_ONCE)):
+            cursor.executemany(f"INSERT INTO {quoted(table)} ({names}) VALUES ({blanks})", batch)  # noqa: S608
+
+
+def _doubt_unfinished_runs() -> None:
+    """Each may have gone on after the backup, and made its writes. So may a failed one, by being resumed."""
+    could_go_on = Run.objects.exclude(status__in=(Status.SUCCEEDED, Status.CANCELLED))
+    could_go_on.update(is_restored=True, fence=F("fence") + FENCES_LOST)
+    unsent_retries = Step.objects.filter(kind=Step.UNKNOWN_OUTCOME, lock__isnull=False)
+    unsent_retries.update(result=None, finished_at=None)
+
+
+def _empty_redis() -> None:
+    """Its sessions and events tell of what the database no longer holds."""
+    if settings.REDIS_SOCKET:
+        if (settings.HOME / "redis").exists():
+            shutil.rmtree(settings.HOME / "redis")
+        return
+    try:
+        keys = redis.blocking_client().scan_iter("callboard*", count=1000)
+        while batch := list(islice(keys, 1000)):
+            redis.blocking_client().delete(*batch)
+    except RedisError:
+        raise Refusal("Redis does not answer at REDIS_URL, and has to be emptied. Nothing was changed.") from None

@@ -1,0 +1,55 @@
+"""Copies the database as it is at one moment, without holding up a running Callboard."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.metadata import version
+from typing import IO
+from zipfile import ZIP_DEFLATED, ZipFile
+
+from django.conf import settings
+from django.db import connection
+from django.utils import timezone
+
+from callboard import schema
+from callboard.backups import archive
+from tools.errors import Refusal
+
+ROWS_AT_ONCE = 100
+
+
+def save(file: IO[bytes]) -> bool:
+    """Returns whether the backup holds the secret key. One from the environment is kept apart by its operator."""
+    with _one_moment():
+        migrations = schema.applied()
+        if not migrations:
+            raise Refusal("There is nothing to back up: the database is empty. Check CALLBOARD_HOME and DATABASE_URL.")
+        if not migrations <= schema.known():
+            raise Refusal("The database is from a newer Callboard. Back it up with that version.")
+        with ZipFile(file, "w", ZIP_DEFLATED) as zipped:
+            manifest = archive.Manifest(
+                format=archive.FORMAT,
+                version=version("callboard"),
+                migrations=sorted(migrations),
+                made_at=timezone.now(),
+                columns={},
+            )
+            for table, model in schema.tables_after(migrations).items():
+                if table not in archive.LEFT_OUT:
+                    columns = manifest.columns[table] = [field.attname for field in model._meta.concrete_fields]
+                    archive.write_rows(zipped, table, model._base_manager.values_list(*columns).iterator(ROWS_AT_ONCE))
+            zipped.writestr(archive.MANIFEST, manifest.model_dump_json(indent=2))
+            if holds_the_key := not os.environ.get("CALLBOARD_SECRET_KEY"):
+                zipped.writestr(archive.KEYS, "\n".join(settings.SECRET_KEYS()))  # last, as they may just have rotated
+    return holds_the_key
+
+
+@contextmanager
+def _one_moment() -> Iterator[None]:
+    """Not `atomic`, which on SQLite would take the only write lock."""
+    is_sqlite = connection.vendor == "sqlite"
+    connection.cursor().execute("BEGIN DEFERRED" if is_sqlite else "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
+    try:
+        yield
+    finally:
+        connection.close()

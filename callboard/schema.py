@@ -1,0 +1,53 @@
+"""The database's tables: which migrations made them, and bringing them up to date."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+from django.conf import settings
+from django.db import connection
+from django.db.migrations.executor import MigrationExecutor
+from django.db.migrations.loader import MigrationLoader
+from django.db.migrations.recorder import MigrationRecorder
+from django.db.models import Model
+from filelock import FileLock
+
+Migration = tuple[str, str]  # an app, and a name
+
+_ADVISORY_LOCK = int.from_bytes(b"callbord")
+
+
+@contextmanager
+def locked() -> Iterator[None]:
+    """Processes that start together take turns, on one machine or on several."""
+    if connection.vendor == "sqlite":
+        with FileLock(settings.HOME / "migrate.lock"):
+            yield
+        return
+    connection.cursor().execute("SELECT pg_advisory_lock(%s)", [_ADVISORY_LOCK])
+    try:
+        yield
+    finally:
+        connection.cursor().execute("SELECT pg_advisory_unlock(%s)", [_ADVISORY_LOCK])
+
+
+def migrate(as_far_as: Iterable[Migration] = ()) -> None:
+    """By default to the latest. The caller holds the lock."""
+    executor = MigrationExecutor(connection)
+    last_of_each_app = dict(sorted(as_far_as))  # an earlier one would be taken as the point to go back to
+    targets = [*last_of_each_app.items()] or executor.loader.graph.leaf_nodes()
+    if executor.migration_plan(targets):
+        executor.migrate(targets)
+
+
+def known() -> set[Migration]:
+    return set(MigrationLoader(None).graph.nodes)
+
+
+def applied() -> set[Migration]:
+    return set(MigrationRecorder(connection).applied_migrations())
+
+
+def tables_after(migrations: Iterable[Migration]) -> dict[str, type[Model]]:
+    """The models as they then were, by their tables' names."""
+    apps = MigrationLoader(None).project_state(sorted(migrations)).apps
+    return {model._meta.db_table: model for model in apps.get_models(include_auto_created=True)}
