@@ -7,9 +7,9 @@ from importlib.metadata import version
 
 import django
 from django.core.exceptions import ImproperlyConfigured
-from django.core.management import execute_from_command_line, get_commands
+from django.core.management import execute_from_command_line, get_commands, load_command_class
 
-COMMANDS = "serve worker run eval import export openapi key secret user invite backup restore"
+COMMANDS = "serve worker run eval import export openapi key secret user invite backup restore doctor"
 
 
 def main() -> None:
@@ -17,6 +17,9 @@ def main() -> None:
     words = sys.argv[1:]
     if words == ["--version"]:
         print(f"callboard {version('callboard')}")
+        return
+    if words[:1] == ["doctor"]:
+        load_command_class("callboard", "doctor").run_from_argv(["callboard", *words])
         return
     try:
         django.setup()

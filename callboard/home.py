@@ -17,9 +17,17 @@ from platformdirs import user_data_path
 
 _LONGEST_SOCKET_PATH = 100
 
+may_create = True  # `callboard doctor` loads the settings without making the folder, a key or a database
+
+
+def location() -> Path:
+    return Path(os.environ.get("CALLBOARD_HOME") or user_data_path("callboard")).expanduser().resolve()
+
 
 def folder() -> Path:
-    path = Path(os.environ.get("CALLBOARD_HOME") or user_data_path("callboard")).expanduser().resolve()
+    path = location()
+    if not may_create:
+        return path
     try:
         path.mkdir(mode=0o700, parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=path).close()
@@ -53,7 +61,7 @@ def _use_lock(home: Path) -> int:
 
 def private_file(path: Path) -> Path:
     """Creates the file, if it is missing, so that only its owner can read it."""
-    if not path.exists():
+    if may_create and not path.exists():
         path.touch(mode=0o600)
     return path
 
@@ -62,7 +70,7 @@ def secret_keys(home: Path) -> list[str]:
     """The current key, then the older ones."""
     if key := os.environ.get("CALLBOARD_SECRET_KEY"):
         return [key, *os.environ.get("CALLBOARD_OLD_SECRET_KEYS", "").split()]
-    return _keys_in(home) or add_secret_key(home, only_if_first=True)
+    return _keys_in(home) or (add_secret_key(home, only_if_first=True) if may_create else [secrets.token_urlsafe(48)])
 
 
 def add_secret_key(home: Path, *, only_if_first: bool = False) -> list[str]:
@@ -84,7 +92,13 @@ def put_secret_keys_first(home: Path, keys: list[str], *, only_if_first: bool = 
 
 def _keys_in(home: Path) -> list[str]:
     path = home / "secret.key"
-    return path.read_text().split() if path.exists() else []
+    try:
+        return path.read_text().split() if path.exists() else []
+    except (OSError, UnicodeError) as error:
+        reason = getattr(error, "strerror", "it is not text")
+        raise ImproperlyConfigured(
+            f"Cannot read {path}: {reason}. Check its owner, or take it from a backup."
+        ) from None
 
 
 def redis_socket(home: Path) -> Path:
@@ -93,6 +107,8 @@ def redis_socket(home: Path) -> Path:
         return path
     # The path is too long for a socket, or has characters that a broker URL cannot hold.
     elsewhere = Path("/tmp", f"callboard-{os.getuid()}-{sha256(bytes(home)).hexdigest()[:16]}")  # noqa: S108
+    if not may_create:
+        return elsewhere / "redis.sock"
     elsewhere.mkdir(mode=0o700, exist_ok=True)
     found = elsewhere.lstat()
     if found.st_uid != os.getuid() or stat.S_IMODE(found.st_mode) != 0o700:

@@ -13,16 +13,10 @@ from tests.support.backend import Backend, Pause, after, as_json, calls, says
 from tests.support.bundles import LOOK_UP, REFUND, assistant, find_order, node, refund, workflow
 from tests.support.client import Client
 from tests.support.members import Browser
-from tests.support.processes import COMMAND, Server, callboard, environment
+from tests.support.processes import COMMAND, Server, callboard, done, environment
 from tests.support.sites import new_site, redis_apart
 
 WRONG_KEY = as_json({"error": {"message": "Wrong key."}}, 401)
-
-
-def done(*words, env, **options):
-    result = callboard(*words, env=env, **options)
-    assert result.returncode == 0, result.stderr
-    return result.stdout
 
 
 def refusal(*words, env):

@@ -46,6 +46,13 @@ def callboard(*words, stdin="", env=None, seconds=600):
     )
 
 
+def done(*words, **options):
+    """The output of a command that has to succeed."""
+    result = callboard(*words, **options)
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result.stdout
+
+
 class Server:
     def __init__(self, *flags, env=None):
         self.port = free_port()
