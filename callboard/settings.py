@@ -62,6 +62,12 @@ INSTALLED_APPS = [
 ]
 ROOT_URLCONF = "callboard.urls"
 MIDDLEWARE: list[str] = []  # only the builder's routes pay for sessions
+SILENCED_SYSTEM_CHECKS = [  # each looks for middleware or a setting whose work is done elsewhere
+    "security.W001",  # workflows.api.pages sets a page's headers, and the proxy HSTS and the redirect to HTTPS
+    "security.W002",  # pages have frame-ancestors, which unlike X-Frame-Options can admit a chat's own sites
+    "security.W003",  # the cookie is SameSite=Strict, and callboard.builder.routing wants a header for any change
+    "security.W010",  # callboard.builder.routing makes the cookie secure over HTTPS, so that localhost works too
+]
 TEMPLATES = [{"BACKEND": "django.template.backends.django.DjangoTemplates", "APP_DIRS": True}]
 STATIC_ROOT = Path(__file__).parent / "static"
 DATA_UPLOAD_MAX_MEMORY_SIZE = None  # workflows.api.guard refuses large bodies sooner

@@ -44,7 +44,9 @@ def _with_a_session(operation: Callable[..., HttpResponseBase]) -> Callable[...,
             return error_response(403, "This request did not come from the builder.")
         response: HttpResponseBase = SessionMiddleware(lambda _: operation(request, **path))(request)  # type: ignore[assignment]
         response["Cache-Control"] = "no-store"
-        if request.is_secure() and settings.SESSION_COOKIE_NAME in response.cookies:
+        # Origin tells of HTTPS even where the proxy does not, or is not believed.
+        is_https = request.is_secure() or request.headers.get("Origin", "").startswith("https://")
+        if is_https and settings.SESSION_COOKIE_NAME in response.cookies:
             response.cookies[settings.SESSION_COOKIE_NAME]["secure"] = True
         return response
 

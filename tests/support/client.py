@@ -4,9 +4,9 @@ import httpx2
 
 
 class Client:
-    def __init__(self, url, key):
+    def __init__(self, url, key, **options):
         headers = {"Authorization": f"Bearer {key}"}
-        self.http = httpx2.Client(base_url=f"{url}/api", headers=headers, timeout=60, trust_env=False)
+        self.http = httpx2.Client(base_url=f"{url}/api", headers=headers, timeout=60, trust_env=False, **options)
 
     def ok(self, method, path, **options):
         response = self.http.request(method, path, **options)
