@@ -3,7 +3,7 @@ PORT ?= 8000
 BIN := .venv/bin
 FRONTEND := $(shell find frontend/builder frontend/chat frontend/shared frontend/widget frontend/public -type f) $(wildcard frontend/*.json frontend/*.ts)
 
-.PHONY: run setup test test-postgres test-model lint api-types
+.PHONY: run setup test test-postgres test-model test-install lint api-types
 
 run: setup
 	@exec $(BIN)/callboard serve --port $(PORT)
@@ -19,6 +19,9 @@ test-postgres: .venv/installed-dev
 
 test-model: .venv/installed-dev
 	$(BIN)/pytest -m real_model
+
+test-install: .venv/installed-dev
+	$(BIN)/pytest -m install tests/deployment
 
 lint: api-types
 	$(BIN)/ruff check

@@ -40,9 +40,9 @@ def environment(home=None, **variables):
     return {**os.environ, **own, **variables}
 
 
-def callboard(*words, stdin="", env=None, seconds=600):
+def callboard(*words, stdin="", env=None, seconds=600, command=COMMAND):
     return subprocess.run(
-        [*COMMAND, *map(str, words)], input=stdin, env=env, capture_output=True, text=True, timeout=seconds, check=False
+        [*command, *map(str, words)], input=stdin, env=env, capture_output=True, text=True, timeout=seconds, check=False
     )
 
 
@@ -54,10 +54,10 @@ def done(*words, **options):
 
 
 class Server:
-    def __init__(self, *flags, env=None):
+    def __init__(self, *flags, env=None, command=COMMAND):
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
-        self.flags, self.env, self.workers = flags, env, []
+        self.flags, self.env, self.command, self.workers = flags, env, command, []
         self._log = tempfile.NamedTemporaryFile("ab")  # noqa: SIM115
 
     def __enter__(self):
@@ -78,7 +78,7 @@ class Server:
         return Path(self._log.name).read_text()
 
     def _spawn(self, *words):
-        return subprocess.Popen([*COMMAND, *words], env=self.env, stdout=self._log, stderr=self._log)
+        return subprocess.Popen([*self.command, *words], env=self.env, stdout=self._log, stderr=self._log)
 
     def start_worker(self):
         self.workers.append(self._spawn("worker"))
@@ -102,4 +102,4 @@ class Server:
         return next((each for each in alive if any(word in " ".join(each.cmdline()) for word in words)), None)
 
     def new_key(self, role):
-        return callboard("key", "create", role, "--role", role, env=self.env).stdout.strip()
+        return callboard("key", "create", role, "--role", role, env=self.env, command=self.command).stdout.strip()
