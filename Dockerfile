@@ -1,9 +1,16 @@
+# The build fetches Node.js for itself. The full image has the system libraries that Node.js needs.
+FROM python:3.12 AS build
+COPY . /source
+RUN pip wheel --no-cache-dir --no-deps --wheel-dir /wheel /source
+
 FROM python:3.12-slim
-COPY . /tmp/source
-RUN pip install --no-cache-dir /tmp/source \
-    && rm -rf /tmp/source /root/.npm \
-    && useradd --create-home callboard
-USER callboard
+COPY --from=build /wheel /wheel
+RUN pip install --no-cache-dir /wheel/*.whl \
+    && useradd --uid 10001 --create-home callboard \
+    && install --directory --owner callboard --mode 700 /data
+USER 10001
+ENV CALLBOARD_HOME=/data
+VOLUME /data
 EXPOSE 8000
 ENTRYPOINT ["callboard"]
 CMD ["serve", "--host", "0.0.0.0", "--no-examples"]

@@ -1,23 +1,28 @@
-# Set CALLBOARD_SECRET_KEY and POSTGRES_PASSWORD first, in .env. `openssl rand -hex 32` makes good values.
+# Set CALLBOARD_SECRET_KEY and POSTGRES_PASSWORD first, in .env. docs/deployment.md shows how.
 x-callboard: &callboard
   build: .
   init: true
   restart: unless-stopped
   stop_grace_period: 15s
+  cap_drop: [ALL]
+  security_opt: ["no-new-privileges:true"]
+  volumes: [data:/data]
   environment:
     CALLBOARD_SECRET_KEY: ${CALLBOARD_SECRET_KEY:?set it in .env}
     CALLBOARD_OLD_SECRET_KEYS: ${CALLBOARD_OLD_SECRET_KEYS:-}
+    CALLBOARD_HOSTS: ${CALLBOARD_HOSTS:-}
+    FORWARDED_ALLOW_IPS: ${FORWARDED_ALLOW_IPS:-127.0.0.1}
     DATABASE_URL: postgres://callboard:${POSTGRES_PASSWORD:?set it in .env}@postgres/callboard
     REDIS_URL: redis://redis
+  depends_on:
+    postgres: {condition: service_healthy}
+    redis: {condition: service_healthy}
 
 services:
   web:
     <<: *callboard
     command: [serve, --host, 0.0.0.0, --no-worker, --no-examples]
     ports: ["127.0.0.1:8000:8000"]
-    depends_on:
-      postgres: {condition: service_healthy}
-      redis: {condition: service_healthy}
     healthcheck:
       test: [CMD, python, -c, "import urllib.request as web; web.urlopen('http://127.0.0.1:8000/healthz')"]
       interval: 5s
@@ -26,8 +31,16 @@ services:
   worker:
     <<: *callboard
     command: [worker]
-    depends_on:
-      web: {condition: service_healthy}  # it migrates the database
+    healthcheck:
+      test:
+        - CMD
+        - python
+        - -c
+        - |
+          import os, socket, redis
+          assert redis.from_url(os.environ["REDIS_URL"]).exists("callboard:worker:" + socket.gethostname())
+      interval: 10s
+      start_period: 60s
 
   postgres:
     image: postgres:17
@@ -40,7 +53,7 @@ services:
       test: [CMD, pg_isready, -h, 127.0.0.1, -U, callboard]
       interval: 5s
 
-  redis:
+  redis:  # only a cache, so it needs no volume
     image: valkey/valkey:8
     restart: unless-stopped
     healthcheck:
@@ -48,4 +61,5 @@ services:
       interval: 5s
 
 volumes:
+  data:
   postgres:
