@@ -1,0 +1,81 @@
+"""What each version has saved in tests/fixtures still opens, whole. If not, write a migration: never edit a fixture."""
+
+import json
+import re
+import sqlite3
+from contextlib import closing
+from datetime import UTC, datetime
+
+import pytest
+
+from tests.fixtures.make import ADDRESS, CASE, EMAIL, FOLDER, SECRET, SECRET_KEY
+from tests.support.backend import calls, says
+from tests.support.bundles import LOOK_UP
+from tests.support.client import Client
+from tests.support.members import Browser
+from tests.support.processes import Server, done, environment
+from tests.support.sites import new_site
+from workflows.actions import bundle_file
+
+
+@pytest.fixture(params=sorted(path.parent for path in FOLDER.glob("*/facts.json")), ids=lambda folder: folder.name)
+def saved(request, backend):
+    """Reads one of a version's files."""
+    return lambda name: (request.param / name).read_text(encoding="utf-8").replace(ADDRESS, backend.url)
+
+
+def open_database(saved, home):
+    """Its times are moved up to now, as an approval expires after a day."""
+    age = datetime.now(UTC) - datetime.fromisoformat(json.loads(saved("facts.json"))["made_at"])
+    moment = r"(?<=')\d{4}-\d\d-\d\d \d\d:\d\d:\d\d(\.\d+)?(?=')"
+    dump = re.sub(moment, lambda found: str(datetime.fromisoformat(found[0]) + age), saved("database.sql"))
+    with closing(sqlite3.connect(home / "callboard.sqlite3")) as database:
+        database.executescript(dump)
+    return environment(home, CALLBOARD_SECRET_KEY=SECRET_KEY)
+
+
+def as_data(bundle):
+    return bundle_file.load(bundle.encode())
+
+
+def test_a_database_opens_and_its_waiting_run_finishes(saved, backend, tmp_path):
+    facts = json.loads(saved("facts.json"))
+    with Server("--no-examples", env=open_database(saved, tmp_path)) as server:
+        admin, person = Client(server.url, facts["key"]), Browser(server.url)
+        for run, steps in zip(facts["runs"], facts["steps"], strict=True):
+            assert admin.at_rest(run).items() >= run.items()
+            assert len(admin.steps(run)) == steps
+        assert admin.ok("GET", "/workflows/support/bundle") == as_data(saved("bundle.yaml"))
+        assert admin.run("greeter")["answer"] == "Hello."
+
+        assert person.sign_in(EMAIL).is_success
+        assert person.ok("GET", "/workflows/support/test-sets")["releases"] == [2, 1]
+        assert [case["spec"] for case in person.ok("GET", f"/test-sets/{facts['test_set']}/cases")] == [CASE]
+        [evaluation] = person.ok("GET", f"/test-sets/{facts['test_set']}/evaluations")
+        assert evaluation["score"]["passed"] == 1
+
+        finished, *_, waiting = facts["runs"]
+        backend.script = [says("Refunded."), says("Goodbye.")]
+        assert admin.decide(waiting, "approve")["answer"] == "Refunded."
+        assert [(each.path, each.headers["X-Token"]) for each in backend.shop_requests] == [("/refund", SECRET)]
+        assert admin.reply(finished, "Bye.")["answer"] == "Goodbye."
+        assert [*map(json.loads, backend.last_results)] == [{"status": "delivered"}]
+
+
+def test_a_backup_of_it_restores(saved, tmp_path):
+    done("backup", tmp_path / "backup.zip", env=open_database(saved, tmp_path))
+    env = new_site(tmp_path / "new", CALLBOARD_SECRET_KEY=SECRET_KEY)
+    assert "Unfinished runs: 1." in done("restore", tmp_path / "backup.zip", env=env)
+    assert as_data(done("export", "support", env=env)) == as_data(saved("bundle.yaml"))
+
+
+def test_a_bundle_imports_and_runs(saved, backend, tmp_path):
+    with Server("--no-examples", env=new_site(tmp_path)) as server:
+        admin = Client(server.url, server.new_key("admin"))
+        done("secret", "set", "SHOP_TOKEN", stdin=SECRET, env=server.env)
+        admin.ok("POST", "/bundles?publish=true", content=saved("bundle.yaml").encode())
+        assert admin.ok("GET", "/workflows/support/bundle") == as_data(saved("bundle.yaml"))
+        backend.script = [calls(LOOK_UP), says("Delivered.")]
+        run = admin.run("support", "Where is X7?")
+        assert (run["answer"], run["output"]) == ("Delivered.", {"length": 12})
+        assert admin.run("support", "人工")["answer"] == "正在转接。"
