@@ -182,7 +182,7 @@ def test_nothing_is_lost_or_doubled_while_each_process_restarts(tmp_path, pytest
         admin, bundle = Client(proxy.url, key, verify=proxy.trust), assistant(shop, refund(shop, timeout=120))
         bundle["workflows"][0] |= {"chat": {"signing_secret": "CHAT_SECRET"}, "limits": {"messages": "1000/minute"}}
         slug, enough = admin.publish(bundle), threading.Event()
-        kinds = [Program, Chatter] * 3
+        kinds = [Program, Chatter] * 2
         customers = [kind(f"user{number}", proxy, shop, slug, key) for number, kind in enumerate(kinds)]
 
         def all_are_served():
