@@ -1,0 +1,101 @@
+"""The CPU of all Callboard's processes for a job of the usual size, and for one of ten times that size.
+
+A ratio above 10 means that cost grows faster than the job. The two sizes take turns, and a figure is a median.
+"""
+
+import argparse
+import os
+from collections.abc import Callable
+from functools import partial
+from statistics import median
+
+import django
+
+from benchmarks import dashboard, jobs
+from benchmarks.product import Product, serving
+from benchmarks.provider import Provider, running
+from benchmarks.tables import figure, head, row
+
+MEASURES = ("turns", "nodes", "tools", "bytes", "runs")  # in this order, as the last one fills the database
+ROUNDS = 3
+
+
+def report(title: str, usual: int, small: float, large: float) -> None:
+    row(title, f"{usual:,}", figure(small, "ms"), figure(large, "ms"), f"{large / small:.1f}")
+
+
+class Growth:
+    """Each measure prints its rows."""
+
+    def __init__(self, product: Product, provider: Provider) -> None:
+        self.product, self.provider = product, provider
+        self.assistant = partial(jobs.order_assistant, provider)
+        self.slug = product.admin.publish(self.assistant())
+        self._cpu_of(partial(product.turn, self.slug), 10)  # warms up
+
+    def turns(self, usual: int = 10) -> None:
+        """Every request repeats the conversation, so the job itself is ten times as large only for the last turn."""
+
+        def conversation(length: int) -> tuple[float, float]:
+            ids: list[str | None] = [None]
+            costs = [self._cpu_of(lambda: ids.append(self.product.turn(self.slug, ids[-1])), 1) for _ in range(length)]
+            return sum(costs), costs[-1]
+
+        rounds = [(*conversation(usual), *conversation(10 * usual)) for _ in range(ROUNDS)]
+        short, short_last, long, long_last = map(median, zip(*rounds, strict=True))
+        report("Turns in a conversation: its last turn", usual, short_last, long_last)
+        report("Turns in a conversation: all of them", usual, short, long)
+
+    def nodes(self, usual: int = 50) -> None:
+        run = self.product.run
+        self._compare("Nodes that test a condition", usual, jobs.chain_of_conditions, run, 5)
+        self._compare("Nodes that set a variable", usual, jobs.chain_of_variables, run, 3)
+        self._compare("Nodes that make an HTTP request", usual, partial(jobs.chain_of_requests, self.provider), run, 1)
+
+    def tools(self, usual: int = 20) -> None:
+        turn = self.product.turn
+        self._compare("Tools, of which 20 are offered", usual, lambda size: self.assistant(tools=size), turn, 10)
+        self._compare("Tools, all offered", usual, lambda size: self.assistant(tools=size, max_tools=size), turn, 10)
+
+    def bytes(self, usual: int = 100_000) -> None:
+        self._compare("Bytes in a result", usual, lambda size: self.assistant(result_bytes=size), self.product.turn, 3)
+
+    def runs(self, usual: int = 5000) -> None:
+        os.environ |= self.product.env | {"DJANGO_SETTINGS_MODULE": "callboard.settings"}
+        django.setup()
+        costs = []
+        for more in (usual, 9 * usual):
+            dashboard.fill(more)
+            costs.append(median(self._cpu_of(partial(self.product.turn, self.slug), 30) for _ in range(ROUNDS)))
+        report("Stored runs: one more turn", usual, *costs)
+
+    def _compare(
+        self, title: str, usual: int, bundle_of: Callable[[int], jobs.Bundle], run: Callable[[str], object], times: int
+    ) -> None:
+        works = [partial(run, self.product.admin.publish(bundle_of(size))) for size in (usual, 10 * usual)]
+        for work in works:
+            work()  # loads the release
+        rounds = [[self._cpu_of(work, times) for work in works] for _ in range(ROUNDS)]
+        report(title, usual, *map(median, zip(*rounds, strict=True)))
+
+    def _cpu_of(self, work: Callable[[], object], times: int) -> float:
+        return sum(self.product.cpu_of(work, times).values())
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("measures", nargs="*", metavar="measure", help=f"any of {', '.join(MEASURES)} (all)")
+    parser.add_argument("--postgres", action="store_true", help="use PostgreSQL, and count its processes too")
+    options = parser.parse_args()
+    if unknown := set(options.measures) - set(MEASURES):
+        parser.error(f"there is no measure {min(unknown)}")
+    with running() as provider, serving(postgres=options.postgres) as product:
+        growth = Growth(product, provider)
+        head("What grows", "Usual size", "CPU at that size", "At ten times", "Ratio")
+        for measure in MEASURES:
+            if measure in (options.measures or MEASURES):
+                getattr(growth, measure)()
+
+
+if __name__ == "__main__":
+    main()
