@@ -1,6 +1,7 @@
 """The CPU of all Callboard's processes for a job of the usual size, and for one of ten times that size.
 
-A ratio above 10 means that cost grows faster than the job. The two sizes take turns, and a figure is a median.
+A ratio above 10 means that cost grows faster than the job. A lower one can hide that behind what every run costs, so
+the table has a job of size 1 too. A figure is the median of three rounds.
 """
 
 import argparse
@@ -20,8 +21,12 @@ MEASURES = ("turns", "nodes", "tools", "bytes", "runs")  # in this order, as the
 ROUNDS = 3
 
 
-def report(title: str, usual: int, small: float, large: float) -> None:
-    row(title, f"{usual:,}", figure(small, "ms"), figure(large, "ms"), f"{large / small:.1f}")
+def sizes(usual: int) -> tuple[int, int, int]:
+    return 1, usual, 10 * usual
+
+
+def report(title: str, usual: int, least: float, small: float, large: float) -> None:
+    row(title, f"{usual:,}", *(figure(cost, "ms") for cost in (least, small, large)), f"{large / small:.1f}")
 
 
 class Growth:
@@ -36,26 +41,24 @@ class Growth:
     def turns(self, usual: int = 10) -> None:
         """Every request repeats the conversation, so the job itself is ten times as large only for the last turn."""
 
-        def conversation(length: int) -> tuple[float, float]:
+        def conversation(length: int) -> list[float]:
             ids: list[str | None] = [None]
-            costs = [self._cpu_of(lambda: ids.append(self.product.turn(self.slug, ids[-1])), 1) for _ in range(length)]
-            return sum(costs), costs[-1]
+            return [self._cpu_of(lambda: ids.append(self.product.turn(self.slug, ids[-1])), 1) for _ in range(length)]
 
-        rounds = [(*conversation(usual), *conversation(10 * usual)) for _ in range(ROUNDS)]
-        short, short_last, long, long_last = map(median, zip(*rounds, strict=True))
-        report("Turns in a conversation: its last turn", usual, short_last, long_last)
-        report("Turns in a conversation: all of them", usual, short, long)
+        costs = list(map(median, zip(*(conversation(10 * usual) for _ in range(ROUNDS)), strict=True)))
+        report("Turns in a conversation: its last turn", usual, *(costs[size - 1] for size in sizes(usual)))
+        report("Turns in a conversation: all of them", usual, *(sum(costs[:size]) for size in sizes(usual)))
 
     def nodes(self, usual: int = 50) -> None:
         run = self.product.run
         self._compare("Nodes that test a condition", usual, jobs.chain_of_conditions, run, 5)
-        self._compare("Nodes that set a variable", usual, jobs.chain_of_variables, run, 3)
+        self._compare("Nodes that set a variable", usual, jobs.chain_of_variables, run, 2)
         self._compare("Nodes that make an HTTP request", usual, partial(jobs.chain_of_requests, self.provider), run, 1)
 
     def tools(self, usual: int = 20) -> None:
         turn = self.product.turn
-        self._compare("Tools, of which 20 are offered", usual, lambda size: self.assistant(tools=size), turn, 10)
-        self._compare("Tools, all offered", usual, lambda size: self.assistant(tools=size, max_tools=size), turn, 10)
+        self._compare("Tools, of which 20 are offered", usual, lambda size: self.assistant(tools=size), turn, 6)
+        self._compare("Tools, all offered", usual, lambda size: self.assistant(tools=size, max_tools=size), turn, 6)
 
     def bytes(self, usual: int = 100_000) -> None:
         self._compare("Bytes in a result", usual, lambda size: self.assistant(result_bytes=size), self.product.turn, 3)
@@ -64,15 +67,15 @@ class Growth:
         os.environ |= self.product.env | {"DJANGO_SETTINGS_MODULE": "callboard.settings"}
         django.setup()
         costs = []
-        for more in (usual, 9 * usual):
+        for more in (0, usual, 9 * usual):
             dashboard.fill(more)
-            costs.append(median(self._cpu_of(partial(self.product.turn, self.slug), 30) for _ in range(ROUNDS)))
+            costs.append(median(self._cpu_of(partial(self.product.turn, self.slug), 20) for _ in range(ROUNDS)))
         report("Stored runs: one more turn", usual, *costs)
 
     def _compare(
         self, title: str, usual: int, bundle_of: Callable[[int], jobs.Bundle], run: Callable[[str], object], times: int
     ) -> None:
-        works = [partial(run, self.product.admin.publish(bundle_of(size))) for size in (usual, 10 * usual)]
+        works = [partial(run, self.product.admin.publish(bundle_of(size))) for size in sizes(usual)]
         for work in works:
             work()  # loads the release
         rounds = [[self._cpu_of(work, times) for work in works] for _ in range(ROUNDS)]
@@ -91,7 +94,7 @@ def main() -> None:
         parser.error(f"there is no measure {min(unknown)}")
     with running() as provider, serving(postgres=options.postgres) as product:
         growth = Growth(product, provider)
-        head("What grows", "Usual size", "CPU at that size", "At ten times", "Ratio")
+        head("What grows", "Usual size", "CPU at size 1", "At the usual size", "At ten times that", "Ratio")
         for measure in MEASURES:
             if measure in (options.measures or MEASURES):
                 getattr(growth, measure)()

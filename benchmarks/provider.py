@@ -5,6 +5,7 @@ Like a real provider, it keeps connections alive and sends each chunk by itself.
 
 import asyncio
 import json
+import resource
 import socket
 import subprocess
 import sys
@@ -52,6 +53,12 @@ def running() -> Iterator[Provider]:
                 yield Provider(f"http://127.0.0.1:{listener.getsockname()[1]}")
             finally:
                 process.kill()
+
+
+def allow_many_sockets() -> None:
+    """In this process. A usual limit is 1,024."""
+    _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
 
 
 def is_whole_count(text: str) -> bool:
@@ -108,6 +115,7 @@ async def _release(_: Request) -> Response:
 
 
 def main() -> None:
+    allow_many_sockets()
     handlers = {"/v1/chat/completions": _reply, "/find_order": _find_order, "/release": _release}
     app = Starlette(routes=[Route(path, handler, methods=["POST"]) for path, handler in handlers.items()])
     config = uvicorn.Config(app, log_level="warning", timeout_keep_alive=600, backlog=4096)

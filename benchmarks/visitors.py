@@ -16,7 +16,7 @@ from websockets.exceptions import WebSocketException
 
 from benchmarks import jobs
 from benchmarks.product import Product, Shares
-from benchmarks.provider import ANSWER, COUNT, GREETING, Provider, is_whole_count
+from benchmarks.provider import ANSWER, COUNT, GREETING, Provider, allow_many_sockets, is_whole_count
 from tests.support.processes import callboard
 
 ARRIVALS_A_SECOND = 50
@@ -53,6 +53,7 @@ class Chat:
 
     async def crowd(self, size: int) -> Crowd:
         """The model keeps every stream going until all have begun, or no more do."""
+        allow_many_sockets()
         waits: list[float] = []
         streaming: set[int] = set()
 
