@@ -1,4 +1,4 @@
-"""Each process's memory (PSS) along many turns, in conversations of five, with several under way at a time.
+"""Each process's memory (RSS) along many turns, in conversations of five, with several under way at a time.
 
 Redis keeps a run's events and a conversation's session for a while, so it levels off only once the first ones expire.
 """
@@ -23,20 +23,21 @@ def converse(product: Product, slug: str) -> None:
 
 
 def endure(product: Product, slug: str, turns: int, at_once: int) -> None:
-    roles, began = list(product.megabytes()), time.monotonic()
+    roles, began = list(product.resident_megabytes()), time.monotonic()
     conversations = max(turns // SAMPLES // TURNS_A_CONVERSATION, 1)
+    between_samples = conversations * TURNS_A_CONVERSATION
     samples: dict[int, Shares] = {}
-    head("Turns", "Seconds", *(f"{role}, MB" for role in roles), "All, MB")
+    head("Turns", "Seconds", "CPU a turn, ms", *(f"{role}, MB" for role in roles), "All, MB")
     with ThreadPoolExecutor(at_once) as users:
         for sample in range(1, SAMPLES + 1):
-            list(users.map(lambda _: converse(product, slug), range(conversations)))
-            done = sample * conversations * TURNS_A_CONVERSATION
-            samples[done] = shares = product.megabytes()
+            cpu = product.cpu_of(lambda: list(users.map(lambda _: converse(product, slug), range(conversations))), 1)
+            done, cost = sample * between_samples, sum(cpu.values()) / between_samples
+            samples[done] = shares = product.resident_megabytes()
             sizes = (*(shares[role] for role in roles), sum(shares.values()))
-            row(f"{done:,}", f"{time.monotonic() - began:.0f}", *(f"{size:.1f}" for size in sizes))
+            row(f"{done:,}", f"{time.monotonic() - began:.0f}", f"{cost:.1f}", *(f"{size:.1f}" for size in sizes))
     late = list(samples)[SAMPLES // 2 :]
     slopes = [linear_regression(late, [samples[done][role] * 2**20 for done in late]).slope for role in roles]
-    row("Bytes a turn, in the second half", "", *(f"{round(slope):,}" for slope in (*slopes, sum(slopes))))
+    row("Bytes a turn, in the second half", "", "", *(f"{round(slope):,}" for slope in (*slopes, sum(slopes))))
 
 
 def main() -> None:

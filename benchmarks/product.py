@@ -72,6 +72,10 @@ class Product:
     def megabytes(self) -> Shares:
         return self._each(lambda process: process.memory_full_info().pss / 2**20)
 
+    def resident_megabytes(self) -> Shares:
+        """Unlike PSS, this does not move when other programs load the same libraries."""
+        return self._each(lambda process: process.memory_info().rss / 2**20)
+
     def stored_bytes(self) -> int:
         if self.database_url:
             with psycopg.connect(self.database_url) as postgres:
