@@ -63,7 +63,7 @@ class Growth:
     def bytes(self, usual: int = 100_000) -> None:
         self._compare("Bytes in a result", usual, lambda size: self.assistant(result_bytes=size), self.product.turn, 3)
 
-    def runs(self, usual: int = 2000) -> None:
+    def runs(self, usual: int = 3000) -> None:
         os.environ |= self.product.env | {"DJANGO_SETTINGS_MODULE": "callboard.settings"}
         django.setup()
         costs = []
