@@ -7,7 +7,10 @@ the table has a job of size 1 too. A figure is the median of three rounds.
 import argparse
 import os
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import ExitStack
 from functools import partial
+from multiprocessing import get_context
 from statistics import median
 
 import django
@@ -17,7 +20,7 @@ from benchmarks.product import Product, serving
 from benchmarks.provider import Provider, running
 from benchmarks.tables import figure, head, row
 
-MEASURES = ("turns", "nodes", "tools", "bytes", "runs")  # in this order, as the last one fills the database
+MEASURES = ("turns", "nodes", "tools", "bytes", "runs")
 ROUNDS = 3
 
 
@@ -27,6 +30,12 @@ def sizes(usual: int) -> tuple[int, int, int]:
 
 def report(title: str, usual: int, least: float, small: float, large: float) -> None:
     row(title, f"{usual:,}", *(figure(cost, "ms") for cost in (least, small, large)), f"{large / small:.1f}")
+
+
+def fill(env: dict[str, str], runs: int) -> None:
+    os.environ |= env | {"DJANGO_SETTINGS_MODULE": "callboard.settings"}
+    django.setup()
+    dashboard.fill(runs)
 
 
 class Growth:
@@ -64,13 +73,20 @@ class Growth:
         self._compare("Bytes in a result", usual, lambda size: self.assistant(result_bytes=size), self.product.turn, 3)
 
     def runs(self, usual: int = 3000) -> None:
-        os.environ |= self.product.env | {"DJANGO_SETTINGS_MODULE": "callboard.settings"}
-        django.setup()
-        costs = []
-        for more in (0, usual, 9 * usual):
-            dashboard.fill(more)
-            costs.append(median(self._cpu_of(partial(self.product.turn, self.slug), 20) for _ in range(ROUNDS)))
-        report("Stored runs: one more turn", usual, *costs)
+        """Each size has a server of its own, so that they too can take turns."""
+
+        def cost(product: Product, slug: str) -> float:
+            return sum(product.cpu_of(partial(product.turn, slug), 20).values())
+
+        with ExitStack() as stack:
+            servers = []
+            for size in sizes(usual):
+                product = stack.enter_context(serving(postgres=bool(self.product.database_url)))
+                servers.append((product, product.admin.publish(self.assistant())))
+                with ProcessPoolExecutor(1, get_context("spawn")) as process:  # Django is set up for one database
+                    process.submit(fill, product.env, size).result()
+            rounds = [[cost(*server) for server in servers] for _ in range(1 + ROUNDS)][1:]
+        report("Stored runs: one more turn", usual, *map(median, zip(*rounds, strict=True)))
 
     def _compare(
         self, title: str, usual: int, bundle_of: Callable[[int], jobs.Bundle], run: Callable[[str], object], times: int
