@@ -46,6 +46,9 @@ class ToolResult:
     in_doubt: bool = False
     shown: str | None = None  # what the model sees in place of the value or the error
 
+    def as_recorded(self) -> dict[str, Json]:
+        return dict(vars(self))  # asdict would copy all of a large value
+
     def for_model(self) -> str:
         if self.error is not None:
             return dump({"error": True, "message": self.shown or self.error})

@@ -1,4 +1,5 @@
 import uuid
+from datetime import UTC, datetime
 
 from django.db import models
 from django.utils import timezone
@@ -84,6 +85,7 @@ class Status(models.TextChoices):
 
 MOVING = (Status.QUEUED, Status.RUNNING)
 FINISHED = (Status.SUCCEEDED, Status.FAILED, Status.CANCELLED)
+IS_DUE = models.Q(due_at__gt=datetime(2000, 1, 1, tzinfo=UTC))  # at some time; SQLite uses no index for "is not null"
 
 
 class Run(models.Model):

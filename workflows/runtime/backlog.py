@@ -8,7 +8,7 @@ from django.conf import settings
 from django.db.models import Count
 
 from tools.errors import TooMany
-from workflows.models import Purpose, Run, Status
+from workflows.models import IS_DUE, Purpose, Run, Status
 from workflows.runtime import queue
 
 RECOUNT_SECONDS = 0.25
@@ -27,7 +27,7 @@ class _Lanes:
 
     def recount_if_stale(self) -> None:
         if time.monotonic() - self._counted_at >= RECOUNT_SECONDS:
-            queued = Run.objects.filter(due_at__isnull=False, status=Status.QUEUED, purpose=Purpose.LIVE)
+            queued = Run.objects.filter(IS_DUE, status=Status.QUEUED, purpose=Purpose.LIVE)
             rows = queued.values_list("release__workflow", "conversation__key").annotate(Count("id"))
             self.lengths = Counter({(workflow, key): length for workflow, key, length in rows})
             self._counted_at = time.monotonic()

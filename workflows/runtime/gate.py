@@ -1,7 +1,6 @@
 """Every tool call passes through here: it is checked and approved before it goes to the sender."""
 
 import asyncio
-from dataclasses import asdict
 from datetime import datetime
 
 from django.utils import timezone
@@ -86,7 +85,7 @@ class Gate:
         holders = [approval for approval in self.decisions.asked_about(key) if approval.lock]
         for approval in holders:
             approval.lock = None
-        await self._journal.record(finish(refused, asdict(result)), *holders)
+        await self._journal.record(finish(refused, result.as_recorded()), *holders)
         return result
 
     def _approvals_for(self, call: Call, *, by_model: bool, confirm: bool) -> list[str]:

@@ -2,7 +2,6 @@
 
 import time
 import zlib
-from dataclasses import asdict
 from datetime import timedelta
 from uuid import UUID, uuid5
 
@@ -39,7 +38,7 @@ def put_in_doubt(write: Step, reason: str) -> tuple[Step, Step]:
     request = write.request | {"reason": reason}
     unique = step_id(write.run_id, f"{key}#{write.started_at.timestamp()}")  # no decision from before a resume fits it
     decision = Step(id=unique, run_id=write.run_id, key=key, kind=kind, request=request, lock=write.lock)
-    return finish(write, asdict(ToolResult(error=reason, in_doubt=True))), decision
+    return finish(write, ToolResult(error=reason, in_doubt=True).as_recorded()), decision
 
 
 def store(step: Step) -> None:

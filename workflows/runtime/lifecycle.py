@@ -19,7 +19,7 @@ from django.utils import timezone
 from tools.values import Json
 from workflows.engine.history import Turn
 from workflows.engine.transcript import Event, Transcript
-from workflows.models import FINISHED, Conversation, Purpose, Run, Status, Step
+from workflows.models import FINISHED, IS_DUE, Conversation, Purpose, Run, Status, Step
 from workflows.runtime import approvals, journal, queue, signals
 from workflows.runtime.events import EventId
 from workflows.runtime.standing import DECISIONS, as_pending, closing_event, is_with_staff, undecided
@@ -216,7 +216,7 @@ def _has_a_new_message(run: Run) -> bool:
 
 
 def _suspects(status: Status) -> QuerySet[Run]:
-    return Run.objects.filter(due_at__isnull=False, status=status, recoveries__gte=SUSPECT_AFTER)
+    return Run.objects.filter(IS_DUE, status=status, recoveries__gte=SUSPECT_AFTER)
 
 
 def _reject(run: Run, *kinds: str) -> int:

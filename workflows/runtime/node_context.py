@@ -30,8 +30,7 @@ class NodeContext(RunContext):
 
     @property
     def may_be_missing(self) -> set[str]:
-        stage = self._stage
-        return {"inputs", "vars", *(stage.plan.nodes.keys() - stage.succeeded), *stage.earlier.missing}
+        return self._stage.may_be_missing
 
     async def step(
         self, key: str, kind: str, work: Callable[[], Awaitable[Json]], request: Json | Exchange = None

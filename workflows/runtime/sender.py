@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
-from dataclasses import asdict
 from itertools import count
 
 from redis import RedisError
@@ -50,7 +49,7 @@ class Sender:
                 await self.spend_quota(call)
                 self._show_card(call)
                 result = await self._send(call, await database.patiently(secrets.keyring)) if sends else SHADOWED
-            await self._journal.record(finish(step, asdict(result)))
+            await self._journal.record(finish(step, result.as_recorded()))
         self._show_card(call)
         return ToolResult(**step.result)
 
@@ -65,8 +64,8 @@ class Sender:
             result = await calling.finished(call.tool, await inner(call.request["arguments"]), call.scope)
         except Failure as failure:
             result = ToolResult(error=str(failure), shown=failure.for_model if isinstance(failure, Explained) else None)
-        if step.result != asdict(result):
-            await self._journal.record(finish(step, asdict(result)))
+        if step.result != result.as_recorded():
+            await self._journal.record(finish(step, result.as_recorded()))
         return result
 
     async def write(self, call: Call) -> ToolResult:
@@ -106,7 +105,7 @@ class Sender:
         if result.in_doubt:
             await self._journal.record(*put_in_doubt(step, str(result.error)))
         else:
-            await self._journal.record(finish(step, asdict(result)))
+            await self._journal.record(finish(step, result.as_recorded()))
         return result
 
     async def _declare(self, call: Call, key: str, *, is_retry: bool) -> Step:

@@ -46,14 +46,17 @@ class Stage:
     prefix: str = ""  # of its steps' keys; only an inner workflow has one
     by_model: bool = False  # a model set it going, so its writes are asked about as that model's would be
     entries: list[Entry] = field(default_factory=list)
-    succeeded: set[str] = field(default_factory=set)
     assigned: dict[str, dict[str, Json]] = field(default_factory=dict)  # the variables that each node set
+
+    def __post_init__(self) -> None:
+        self.may_be_missing = {"inputs", "vars", *self.plan.nodes, *self.earlier.missing}
+        self._seen: dict[str, dict[str, Json]] = {}  # the variables that each node was given
 
     async def play(self, node_id: str) -> tuple[Outcome, Failure | None]:
         failure = None
         try:
             outcome = await self.plan.nodes[node_id].run(NodeContext(self, node_id))
-            self.succeeded.add(node_id)
+            self.may_be_missing.discard(node_id)
         except Failure as raised:
             outcome, failure = Outcome({"error": clean_text(str(raised))}, "error"), raised
         if not failure or self.catches_errors_of(node_id):  # what came instead has run, so a resume must not try again
@@ -72,9 +75,12 @@ class Stage:
         """A node sees the variables set before it, and none from a parallel branch: that would differ on a replay."""
         if not self.assigned:
             return self.scope
-        return ChainMap(
-            {"vars": self.scope["vars"] | self._variables(self.plan.graph.earlier_than(node_id))}, self.scope
-        )
+        source, *others = self.plan.graph.sources_of[node_id] or [""]
+        if source in self._seen and not others:  # going through all the earlier nodes would make a chain quadratic
+            self._seen[node_id] = self._seen[source] | self.assigned.get(source, {})
+        else:
+            self._seen[node_id] = self.scope["vars"] | self._variables(self.plan.graph.earlier_than(node_id))
+        return ChainMap({"vars": self._seen[node_id]}, self.scope)
 
     def turn(self) -> Turn:
         # In the order that the nodes first started, which a replay of parallel branches would not keep.
