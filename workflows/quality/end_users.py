@@ -114,8 +114,9 @@ def erase(caller: Caller, user: EndUser) -> Holdings:
     if run := deleting.unsettled_runs().filter(conversation__in=conversation_ids).only("id").first():
         raise Conflict(f"The run {run.id} is under way or waits for staff. Erase this user once it has ended.")
     AuditEntry.objects.filter(id__in=[entry.id for entry in user.audit_entries()]).delete()
-    user.cases().delete()
-    deleting.delete(conversation_ids)
+    case_ids = list(user.cases().values_list("id", flat=True))
+    deleting.delete(conversation_ids)  # first, as it finds Redis's keys by the runs that the cases would take along
+    Case.objects.filter(id__in=case_ids).delete()
     _forget_rates(user)
     audit.record(caller, "user.erased", user.workflow, conversations=found.conversations)
     return found

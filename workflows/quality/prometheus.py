@@ -10,7 +10,7 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Histo
 from prometheus_client.registry import Collector
 from prometheus_client.utils import floatToGoString
 
-from workflows.models import MOVING, Run, Step
+from workflows.models import IS_DUE, MOVING, Run, Step
 from workflows.quality import counters
 from workflows.runtime import database
 from workflows.runtime.standing import DECISIONS
@@ -49,7 +49,7 @@ class _Reading(Collector):
 
 
 def _gauges() -> list[Metric]:
-    runs = dict(Run.objects.filter(due_at__isnull=False).values_list("status").annotate(Count("id")))
+    runs = dict(Run.objects.filter(IS_DUE).values_list("status").annotate(Count("id")))
     moving = GaugeMetricFamily("callboard_moving_runs", "Runs of any kind, now.", labels=["status"])
     for status in MOVING:
         moving.add_metric([status.value], runs.get(status, 0))
