@@ -18,13 +18,17 @@ def main() -> None:
     if words == ["--version"]:
         print(f"callboard {version('callboard')}")
         return
-    if words[:1] == ["doctor"]:
-        load_command_class("callboard", "doctor").run_from_argv(["callboard", *words])
-        return
     try:
-        django.setup()
+        _run(words)
     except ImproperlyConfigured as error:
         sys.exit(str(error))
+
+
+def _run(words: list[str]) -> None:
+    if words[:1] in (["serve"], ["doctor"]):  # these two do not need Django to be set up
+        load_command_class("callboard", words[0]).run_from_argv(["callboard", *words])
+        return
+    django.setup()
     if words in ([], ["help"], ["-h"], ["--help"]):
         print(_overview())
     elif words[0] != "help" and words[0] not in get_commands():

@@ -1,5 +1,6 @@
 """Runs child processes: restarts one that dies or freezes, and leaves none behind."""
 
+import asyncio
 import ctypes
 import logging
 import os
@@ -9,7 +10,9 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
+from typing import Any
 
 logger = logging.getLogger(__name__)
 
@@ -18,6 +21,7 @@ _HEALTHY_AFTER = 10
 _LONGEST_PAUSE = 10
 _TICK = 0.2
 _FROZEN_AFTER = 10
+_PULSE = "CALLBOARD_PULSE_FD"
 
 
 def _end_with_parent() -> None:
@@ -26,12 +30,27 @@ def _end_with_parent() -> None:
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGTERM)
 
 
+def run_once(command: Sequence[str]) -> tuple[int, bytes]:
+    """Its exit status and what it printed."""
+    options: dict[str, Any] = {"stdin": subprocess.DEVNULL, "process_group": 0, "preexec_fn": _end_with_parent}
+    done = subprocess.run(command, stdout=subprocess.PIPE, check=False, **options)
+    return done.returncode, done.stdout
+
+
+async def show_signs_of_life() -> None:
+    """The child's end of a Pulse."""
+    while pipe := os.environ.get(_PULSE):
+        with suppress(OSError):
+            os.write(int(pipe), b".")
+        await asyncio.sleep(1)
+
+
 class Pulse:
     """A pipe that a child writes to while it is well. Silence is counted in ticks, not while the machine is paused."""
 
-    def __init__(self, variable: str) -> None:
+    def __init__(self) -> None:
         self._ear, self.pipe = os.pipe()
-        self.environment = {variable: str(self.pipe)}
+        self.environment = {_PULSE: str(self.pipe)}
         self._silence: float | None = None  # until the first sign, as starting may be slow
 
     def has_stopped(self) -> bool:

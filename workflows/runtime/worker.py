@@ -29,7 +29,6 @@ logger = logging.getLogger(__name__)
 
 CLAIMS_AT_ONCE = 8
 SECONDS_TO_FINISH = 3
-PULSE = "CALLBOARD_PULSE_FD"
 
 Chore = Callable[[], Coroutine[None, None, None]]
 
@@ -49,7 +48,6 @@ class Worker:
         chores = (
             self._keep_leases(),
             sweeper.patrol(self._statuses_to_sweep, self._take_overdue),
-            _show_signs_of_life(),
             *(chore() for chore in more_chores),
         )
         self._chores = [asyncio.run_coroutine_threadsafe(chore, self._loop) for chore in chores]
@@ -129,14 +127,6 @@ class Worker:
 def _claim(run_id: UUID) -> tuple[Run, list[Step], Plan] | None:
     claimed = lifecycle.claim(run_id)
     return claimed and (*claimed, plans.of_release(claimed[0].release_id))
-
-
-async def _show_signs_of_life() -> None:
-    """`serve` replaces a worker that falls silent on this pipe."""
-    while pipe := os.environ.get(PULSE):
-        with suppress(OSError):
-            os.write(int(pipe), b".")
-        await asyncio.sleep(1)
 
 
 def _end_stalled_transactions(connection: BaseDatabaseWrapper, **_: object) -> None:

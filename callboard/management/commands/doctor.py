@@ -4,14 +4,13 @@ from typing import Any
 
 from callboard import home
 from callboard.doctor import Problem
-from callboard.management.base import CallboardCommand
+from callboard.management.plain import PlainCommand
 
 
-class Command(CallboardCommand):
+class Command(PlainCommand):
     """The command line runs this before Django is set up, as that may be what is broken."""
 
     help = "Checks the set-up, and says what to do about each problem."
-    needs_database = False
 
     def handle(self, *_: Any, **__: Any) -> None:
         from callboard.doctor import machine  # noqa: PLC0415  (listing the commands should not load the sandbox)

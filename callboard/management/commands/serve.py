@@ -1,3 +1,5 @@
+import json
+import logging.config
 import os
 import socket
 import sys
@@ -8,21 +10,20 @@ from typing import Any
 
 from django.conf import settings
 from django.core.management import CommandError, CommandParser
-from django.db import connection
 from filelock import FileLock, Timeout
 from redis import RedisError
 
-from callboard import embedded_redis, examples
-from callboard.accounts import invitations
-from callboard.management.base import CallboardCommand
-from callboard.supervisor import Child, Pulse, Supervisor
+from callboard import embedded_redis, home
+from callboard.management.plain import PlainCommand
+from callboard.supervisor import Child, Pulse, Supervisor, run_once
 from workflows.runtime import redis
-from workflows.runtime.worker import PULSE
 
 PYTHON = [sys.executable, "-P", "-m"]  # -P: a `tools` folder in the current one must not stand in for ours
 
 
-class Command(CallboardCommand):
+class Command(PlainCommand):
+    """It stays small by never setting Django up: whatever needs the database is done by a child."""
+
     help = "Runs the web server, a worker and Redis."
 
     def add_arguments(self, parser: CommandParser) -> None:
@@ -32,28 +33,32 @@ class Command(CallboardCommand):
         parser.add_argument("--no-examples", action="store_true", help="do not add the example workflows")
 
     def handle(self, *_: Any, host: str, port: int, no_worker: bool, no_examples: bool, **__: Any) -> None:
+        logging.config.dictConfig(settings.LOGGING)
         with _listen(host, port) as listener, _own_the_embedded_redis():
-            notes = [] if no_examples else examples.install()
-            connection.close()
+            home.use(settings.HOME)
+            url = _url_of(listener)
+            lines = _prepare(url, *["--no-examples"] * no_examples)
             supervisor = Supervisor()
             try:
                 _start(supervisor, listener, with_worker=not no_worker)
                 if not supervisor.is_stopping:
-                    self._announce(listener, notes)
+                    last = f"Data is kept in {settings.HOME}. Press Ctrl-C to stop."
+                    print(f"Callboard is running at {url}", *lines, last, sep="\n", flush=True)
                 supervisor.watch()
             finally:
                 supervisor.stop()
 
-    def _announce(self, listener: socket.socket, example_notes: list[str]) -> None:
-        host, port = _address_to_visit(listener)
-        url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
-        lines = [f"Callboard is running at {url}"]
-        if link := invitations.for_the_first_admin():
-            lines.append(f"  Set up the builder (this link works once): {url}{link}")
-        if example_notes:
-            lines += [f"  {graph.name}: {url}/chat/{graph.slug}" for graph in examples.published()]
-        connection.close()
-        print(*lines, *example_notes, f"Data is kept in {settings.HOME}. Press Ctrl-C to stop.", sep="\n", flush=True)
+
+def _prepare(*words: str) -> list[str]:
+    status, printed = run_once([*PYTHON, "callboard", "prepare", *words])
+    if status:
+        sys.exit(1)  # it has said why
+    return list(json.loads(printed))
+
+
+def _url_of(listener: socket.socket) -> str:
+    host, port = _address_to_visit(listener)
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
 def _listen(host: str, port: int) -> socket.socket:
@@ -93,7 +98,7 @@ def _start(supervisor: Supervisor, listener: socket.socket, *, with_worker: bool
         os.environ.setdefault("CALLBOARD_HOSTS", "*")  # a server meant for the network has names that we cannot know
     supervisor.start(Child("web server", [*PYTHON, "callboard.asgi", str(listener.fileno())], [listener.fileno()]))
     if with_worker:
-        supervisor.start(Child("worker", [*PYTHON, "callboard", "worker"], pulse=Pulse(PULSE)))
+        supervisor.start(Child("worker", [*PYTHON, "callboard", "worker"], pulse=Pulse()))
     wait_for(lambda: _is_healthy(listener), 120, "Callboard did not start. The lines above say why.")
 
 

@@ -3,7 +3,7 @@ from typing import Any
 
 from django.db import connection
 
-from callboard import heartbeat
+from callboard import heartbeat, supervisor
 from callboard.management.base import CallboardCommand
 from workflows.quality import pacing, retention
 from workflows.runtime import worker
@@ -15,4 +15,4 @@ class Command(CallboardCommand):
     def handle(self, *_: Any, **__: Any) -> None:
         connection.close()
         Thread(target=retention.patrol, name="retention", daemon=True).start()
-        worker.main(pacing.keep_going, heartbeat.keep_beating)
+        worker.main(pacing.keep_going, heartbeat.keep_beating, supervisor.show_signs_of_life)
