@@ -18,15 +18,16 @@ from workflows.engine.transcript import Event, Transcript
 from workflows.models import FINISHED, Run
 from workflows.runtime import redis, signals
 
-KEEP_SECONDS = 900
+KEEP_SECONDS, KEEP_FINISHED_SECONDS = 900, 120
 GATHER_SECONDS = 0.03  # about two frames on a screen
 
-# ARGV: the id that must be the stream's latest (or '' for any), the signal's channel and run id, then ids and events.
-_APPEND = f"""
+# ARGV: the id that must be the stream's latest (or '' for any), the signal's channel and run id, the seconds to keep it,
+# and then ids and events.
+_APPEND = """
 local latest = redis.call('XREVRANGE', KEYS[1], '+', '-', 'COUNT', 1)[1]
 if ARGV[1] ~= '' and (not latest or latest[1] ~= ARGV[1]) then return 0 end
-for i = 4, #ARGV, 2 do redis.call('XADD', KEYS[1], ARGV[i], 'event', ARGV[i + 1]) end
-redis.call('EXPIRE', KEYS[1], {KEEP_SECONDS})
+for i = 5, #ARGV, 2 do redis.call('XADD', KEYS[1], ARGV[i], 'event', ARGV[i + 1]) end
+redis.call('EXPIRE', KEYS[1], ARGV[4])
 redis.call('PUBLISH', ARGV[2], ARGV[3])
 return 1
 """
@@ -153,5 +154,6 @@ class EventLog:
         batch, follows = self._unsent, self._follows
         self._unsent, self._follows = [], str(self.latest)
         pairs = [part for event_id, event in batch for part in (str(event_id), dump(event))]
-        arguments = [follows, signals.NEW_EVENTS, str(self._run_id), *pairs]
+        seconds = KEEP_FINISHED_SECONDS if any(event["type"] == "run.finished" for _, event in batch) else KEEP_SECONDS
+        arguments = [follows, signals.NEW_EVENTS, str(self._run_id), str(seconds), *pairs]
         return bool(await redis.client().eval(_APPEND, 1, _key(self._run_id), *arguments))

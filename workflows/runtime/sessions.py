@@ -10,7 +10,7 @@ from workflows.engine.history import Turn
 from workflows.models import Conversation, Run
 from workflows.runtime import database, redis
 
-KEEP_SECONDS = 3600
+KEEP_SECONDS = 300  # after its latest turn; a later one costs one more query
 
 # A turn is added only to a session that holds every earlier change.
 _ADD_TURN = """
