@@ -96,7 +96,7 @@ def _count(variable: str, default: int) -> int:
     return int(given)
 
 
-RUNS_PER_WORKER = _count("CALLBOARD_RUNS_PER_WORKER", 5000)
+RUNS_PER_WORKER = _count("CALLBOARD_RUNS_PER_WORKER", 2000)
 QUEUE_LENGTH = _count("CALLBOARD_QUEUE_LENGTH", 4000)
 
 TRACES = _choice("CALLBOARD_TRACES", "off", "on", "content")
