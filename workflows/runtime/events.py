@@ -21,8 +21,8 @@ from workflows.runtime import redis, signals
 KEEP_SECONDS, KEEP_FINISHED_SECONDS = 900, 120
 GATHER_SECONDS = 0.03  # about two frames on a screen
 
-# ARGV: the id that must be the stream's latest (or '' for any), the signal's channel and run id, the seconds to keep it,
-# and then ids and events.
+# ARGV: the id that must be the stream's latest (or '' for any), the signal's channel and run id,
+# the seconds to keep the stream, and then ids and events.
 _APPEND = """
 local latest = redis.call('XREVRANGE', KEYS[1], '+', '-', 'COUNT', 1)[1]
 if ARGV[1] ~= '' and (not latest or latest[1] ~= ARGV[1]) then return 0 end
