@@ -22,6 +22,8 @@ def main() -> None:
         _run(words)
     except ImproperlyConfigured as error:
         sys.exit(str(error))
+    except KeyboardInterrupt:
+        sys.exit(130)
 
 
 def _run(words: list[str]) -> None:

@@ -19,12 +19,6 @@ class PlainCommand(BaseCommand):
                 action.help = SUPPRESS
         return parser
 
-    def run_from_argv(self, argv: list[str]) -> None:
-        try:
-            super().run_from_argv(argv)
-        except KeyboardInterrupt:
-            sys.exit(130)
-
     def execute(self, *args: Any, **options: Any) -> None:
         try:
             super().execute(*args, **options)

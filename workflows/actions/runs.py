@@ -18,7 +18,7 @@ from workflows.actions.callers import Caller
 from workflows.engine import questions
 from workflows.engine.plan import inputs_schema
 from workflows.models import Conversation, Purpose, Run, RunFigures, Status, Step, Workflow
-from workflows.runtime import backlog, journal, lifecycle, plans, queue, standing
+from workflows.runtime import backlog, journal, lifecycle, plans, standing
 
 MAX_MESSAGE = 100_000
 MAX_VALUES = 20_000  # in the inputs, and in the user
@@ -106,7 +106,7 @@ def _start(caller: Caller, slug: str, request: RunRequest, mark: str | None, mor
     priority = backlog.join((workflow.id, conversation.key_id))
     if is_real:
         run.budget = quotas.admit(caller, plans.of_release(workflow.live_id or run.release_id).graph, request.user_id)
-    lifecycle.enqueue(run, priority=queue.LAST if request.shadow else priority)
+    lifecycle.enqueue(run, priority=priority)
     if is_real and not backlog.is_long():
         rollout.copy_to_the_shadow(workflow, run)
     return run

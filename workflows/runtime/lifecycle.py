@@ -19,7 +19,7 @@ from django.utils import timezone
 from tools.values import Json
 from workflows.engine.history import Turn
 from workflows.engine.transcript import Event, Transcript
-from workflows.models import FINISHED, IS_DUE, Conversation, Purpose, Run, Status, Step
+from workflows.models import FINISHED, IS_DUE, Conversation, Run, Status, Step
 from workflows.runtime import approvals, journal, queue, signals
 from workflows.runtime.events import EventId
 from workflows.runtime.standing import DECISIONS, as_pending, closing_event, is_with_staff, undecided
@@ -65,7 +65,7 @@ def enqueue(run: Run, *, dispatch: bool = True, priority: int = queue.FIRST) -> 
     run.status, run.due_at = Status.QUEUED, timezone.now() + REDISPATCH_AFTER
     run.save(force_insert=run._state.adding)
     if dispatch:
-        queue.dispatch_on_commit(run.id, priority if run.purpose == Purpose.LIVE else queue.LAST)
+        queue.dispatch_on_commit(run.id, queue.LAST if run.shadow else priority)
 
 
 @transaction.atomic
@@ -207,8 +207,8 @@ def _tell_the_operator(run: Run, awaited: list[Step]) -> None:
 def _dispatch_next(run: Run) -> None:
     if run.conversation.runs_started > 1:
         queued = run.conversation.runs.filter(status=Status.QUEUED).order_by("number")
-        if next_id := queued.values_list("id", flat=True).first():
-            queue.dispatch_on_commit(next_id)
+        if following := queued.only("shadow", "conversation").first():  # its own message may have come too early
+            queue.dispatch_on_commit(following.id, queue.LAST if following.shadow else queue.SECOND)
 
 
 def _has_a_new_message(run: Run) -> bool:
