@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from tools.errors import NotFound, Refusal, TooMany
 from tools.values import Json, clean_text
-from workflows.actions import releases, required_sets
+from workflows.actions import releases, required_sets, rollout
 from workflows.actions.bundle_file import listed
 from workflows.engine import validation
 from workflows.engine.plan import Plan
@@ -71,15 +71,13 @@ def model_named(name: str) -> Json:
 def _plan_of(workflow: Workflow, number: int | None) -> Plan:
     if number is None:
         return releases.draft_plan(workflow)
-    if not (release_id := workflow.releases.filter(number=number).values_list("id", flat=True).first()):
-        raise NotFound(f"The workflow {workflow.slug} has no release {number}.")
-    return plans.of_release(release_id)
+    return plans.of_release(rollout.numbered(workflow, number).id)
 
 
 def _frozen_id(workflow: Workflow, plan: Plan, about: dict[str, Json]) -> Json:
     """A release that is run as it is gets the results, so that they count among its figures."""
     if about["of_release"] and not about["model"] and "rewording" not in about:
-        return workflow.releases.values_list("id", flat=True).get(number=about["of_release"])
+        return rollout.numbered(workflow, about["of_release"]).id
     return releases.for_testing(workflow, plan)
 
 

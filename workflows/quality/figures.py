@@ -71,16 +71,16 @@ def from_sums(sums: Sums, seconds: Sequence[float]) -> Figures:
         failed=share("failed", "runs"),
         tool_errors=share("all_errors", "all_sent"),
         valid_first_tries=share("all_valid_first_tries", "all_first_tries"),
-        p50=_percentile(ordered, 50),
-        p95=_percentile(ordered, 95),
-        p99=_percentile(ordered, 99),
+        p50=percentile(ordered, 50),
+        p95=percentile(ordered, 95),
+        p99=percentile(ordered, 99),
         tokens=Total(sums.get("all_tokens"), share("counted", "asking")),
         cost=Total(sums.get("all_cost"), share("priced", "asking")),
         rated_up=share("rated_up", "rated"),
     )
 
 
-def _percentile(ordered: list[float], percent: int) -> float | None:
+def percentile(ordered: list[float], percent: int) -> float | None:
     """By nearest rank, so it is a time that some run really took."""
     return ordered[ceil(len(ordered) * percent / 100) - 1] if ordered else None
 

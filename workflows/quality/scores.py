@@ -1,12 +1,12 @@
 """What an evaluation's results add up to. Every share is out of all its cases, scored or not."""
 
-import math
 from collections import Counter
 from dataclasses import dataclass
 from typing import Literal
 
 from workflows.models import Evaluation
 from workflows.quality import matching
+from workflows.quality.figures import percentile
 
 Verdict = Literal["running", "stopped", "passed", "failed"]
 
@@ -47,8 +47,8 @@ def score_of(evaluation: Evaluation) -> Score:
         right_calls=sum(bool(row.right_calls) for row in scored),
         passed=passed,
         failed_runs=len(scored) - len(seconds),
-        median_seconds=_percentile(seconds, 50),
-        p95_seconds=_percentile(seconds, 95),
+        median_seconds=percentile(seconds, 50),
+        p95_seconds=percentile(seconds, 95),
         tokens=sum(row.tokens for row in scored),
         cost=sum(filter(None, costs)) if seconds and None not in costs else None,
     )
@@ -60,10 +60,6 @@ def _verdict(evaluation: Evaluation, passed: int, total: int) -> Verdict:
     if not evaluation.finished_at:
         return "running"
     return "passed" if evaluation.test_set.is_passed_by(passed, total) else "failed"
-
-
-def _percentile(ordered: list[float], percent: int) -> float | None:
-    return ordered[math.ceil(len(ordered) * percent / 100) - 1] if ordered else None
 
 
 def confusions_of(evaluation: Evaluation) -> list[Confusion]:

@@ -3,13 +3,14 @@
 import re
 from collections import defaultdict
 
+from workflows.actions import traces
 from workflows.engine.plan import Plan
 from workflows.engine.transcript import Transcript
 from workflows.engine.workflow_tool import INSIDE
 from workflows.llm import built_in
-from workflows.llm.prompt import offered_name, usage_of
+from workflows.llm.prompt import offered_name
 from workflows.models import Result, Run, Status, Step
-from workflows.quality import matching
+from workflows.quality import matching, measuring
 from workflows.quality.case_spec import CaseSpec
 from workflows.quality.matching import MadeCall
 from workflows.runtime import plans
@@ -24,7 +25,7 @@ def fail(result: Result, fault: str) -> None:
 
 def score(result: Result, run: Run) -> None:
     spec, plan = CaseSpec.model_validate(result.spec), plans.of_release(run.release_id)
-    steps = list(run.steps.defer("raw").order_by("started_at", "key"))
+    steps = traces.steps(run)
     _count_the_cost(result, plan, steps)
     if run.status != Status.SUCCEEDED or not run.finished_at:
         fail(result, run.error or "The run ended before it had an answer.")
@@ -79,10 +80,7 @@ def _answer_fault(spec: CaseSpec, answer: str) -> str:
 
 
 def _count_the_cost(result: Result, plan: Plan, steps: list[Step]) -> None:
-    costs = []
-    for step in steps:
-        if step.kind == "model" and "reply" in (step.result or {}):
-            usage, model = usage_of(step.result["reply"]), plan.at(step.key)[0].models[step.result["model"]]
-            result.tokens += sum(usage)
-            costs.append(model.cost_of(*usage) if any(usage) else None)
+    usages = measuring.usages(plan, steps)
+    costs = [usage.cost for usage in usages]
+    result.tokens += sum(usage.tokens or 0 for usage in usages)
     result.cost = None if None in costs else sum(filter(None, costs))
