@@ -210,7 +210,7 @@ def for_testing(workflow: Workflow, plan: Plan) -> UUID:
     """Freezes a plan without publishing it."""
     frozen = plan.as_written()
     latest = workflow.releases.filter(number=None).order_by("-created_at").first()
-    if latest and is_same_plan(latest.plan, frozen):
+    if latest and is_same_plan(latest.plan, frozen, with_positions=True):  # its trace is played back on it
         return latest.id
     return workflow.releases.create(plan=frozen).id
 
@@ -225,7 +225,7 @@ def testable_draft_id(principal: Principal, slug: str) -> UUID:
 
 
 def has_unpublished_changes(workflow: Workflow, tools: dict[str, ToolVersion], models: dict[str, ModelVersion]) -> bool:
-    """Whether publishing would change more than the nodes' positions. `tools` and `models` are the latest versions."""
+    """Whether publishing would change more than the layout. `tools` and `models` are the latest versions."""
     if not workflow.live:
         return True
     live = workflow.live.plan
@@ -236,4 +236,4 @@ def has_unpublished_changes(workflow: Workflow, tools: dict[str, ToolVersion], m
     }
     if inner := _live_plans(live.get("workflows", {})):
         now["workflows"] = {slug: plan.as_written() for slug, plan in inner.items()}
-    return not is_same_plan(now, live)
+    return not is_same_plan(now, live, with_words=True)

@@ -12,7 +12,7 @@ from tools.base.definition import Definition, Rate
 from tools.base.errors import matching
 from tools.base.languages import Text, pick
 from tools.base.phrases import t
-from tools.base.values import Json
+from tools.base.values import Json, strings
 from tools.masking import MaskRule
 from tools.users import checked_time_zone
 from workflows.engine.file_settings import FileSettings
@@ -21,6 +21,9 @@ from workflows.engine.triggers import Triggers, TriggerSpec
 
 MAX_NODES = 1000  # with those inside loops
 MAX_NESTED_LOOPS = 5
+MAX_NOTES = 200
+LONGEST_TITLE = 200
+LONGEST_NOTE = 20_000
 _RULE = t("use letters, digits, _ and -, as in order_help")
 
 
@@ -29,9 +32,29 @@ class Position(Definition):
     y: FiniteFloat
 
 
+def _at_most(limit: int) -> AfterValidator:
+    def checked(text: Text) -> Text:
+        if any(len(words) > limit for words in strings(text)):
+            raise ValueError(t("write at most {limit:,} characters", limit=limit))
+        return text
+
+    return AfterValidator(checked)
+
+
+class Note(Definition):
+    """Words on the canvas, for the people who build. No run reads them."""
+
+    text: Annotated[Text, _at_most(LONGEST_NOTE)] = ""
+    position: Position | None = None
+    width: FiniteFloat = Field(default=240, ge=40, le=10_000)
+    height: FiniteFloat = Field(default=120, ge=40, le=10_000)
+    color: Literal["yellow", "blue", "green", "pink", "purple", "gray"] = "yellow"
+
+
 class Node(Definition):
     id: Annotated[str, Field(max_length=64), matching(r"\w[\w-]*", _RULE)]
     kind: str
+    title: Annotated[Text | None, _at_most(LONGEST_TITLE)] = None  # for people; templates and edges use the id
     config: dict[str, Json] = {}
     position: Position | None = None  # in a body, from the corner of its loop
 
@@ -125,6 +148,7 @@ class Graph(Definition):
     notify: list[NotifyRule] = Field(default=[], max_length=20)
     nodes: list[Node] = Field(default=[], max_length=MAX_NODES)
     edges: list[Edge] = Field(default=[], max_length=10 * MAX_NODES)
+    notes: list[Note] = Field(default=[], max_length=MAX_NOTES)
 
     def name_in(self, language: str = "") -> str:
         return pick(self.name, language) or self.slug

@@ -8,7 +8,7 @@ from tools.base.values import Json
 from workflows.actions import bundle_file
 from workflows.engine.graph import Edge, Graph
 
-Part = Literal["settings", "node", "edges", "trigger", "tool", "model", "workflow"]
+Part = Literal["settings", "node", "edges", "notes", "trigger", "tool", "model", "workflow"]
 MAX_LINES = 2000  # comparing takes more than linear time
 _ONLY_FOR_ADMINS = ("config", "base_url", "api_key")
 
@@ -38,12 +38,18 @@ def _pieces(plan: Json) -> dict[tuple[Part, str], Json]:
         return {}
     graph = Graph.model_validate(plan["graph"])
     pieces: dict[tuple[Part, str], Json] = {
-        ("settings", ""): graph.model_dump(exclude={"nodes", "edges", "triggers"}, exclude_defaults=True),
+        ("settings", ""): graph.model_dump(exclude={"nodes", "edges", "triggers", "notes"}, exclude_defaults=True),
         ("edges", ""): _in_words(graph.edges),
     }
     for path, node in graph.walk():
         inside = {"edges": _in_words(node.body.edges)} if node.body else {}
-        pieces["node", path] = {"kind": node.kind, **node.settings, **inside}
+        pieces["node", path] = {
+            **node.model_dump(include={"kind", "title"}, exclude_defaults=True),
+            **node.settings,
+            **inside,
+        }
+    if graph.notes:
+        pieces["notes", ""] = [note.text for note in graph.notes]
     pieces |= {
         ("trigger", each.name): each.model_dump(exclude={"name"}, exclude_defaults=True) for each in graph.triggers
     }

@@ -8,9 +8,10 @@ import { changed, type Fields, fieldsOf, isFields, listOf, textOf } from "../jso
 import { isInside, loopOf, loopsAround, nameOf, pathIn } from "./paths";
 
 export type Graph = Api["Graph"];
+export type Text = Api["Node"]["title"];
 export type Kinds = Map<string, Api["Kind"]>;
 /** A loop's body is not in its card's config: its nodes are cards too. The loop's own card is the head of their frame. */
-export type Card = Node<{ kind: string; config: Fields; hasBody?: boolean }, "card"> & {
+export type Card = Node<{ kind: string; title?: Text; config: Fields; hasBody?: boolean }, "card"> & {
   frame?: { width: number; height: number };
 };
 type Body = Pick<Graph, "nodes" | "edges">;
@@ -74,14 +75,19 @@ function bodyIn({ body }: Fields): Body | undefined {
 /** A node without a position gets NaN, for the layout to fill in. A doubled id, or an edge to nowhere, cannot be drawn. */
 export function cardsAndWires({ nodes, edges }: Body, loop: string, corner: XYPosition): Omit<Drawing, "settings"> {
   const [names, bodies] = [new Set<string>(), [] as Omit<Drawing, "settings">[]];
-  const cards = nodes.map(({ id: written, kind, config, position: offset }): Card => {
+  const cards = nodes.map(({ id: written, kind, title, config, position: offset }): Card => {
     const name = names.has(written) ? freeId(written, [...names, ...nodes.map((node) => node.id)]) : written;
     const [id, body] = [pathIn(loop, name), bodyIn(config)];
     const position = { x: corner.x + (offset?.x ?? NaN), y: corner.y + (offset?.y ?? NaN) };
     names.add(name);
-    if (!body) return { id, type: "card", position, data: { kind, config } };
+    if (!body) return { id, type: "card", position, data: { kind, title, config } };
     bodies.push(cardsAndWires(body, id, position));
-    return { id, type: "card", position, data: { kind, config: changed(config, { body: undefined }), hasBody: true } };
+    return {
+      id,
+      type: "card",
+      position,
+      data: { kind, title, config: changed(config, { body: undefined }), hasBody: true },
+    };
   });
   const wires = edges
     .filter(({ from, to }) => names.has(from) && names.has(to))
@@ -101,9 +107,10 @@ function nodesAndEdges(drawing: Drawing, loop: string, corner: XYPosition): Body
   return {
     nodes: drawing.cards
       .filter(({ id }) => loopOf(id) === loop)
-      .map(({ id, data: { kind, config, hasBody }, position }) => ({
+      .map(({ id, data: { kind, title, config, hasBody }, position }) => ({
         id: nameOf(id),
         kind,
+        ...(title && { title }),
         config: hasBody ? { ...config, body: nodesAndEdges(drawing, id, position) } : config,
         position: { x: Math.round(position.x - corner.x), y: Math.round(position.y - corner.y) },
       })),

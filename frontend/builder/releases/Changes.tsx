@@ -6,6 +6,7 @@ const PARTS: Record<Api["Change"]["part"], Phrase> = {
   settings: "Settings",
   node: "Node",
   edges: "Edges",
+  notes: "canvas::Notes",
   trigger: "Trigger",
   tool: "Tool",
   model: "Model",

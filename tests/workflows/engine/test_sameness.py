@@ -44,3 +44,18 @@ def test_only_what_could_change_a_run_counts(change, is_same, inside):
 def test_positions_count_only_when_asked_for(inside):
     moved = changed(lambda plan: plan["graph"]["nodes"][0].update(position={"x": 1, "y": 2}), inside=inside)
     assert (is_same_plan(PLAN, moved), is_same_plan(PLAN, moved, with_positions=True)) == (True, False)
+
+
+@pytest.mark.parametrize("inside", [False, True])
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda plan: plan["graph"]["nodes"][0].update(title={"en": "Begin", "zh": "开始"}),
+        lambda plan: plan["graph"].update(notes=[{"text": "Ask finance first."}]),
+    ],
+)
+def test_titles_and_notes_count_only_when_asked_for(change, inside):
+    worded = changed(change, inside=inside)
+    assert is_same_plan(PLAN, worded)
+    assert not is_same_plan(PLAN, worded, with_words=True)
+    assert not is_same_plan(PLAN, worded, with_positions=True)
