@@ -10,7 +10,13 @@ import dj_database_url
 from django.core.exceptions import ImproperlyConfigured
 
 from callboard import home
+from tools.http import proxy
 from tools.sql import roots
+
+try:
+    proxy.tell_libraries()
+except ValueError as error:
+    raise ImproperlyConfigured(error) from None
 
 HOME = home.folder()
 SECRET_KEYS = partial(home.secret_keys, HOME)  # a function, because keys can be rotated while Callboard runs

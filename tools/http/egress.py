@@ -2,6 +2,7 @@
 
 import asyncio
 import socket
+import time
 from collections.abc import Callable, Sized
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -14,13 +15,15 @@ import httpx2
 from tools.base.errors import Failure, Unavailable, Unreachable
 from tools.base.event_loop import per_loop
 from tools.base.phrases import t
-from tools.http import decoding
+from tools.http import decoding, proxy
 
 Read = TypeVar("Read")
 
 MAX_RESPONSE = 5 * 2**20
 LARGE = 2**14
 CONNECT_SECONDS = 10
+# Behind a proxy, the local DNS often knows no outside name, and may say so slowly or never.
+LOOK_UP_SECONDS, UNKNOWN_NAME_SECONDS, MOST_UNKNOWN_NAMES = 2, 60, 1000
 
 # Cloud metadata services that are outside the link-local ranges: AWS's and Google's over IPv6, and Alibaba's.
 _METADATA = {ip_address("fd00:ec2::254"), ip_address("fd20:ce::254"), ip_address("100.100.100.200")}
@@ -76,6 +79,37 @@ def _refuse_forbidden(host: str, addresses: list[str]) -> None:
         raise Unavailable(t("{host} is a link-local or metadata address, which is never allowed", host=host))
 
 
+class _ProxyChooser:
+    """Looks a name up before it is left to the proxy, to refuse a forbidden address and to keep loopback here.
+
+    A name that only the proxy can resolve is the proxy's to guard.
+    """
+
+    def __init__(self, proxies: proxy.Proxies) -> None:
+        self._proxies = proxies
+        self._unknown_until: dict[str, float] = {}
+
+    async def __call__(self, url: httpx2.URL) -> proxy.Proxy | None:
+        host = url.raw_host.decode().rstrip(".")
+        if not (chosen := self._proxies.choose(url.scheme, host, url.port)):
+            return None
+        addresses = await self._addresses(host, url.port or proxy.PORTS[url.scheme])
+        _refuse_forbidden(host, addresses)
+        return None if any(map(proxy.is_loopback, addresses)) else chosen
+
+    async def _addresses(self, host: str, port: int) -> list[str]:
+        if self._unknown_until.get(host, 0) > time.monotonic():
+            return []
+        try:
+            async with asyncio.timeout(LOOK_UP_SECONDS):
+                return await resolve(host, port)
+        except (OSError, UnicodeError):  # a TimeoutError is an OSError
+            if len(self._unknown_until) >= MOST_UNKNOWN_NAMES:
+                self._unknown_until.clear()
+            self._unknown_until[host] = time.monotonic() + UNKNOWN_NAME_SECONDS
+            return []
+
+
 async def _cap_whole_reads(response: httpx2.Response) -> None:
     """Limits the size of `response.aread()`, which a model's SDK calls on an error or a redirect of any size."""
 
@@ -89,10 +123,12 @@ async def _cap_whole_reads(response: httpx2.Response) -> None:
 def _client(*, reuses_connections: bool) -> httpx2.AsyncClient:
     from tools.http.transport import Transport  # noqa: PLC0415  (the web process seldom needs aiohttp's memory)
 
+    proxies = proxy.from_environment()
     return httpx2.AsyncClient(
         transport=Transport(
             allowed_addresses,
             lambda address: _refuse_forbidden(address, [address]),
+            _ProxyChooser(proxies) if proxies else None,
             reuses_connections=reuses_connections,
         ),
         timeout=httpx2.Timeout(None, connect=CONNECT_SECONDS),  # callers set deadlines for whole exchanges
@@ -143,7 +179,7 @@ def as_failure(error: httpx2.HTTPError) -> Unavailable:
 
 def describe(error: BaseException) -> str:
     """A network error without its raw text, which may quote a header."""
-    if isinstance(error, httpx2.ConnectError | httpx2.ConnectTimeout):
+    if isinstance(error, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.ProxyError):
         return t("Could not connect: {error}.", error=str(error) or t("it timed out"))
     if isinstance(error, httpx2.DecodingError):
         return t("The response is not compressed as its Content-Encoding says.")

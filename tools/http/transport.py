@@ -3,6 +3,8 @@
 It only moves bytes. It follows no redirect, keeps no cookie, unpacks nothing and never sends a request twice.
 A request's extension `on_sending` is called once there is a connection, just before the first byte is written.
 A response's extension `rest`, if its reader sets one, gives the seconds for which to leave the socket unread.
+Its extension `relayed_by` is the proxy, if one passed it on as plain HTTP and so may have written it.
+httpx2.ProxyError means that the proxy did not pass the request on, even if `on_sending` has been called.
 """
 
 import asyncio
@@ -24,6 +26,8 @@ from yarl import URL
 
 from tools.base.errors import Unavailable
 from tools.base.phrases import t
+from tools.http import proxy_answers
+from tools.http.proxy import Proxy
 
 IDLE_SECONDS = 5
 LONGEST_HEADER, MOST_HEADERS = 2**16, 256
@@ -37,15 +41,23 @@ _trusted_certificates = cache(httpx2.create_ssl_context)
 _on_connection: ContextVar[Callable[[ResponseHandler], None]] = ContextVar("on_connection")
 
 Resolve = Callable[[str, int], Awaitable[list[str]]]
+ChooseProxy = Callable[[httpx2.URL], Awaitable[Proxy | None]]
 
 
 class Transport(httpx2.AsyncBaseTransport):
     """`resolve` gives a name's addresses, and `admit` sees every address before a socket is made for it.
 
-    Either refuses by raising Unavailable.
+    `choose_proxy` is None where there is no proxy. Each of the three refuses by raising Unavailable.
     """
 
-    def __init__(self, resolve: Resolve, admit: Callable[[str], None], *, reuses_connections: bool) -> None:
+    def __init__(
+        self,
+        resolve: Resolve,
+        admit: Callable[[str], None],
+        choose_proxy: ChooseProxy | None,
+        *,
+        reuses_connections: bool,
+    ) -> None:
         def make_socket(target: aiohttp.AddrInfoType) -> socket.socket:
             family, kind, protocol, _, address = target
             admit(address[0])  # aiohttp asks no resolver about an address that is written in the URL
@@ -63,19 +75,48 @@ class Transport(httpx2.AsyncBaseTransport):
             max_field_size=LONGEST_HEADER,
             max_headers=MOST_HEADERS,
         )
+        self._choose_proxy = choose_proxy
         self._closer = asyncio.create_task(self._close_with_the_loop())
 
     async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:
+        if self._choose_proxy:
+            with _as_httpx2_errors():
+                proxy = await self._choose_proxy(request.url)
+            if proxy:
+                return await self._through(proxy, request)
+        return await self._send(request)
+
+    async def _through(self, proxy: Proxy, request: httpx2.Request) -> httpx2.Response:
+        try:
+            response = await self._send(request, proxy)
+        except _TunnelRefused as refused:
+            raise proxy_answers.refusal(proxy, request.url.host, refused.args[0]) from None
+        if request.url.scheme == "http":
+            response.extensions["relayed_by"] = proxy
+            if proxy_answers.is_refusal(response):
+                await response.aclose()
+                raise proxy_answers.refusal(proxy, request.url.host, response.status_code)
+        return response
+
+    async def _send(self, request: httpx2.Request, proxy: Proxy | None = None) -> httpx2.Response:
         url, timeouts, protocols = request.url, request.extensions["timeout"], []
 
         def note_connection(protocol: ResponseHandler) -> None:
             protocols.append(protocol)
+            if proxy and url.scheme == "http":
+                protocol.force_close()  # some proxies hang up after one answer, and do not say that they will
             if on_sending := request.extensions.get("on_sending"):
                 on_sending()
 
         fields = [
             (name.decode(), value.decode()) for name, value in request.headers.raw if name.lower() not in _FRAMING
         ]
+        options: dict[str, Any] = {}
+        if proxy:
+            options = {"proxy": proxy.origin, "proxy_headers": proxy.headers}  # those are sent only to open a tunnel
+            if url.scheme == "http":
+                fields += proxy.headers.items()
+        uses_tls = url.scheme == "https" or (proxy and proxy.origin.startswith("https:"))
         _on_connection.set(note_connection)
         with _as_httpx2_errors():
             answer = await self._session.request(
@@ -85,8 +126,13 @@ class Transport(httpx2.AsyncBaseTransport):
                 skip_auto_headers=None if "Content-Type" in request.headers else ["Content-Type"],
                 data=await request.aread() or None,
                 allow_redirects=False,
-                ssl=_trusted_certificates() if url.scheme == "https" else True,
-                timeout=aiohttp.ClientTimeout(sock_connect=timeouts["connect"], sock_read=timeouts["read"]),
+                ssl=_trusted_certificates() if uses_tls else True,
+                timeout=aiohttp.ClientTimeout(
+                    connect=timeouts["connect"] if proxy else None,  # this one also covers the wait for a tunnel
+                    sock_connect=timeouts["connect"],
+                    sock_read=timeouts["read"],
+                ),
+                **options,
             )
         body = _Body(answer, protocols[0])
         reason = {"reason_phrase": (answer.reason or "").encode(errors="replace")}
@@ -98,6 +144,10 @@ class Transport(httpx2.AsyncBaseTransport):
         """A loop that ends cancels its tasks. aiohttp logs an error for a session that is never closed."""
         async with self._session:
             await asyncio.Event().wait()
+
+
+class _TunnelRefused(Exception):
+    """Its argument is the status that the proxy answered."""
 
 
 class _Resolver(AbstractResolver):
@@ -216,6 +266,12 @@ def _as_httpx2_errors() -> Iterator[None]:
         raise httpx2.ConnectError(str(refusal)) from None
     except aiohttp.ClientSSLError as error:
         raise httpx2.ConnectError(str(error.__cause__)) from None
+    except aiohttp.ClientHttpProxyError as error:
+        raise _TunnelRefused(error.status) from None
+    except aiohttp.ClientProxyConnectionError as error:
+        raise httpx2.ProxyError(
+            t("the proxy at {host}:{port} does not answer", host=error.host, port=error.port)
+        ) from None
     except aiohttp.ClientConnectorError as error:
         raise httpx2.ConnectError(t("nothing answers at {host}:{port}", host=error.host, port=error.port)) from None
     except aiohttp.ConnectionTimeoutError:

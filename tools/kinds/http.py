@@ -18,7 +18,7 @@ from tools.base.phrases import t
 from tools.base.values import Json, as_text, clean_text, dump, json_or_text
 from tools.contract import ToolCall, ToolKind
 from tools.files import Content
-from tools.http import downloading, egress, formats, headers, oauth, retry_after, signatures, styles
+from tools.http import downloading, egress, formats, headers, oauth, proxy_answers, retry_after, signatures, styles
 from tools.http.styles import Style
 from tools.keyring import BLANK
 from tools.templating import templates
@@ -252,10 +252,16 @@ async def _send(client: httpx2.AsyncClient, request: httpx2.Request, call: ToolC
             call.wire["request"] = _as_written(
                 f"{request.method} {request.url}", request.headers, request.read().decode(errors="replace")
             )
-        response = await client.send(request, stream=True)
+        try:
+            response = await client.send(request, stream=True)
+        except httpx2.ProxyError:
+            call.progress = "sent" if may_have_acted else "not acted on"
+            raise
+        if proxy := response.extensions.get("relayed_by"):
+            call.conceal(proxy.credentials)  # a proxy's error page may quote the request's headers
         status, target = response.status_code, response.next_request
         # After a 301, 302 or 303, a later refusal says nothing about what the first request did.
-        may_have_acted |= status in (301, 302, 303) or (status >= 500 and status != 503)
+        may_have_acted |= status in (301, 302, 303) or (status >= 500 and not proxy_answers.is_busy_server(response))
         call.progress = "accepted" if response.is_success else "sent" if may_have_acted else "not acted on"
         if not target:
             return response

@@ -9,7 +9,7 @@ from mcp.client import Transport
 from mcp.client.streamable_http import streamable_http_client
 
 from tools.contract import ToolCall
-from tools.http import egress, retry_after
+from tools.http import egress, proxy_answers, retry_after
 from tools.mcp.raw_answer import RawAnswer
 
 GOODBYE_SECONDS = 2
@@ -40,13 +40,18 @@ class Link(httpx2.AsyncClient):
                 request.headers.setdefault("Idempotency-Key", self._call.idempotency_key)
         elif request.method == "DELETE":  # it ends the session, and may be sent when the tool's time has run out
             request.extensions = {**request.extensions, "timeout": httpx2.Timeout(GOODBYE_SECONDS).as_dict()}
-        response = await self._guarded.send(request, **options)
+        try:
+            response = await self._guarded.send(request, **options)
+        except httpx2.ProxyError:
+            if is_the_call:
+                self._call.progress = "not acted on"
+            raise
         self._keep_bytes_of(response)
         status = response.status_code
         if "id" in message:
             self.refusal = "" if response.is_success else f"HTTP {status}"
             self.retry_after = retry_after.of_response(response)
-        if is_the_call and (response.is_client_error or status in (307, 308, 503)):
+        if is_the_call and (response.is_client_error or status in (307, 308) or proxy_answers.is_busy_server(response)):
             self._call.progress = "not acted on"
         return response
 
