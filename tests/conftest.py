@@ -77,7 +77,7 @@ def runner(server):
 @pytest.fixture(scope="session")
 def staff(server):
     """A signed-in person in each role."""
-    return SimpleNamespace(**{role: new_member(server, role) for role in ("admin", "builder", "viewer")})
+    return SimpleNamespace(**{role: new_member(server, role) for role in ("admin", "builder", "viewer", "agent")})
 
 
 @pytest.fixture

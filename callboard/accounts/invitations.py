@@ -1,6 +1,7 @@
 """One-time links, the only way to get a password: for the first admin, an invited person or a reset."""
 
 import secrets
+from collections.abc import Collection
 from datetime import timedelta
 
 from django.core.exceptions import ValidationError
@@ -32,13 +33,15 @@ def for_the_first_admin() -> str | None:
 
 
 @transaction.atomic
-def invite(principal: Principal, email: str, role: Role) -> str:
+def invite(principal: Principal, email: str, role: Role, slugs: Collection[str] | None = None) -> str:
     principal.require(Permission.MANAGE_ACCESS)
     email = _checked_email(email)
     if Person.objects.filter(email=email).exists():
         raise Conflict(t("{email} has already joined.", email=email))
-    audit.record(principal, "person.invited", email, role=role)
-    return _link(email, role, made_by_id=principal.person_id)
+    link = _link(email, role, made_by_id=principal.person_id)
+    people.limit(principal, invitation := Invitation.objects.get(email=email), slugs)
+    audit.record(principal, "person.invited", email, **people.as_audited(invitation))
+    return link
 
 
 @transaction.atomic
@@ -73,12 +76,16 @@ def find(token: str) -> Invitation:
 
 def accept(token: str, email: str, password: str) -> Person:
     invitation = find(token)
-    person = invitation.person or Person(email=invitation.email or _checked_email(email), role=invitation.role)
+    person = invitation.person or Person(
+        email=invitation.email or _checked_email(email), role=invitation.role, is_limited=invitation.is_limited
+    )
     people.choose_password(person, password)  # hashing is slow on purpose, so it stays outside the transaction
     with transaction.atomic():
+        workflows = list(invitation.workflows.all())
         if not Invitation.objects.filter(id=invitation.id).delete()[0]:
             find(token)
         person.save(update_fields=["password"] if invitation.person else None)
+        person.workflows.add(*workflows)
         audit.record(person.principal, "password.changed" if invitation.person else "person.joined", person.email)
         Invitation.objects.filter(email__in=["", person.email]).delete()
     return person

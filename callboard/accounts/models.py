@@ -5,35 +5,53 @@ from django.db import models
 from django.utils import timezone
 
 from workflows.actions.principals import Principal
+from workflows.models import Workflow
 
 
 class Role(models.TextChoices):
     """`workflows.actions.permissions` says what each can do."""
 
+    AGENT = "agent"
     VIEWER = "viewer"
     BUILDER = "builder"
     ADMIN = "admin"
 
 
-class Person(AbstractBaseUser):
+class WithAccess(models.Model):
+    """A role, and the workflows that it applies to."""
+
+    role = models.CharField(max_length=16, choices=Role)
+    is_limited = models.BooleanField(default=False)  # to `workflows`, even if that is empty
+    # These are rows and not slugs, so a workflow that takes a deleted one's slug does not take its people.
+    workflows = models.ManyToManyField(Workflow, related_name="+")
+
+    class Meta:
+        abstract = True
+
+    @property
+    def slugs(self) -> list[str] | None:
+        """The only workflows that it reaches, or None for all of them."""
+        return sorted(self.workflows.values_list("slug", flat=True)) if self.is_limited else None
+
+
+class Person(WithAccess, AbstractBaseUser):
     USERNAME_FIELD = "email"
 
     email = models.EmailField(unique=True)
-    role = models.CharField(max_length=16, choices=Role)
+    access_changes = models.PositiveIntegerField(default=0)  # how often the role or the workflows were changed
 
     objects: ClassVar[BaseUserManager[Self]] = BaseUserManager()
 
     @property
     def principal(self) -> Principal:
-        return Principal.of_person(self.id, self.email, self.role)
+        return Principal.of_person(self.id, self.email, self.role, self.slugs)
 
 
-class Invitation(models.Model):
+class Invitation(WithAccess):
     """A link that works once. It lets someone join or, when it names a person, choose a new password."""
 
     digest = models.CharField(max_length=64, unique=True)
     email = models.EmailField(default="")  # empty for the first admin, who types their own
-    role = models.CharField(max_length=16, choices=Role)
     person = models.ForeignKey(Person, models.CASCADE, null=True, related_name="+")
     made_by = models.ForeignKey(Person, models.CASCADE, null=True, related_name="invitations_made")
     expires_at = models.DateTimeField()

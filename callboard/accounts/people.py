@@ -1,13 +1,16 @@
-"""Changing a person's role or password, and removing them."""
+"""Changing a person's access or password, and removing them."""
+
+from collections.abc import Collection
 
 from django.contrib.auth.password_validation import validate_password
 from django.core.exceptions import ValidationError
 from django.db import transaction
 
-from callboard.accounts.models import Person, Role
+from callboard.accounts.models import Person, Role, WithAccess
 from tools.base.errors import Conflict, NotFound, Refusal
 from tools.base.phrases import Template, t, translated_as
-from workflows.actions import audit
+from tools.base.values import Json
+from workflows.actions import audit, releases
 from workflows.actions.permissions import Permission
 from workflows.actions.principals import Principal
 
@@ -39,15 +42,32 @@ def choose_password(person: Person, password: str) -> None:
 
 
 @transaction.atomic
-def set_role(principal: Principal, person_id: int, role: Role) -> None:
+def set_access(principal: Principal, person_id: int, role: Role, slugs: Collection[str] | None) -> None:
+    """`slugs` are the only workflows that the person will reach. None is all of them, including later ones."""
     principal.require(Permission.MANAGE_ACCESS)
     person = get(person_id)
     if role != Role.ADMIN:
         _keep_another_admin(person)
         person.invitations_made.all().delete()  # or a demoted admin could regain the role with one of their links
-    person.role = role
-    person.save(update_fields=["role"])
-    audit.record(principal, "person.changed", person.email, role=role)
+    person.role, person.access_changes = role, person.access_changes + 1
+    person.save(update_fields=["role", "access_changes"])
+    limit(principal, person, slugs)
+    audit.record(principal, "person.changed", person.email, **as_audited(person))
+
+
+def limit(principal: Principal, holder: WithAccess, slugs: Collection[str] | None) -> None:
+    """Sets the workflows of a person or an invitation that has been saved. Call it in a transaction."""
+    principal.require(Permission.MANAGE_ACCESS)
+    if slugs is not None and holder.role == Role.ADMIN:
+        raise Refusal(t("An admin reaches everything, and cannot be limited to workflows."))
+    holder.is_limited = slugs is not None
+    holder.save(update_fields=["is_limited"])
+    # The lock keeps a workflow from being deleted meanwhile.
+    holder.workflows.set([releases.locked_workflow(principal, slug) for slug in sorted(set(slugs or ()))])
+
+
+def as_audited(holder: WithAccess) -> dict[str, Json]:
+    return {"role": holder.role} | ({"workflows": holder.slugs} if holder.is_limited else {})
 
 
 @transaction.atomic

@@ -23,6 +23,7 @@ class PersonRow(Schema):
     id: int
     email: str
     role: Role
+    slugs: list[str] | None
     last_login: datetime | None
 
 
@@ -30,6 +31,7 @@ class InvitationRow(Schema):
     id: int
     email: str
     role: Role
+    slugs: list[str] | None
     expires_at: datetime
 
 
@@ -46,17 +48,18 @@ def list_people(request: Request) -> Team:
     )
 
 
-class RoleChoice(Definition):
+class Access(Definition):
     role: Role
+    slugs: list[str] | None = None  # the only workflows that they reach
 
 
-class Invitee(RoleChoice):
+class Invitee(Access):
     email: str
 
 
 @route("POST", "/invitations", Permission.MANAGE_ACCESS)
 def invite(request: Request, body: Invitee) -> str:
-    return invitations.invite(request.auth.principal, body.email, body.role)
+    return invitations.invite(request.auth.principal, body.email, body.role, body.slugs)
 
 
 @route("DELETE", "/invitations/{invitation_id}", Permission.MANAGE_ACCESS)
@@ -65,8 +68,12 @@ def withdraw_invitation(request: Request, invitation_id: int) -> None:
 
 
 @route("PUT", "/people/{person_id}", Permission.MANAGE_ACCESS)
-def set_role(request: Request, person_id: int, body: RoleChoice) -> None:
-    people.set_role(request.auth.principal, person_id, body.role)
+def set_access(request: Request, person_id: int, body: Access) -> None:
+    """A new role without `slugs` leaves the person's workflows as they are."""
+    is_kept = "slugs" not in body.model_fields_set and body.role != Role.ADMIN
+    people.set_access(
+        request.auth.principal, person_id, body.role, people.get(person_id).slugs if is_kept else body.slugs
+    )
 
 
 @route("DELETE", "/people/{person_id}", Permission.MANAGE_ACCESS)

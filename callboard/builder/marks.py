@@ -8,16 +8,16 @@ from workflows.actions import marks
 from workflows.actions.permissions import Permission
 
 
-@route("GET", "/marks", Permission.DECIDE)
+@route("GET", "/marks", Permission.MANAGE_RUNS)
 def list_marks(request: Request, tool: str, page: int = 1) -> Page[marks.MarkEntry]:
     return page_of(marks.of_tool(request.auth.principal, tool), page, marks.entry_for)
 
 
-@route("POST", "/marks/search", Permission.DECIDE)
+@route("POST", "/marks/search", Permission.MANAGE_RUNS)
 def search_marks(request: Request, body: marks.MarkSearch) -> list[marks.MarkEntry]:
     return marks.search(request.auth.principal, body)
 
 
-@route("DELETE", "/marks/{mark_id}", Permission.DECIDE)
+@route("DELETE", "/marks/{mark_id}", Permission.MANAGE_RUNS)
 def lift_mark(request: Request, mark_id: UUID) -> None:
     marks.lift(request.auth.principal, mark_id)

@@ -29,8 +29,9 @@ CRASHED = t("This met an internal error, and may have taken effect. The server's
 
 def respond(request: HttpRequest, person: Person, key: str, act: Callable[[], HttpResponse]) -> HttpResponse:
     def derived(purpose: str, text: bytes = b"") -> bytes:
-        # The role is part of the digest, so someone who was demoted cannot fetch an answer given to their old role.
-        return salted_hmac(f"callboard.{purpose}.{person.id}.{person.role}", text, key, algorithm="sha256").digest()
+        # Someone whose access was changed must not be able to fetch an answer that they were given before.
+        salt = f"callboard.{purpose}.{person.id}.{person.role}.{person.access_changes}"
+        return salted_hmac(salt, text, key, algorithm="sha256").digest()
 
     cipher = Fernet(base64.urlsafe_b64encode(derived("answer")))
     asked = derived("request", f"{request.method} {request.get_full_path()}\n".encode() + request.body).hex()

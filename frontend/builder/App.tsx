@@ -12,7 +12,7 @@ import {
   Wrench,
 } from "lucide-react";
 import { Component, type ReactNode, Suspense } from "react";
-import { Link, Route, Switch, useLocation } from "wouter";
+import { Link, Redirect, Route, Switch, useLocation } from "wouter";
 import { t } from "../shared/phrases";
 import { Join, SignIn } from "./accounts/GettingIn";
 import { useGet, useRights, useSession } from "./api";
@@ -48,6 +48,7 @@ function Pages() {
   const [{ me }, [path]] = [useSession(), useLocation()];
   if (path === "/join") return <Join />;
   if (!me) return <SignIn />;
+  if (me.role === "agent" && !/^\/(inbox|settings)(\/|$)/.test(path)) return <Redirect to="/inbox" replace />;
   return (
     <Switch>
       <Route path="/workflows/:slug/:view?">{({ slug }) => <WorkflowPage key={slug} slug={slug} />}</Route>
@@ -64,7 +65,7 @@ function Pages() {
 }
 
 function Sections() {
-  const { isAdmin } = useRights();
+  const { isAdmin, canDecide } = useRights();
   return (
     <Switch>
       <Route path="/" component={Home} />
@@ -73,7 +74,7 @@ function Sections() {
       <Route path="/knowledge" component={Bases} />
       <Route path="/knowledge/:name/:tab?">{({ name, tab }) => <BasePage key={name} name={name} tab={tab} />}</Route>
       {isAdmin && <Route path="/models" component={Models} />}
-      {isAdmin && <Route path="/inbox" component={Inbox} />}
+      {canDecide && <Route path="/inbox" component={Inbox} />}
       <Route path="/releases/:slug">{({ slug }) => <ReleasesPage key={slug} slug={slug} />}</Route>
       <Route path="/reviews" component={Reviews} />
       <Route path="/dashboard" component={Dashboard} />
@@ -91,8 +92,8 @@ function Sections() {
 }
 
 function Navigation() {
-  const [[path], { isAdmin }, { me }] = [useLocation(), useRights(), useSession()];
-  const { data: waiting } = useGet("/inbox/count", {}, { enabled: isAdmin, refetchInterval: 10_000 });
+  const [[path], { isAdmin, isAgent, canDecide }, { me }] = [useLocation(), useRights(), useSession()];
+  const { data: waiting } = useGet("/inbox/count", {}, { enabled: canDecide, refetchInterval: 10_000 });
   const link = (href: string, icon: ReactNode, text: ReactNode) => (
     <Link href={href} aria-current={`/${path.split("/")[1]}` === href ? "page" : undefined}>
       {icon}
@@ -105,11 +106,15 @@ function Navigation() {
         <img src="/static/icon.svg" alt="" width="22" height="22" />
         Callboard
       </strong>
-      {link("/", <Workflow />, t("Workflows"))}
-      {link("/tools", <Wrench />, t("Tools"))}
-      {link("/knowledge", <BookOpen />, t("Knowledge"))}
+      {!isAgent && (
+        <>
+          {link("/", <Workflow />, t("Workflows"))}
+          {link("/tools", <Wrench />, t("Tools"))}
+          {link("/knowledge", <BookOpen />, t("Knowledge"))}
+        </>
+      )}
       {isAdmin && link("/models", <Cpu />, t("Models"))}
-      {isAdmin &&
+      {canDecide &&
         link(
           "/inbox",
           <InboxIcon />,
@@ -118,10 +123,14 @@ function Navigation() {
             {Boolean(waiting) && <Badge tone="warn">{waiting}</Badge>}
           </>,
         )}
-      {link("/dashboard", <ChartColumn />, t("Dashboard"))}
-      {link("/tests", <FlaskConical />, t("Test sets"))}
-      {link("/runs", <ListTree />, t("Runs"))}
-      {link("/reviews", <ThumbsDown />, t("Reviews"))}
+      {!isAgent && (
+        <>
+          {link("/dashboard", <ChartColumn />, t("Dashboard"))}
+          {link("/tests", <FlaskConical />, t("Test sets"))}
+          {link("/runs", <ListTree />, t("Runs"))}
+          {link("/reviews", <ThumbsDown />, t("Reviews"))}
+        </>
+      )}
       {link("/settings", <Settings />, t("Settings"))}
       <small>{me?.email}</small>
     </nav>

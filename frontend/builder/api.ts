@@ -137,7 +137,8 @@ export const useSession = (): Api["Session"] =>
 export const useCatalog = (): Api["Catalog"] =>
   useSuspenseQuery({ queryKey: ["/catalog"], queryFn: () => call("get", "/catalog", {}), staleTime: 5000 }).data;
 
-export function useRights(): { isAdmin: boolean; canBuild: boolean } {
+export function useRights(): { isAdmin: boolean; isAgent: boolean; canBuild: boolean; canDecide: boolean } {
   const role = useSession().me?.role;
-  return { isAdmin: role === "admin", canBuild: role === "admin" || role === "builder" };
+  const [isAdmin, isAgent] = [role === "admin", role === "agent"];
+  return { isAdmin, isAgent, canBuild: isAdmin || role === "builder", canDecide: isAdmin || isAgent };
 }

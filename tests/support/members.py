@@ -46,11 +46,11 @@ class Browser:
         return eventually(read)
 
 
-def new_member(server, role):
+def new_member(server, role, slugs=None):
     from callboard.accounts import invitations  # noqa: PLC0415  (conftest imports this before Django is set up)
     from workflows.actions.principals import OPERATOR  # noqa: PLC0415
 
     member = Browser(server.url)
     member.email = f"{role}-{uuid4().hex[:6]}@example.com"
-    assert member.join(invitations.invite(OPERATOR, member.email, role)).is_success
+    assert member.join(invitations.invite(OPERATOR, member.email, role, slugs)).is_success
     return member

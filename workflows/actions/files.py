@@ -177,7 +177,7 @@ def already_in(conversation_id: UUID | None, ids: Sequence[str]) -> set[str]:
 
 def get(principal: Principal, file_id: str) -> File:
     """A file that the principal uploaded, was shown in a conversation of their own, or may see as staff."""
-    if principal.can(Permission.VIEW_RUNS):
+    if principal.can(Permission.VIEW_RUNS) or principal.can(Permission.DECIDE):
         uses = FileUse.objects.filter(principal.within_reach("conversation__release__workflow__slug"))
     else:
         principal.require(Permission.RUN)

@@ -39,13 +39,13 @@ class MarkSearch(Definition):
 
 def of_tool(principal: Principal, name: str) -> QuerySet[Mark]:
     """The newest first."""
-    principal.require(Permission.DECIDE)
+    principal.require(Permission.MANAGE_RUNS)
     return Mark.objects.filter(tool=ToolVersion.first_name(clean_text(name))).order_by("-created_at", "id")
 
 
 def search(principal: Principal, wanted: MarkSearch) -> list[MarkEntry]:
     """The marks that would stop a call with these arguments. It needs only those that `once_per` names."""
-    principal.require(Permission.DECIDE)
+    principal.require(Permission.MANAGE_RUNS)
     name = ToolVersion.renamed().get(wanted.tool, wanted.tool)
     if not (row := ToolVersion.latest([name]).get(name)):
         raise NotFound(t("There is nothing called {name}.", name=name))
@@ -74,7 +74,7 @@ def _values(step: Step, mark: Mark) -> dict[str, Json] | None:
 @transaction.atomic
 def lift(principal: Principal, mark_id: UUID) -> None:
     """Lets the thing be done once more."""
-    principal.require(Permission.DECIDE)
+    principal.require(Permission.MANAGE_RUNS)
     if not (mark := Mark.objects.select_for_update().filter(id=mark_id).first()):
         raise NotFound(t("There is no mark {id}. It may have been lifted already.", id=mark_id))
     # Otherwise the call could be retried, or turn out to be done, beside a second one.

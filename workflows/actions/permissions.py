@@ -11,8 +11,8 @@ class Permission(Enum):
     BUILD = auto()  # edit drafts and test sets, and review runs
     TEST = auto()  # run drafts and test sets, and answer and cancel one's own tests
     PUBLISH = auto()  # decide which release serves users
-    DECIDE = auto()  # read the Inbox, give staff's approvals, and settle unknown outcomes
-    MANAGE_RUNS = auto()  # cancel, resume or run again any run
+    DECIDE = auto()  # work in the Inbox: give staff's approvals, settle unknown outcomes, and answer hand-overs
+    MANAGE_RUNS = auto()  # cancel, resume or run again any run, and see and lift marks
     MANAGE_TOOLS = auto()  # edit, try and switch off tools and models, and see where they send their calls
     MANAGE_SECRETS = auto()
     MANAGE_ACCESS = auto()  # people, invitations and API keys
@@ -26,6 +26,7 @@ EVERYTHING = frozenset(Permission)
 _VIEWER = frozenset({Permission.SIGN_IN, Permission.VIEW_WORKFLOWS, Permission.VIEW_RUNS})
 
 OF_PEOPLE = {
+    "agent": frozenset({Permission.SIGN_IN, Permission.DECIDE}),
     "viewer": _VIEWER,
     "builder": _VIEWER | {Permission.BUILD, Permission.TEST, Permission.PUBLISH},
     "admin": EVERYTHING,

@@ -67,14 +67,14 @@ class Principal:
         return cls(name=name, permissions=permissions.OF_VISITORS, slugs=[visitor.slug], visitor=visitor)
 
     @classmethod
-    def of_person(cls, person_id: int, email: str, role: str) -> Self:
-        return cls(name=email, permissions=permissions.OF_PEOPLE[role], slugs=None, person_id=person_id)
+    def of_person(cls, person_id: int, email: str, role: str, slugs: list[str] | None = None) -> Self:
+        return cls(name=email, permissions=permissions.OF_PEOPLE[role], slugs=slugs, person_id=person_id)
 
     def can(self, permission: Permission) -> bool:
         return permission in self.permissions
 
-    def require(self, permission: Permission) -> None:
-        if not self.can(permission):
+    def require(self, *any_of: Permission) -> None:
+        if self.permissions.isdisjoint(any_of):
             raise Forbidden(t("Your role does not allow this. Ask an admin."))
 
     def reaches(self, slug: str) -> bool:
@@ -86,14 +86,23 @@ class Principal:
 
     def workflows(self) -> QuerySet[Workflow]:
         """The workflows that it may run or view."""
-        if not self.can(Permission.RUN):
-            self.require(Permission.VIEW_WORKFLOWS)
+        self.require(Permission.RUN, Permission.VIEW_WORKFLOWS)
         return Workflow.objects.filter(self.within_reach("slug"))
 
     def visible_runs(self) -> QuerySet[Run]:
         """The runs that it may read as staff, whoever they belong to."""
         self.require(Permission.VIEW_RUNS)
         return Run.objects.filter(self.within_reach("release__workflow__slug"))
+
+    def attended_runs(self) -> QuerySet[Run]:
+        """The runs whose waits it may decide as staff."""
+        self.require(Permission.DECIDE)
+        return Run.objects.filter(self.within_reach("release__workflow__slug"))
+
+    def attended_conversations(self) -> QuerySet[Conversation]:
+        """The conversations that it may read in the Inbox, and answer as staff."""
+        self.require(Permission.DECIDE)
+        return Conversation.objects.filter(self.within_reach("release__workflow__slug"))
 
     def conversations(self) -> QuerySet[Conversation]:
         """The conversations that it may take part in. Those that Callboard opened in the background are left out."""
@@ -109,8 +118,9 @@ class Principal:
 
     def _as_owner(self) -> dict[str, object] | None:
         """The fields by which its conversations are found, or None if it can have none."""
+        reached: dict[str, object] = {} if self.slugs is None else {"release__workflow__slug__in": self.slugs}
         if self.can(Permission.MANAGE_RUNS):
-            return {} if self.slugs is None else {"release__workflow__slug__in": self.slugs}
+            return reached
         if self.visitor:
             return {
                 "user_id": self.visitor.id,
@@ -120,7 +130,7 @@ class Principal:
             }
         if self.key:
             return {"key": self.key}
-        return {"tester": self.person_id} if self.person_id and self.can(Permission.TEST) else None
+        return {"tester": self.person_id, **reached} if self.person_id and self.can(Permission.TEST) else None
 
 
 OPERATOR = Principal(name="operator", permissions=permissions.EVERYTHING, slugs=None)

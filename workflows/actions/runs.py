@@ -4,6 +4,7 @@ from typing import Any, Literal
 from uuid import UUID
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 from pydantic import Field, StrictBool, field_validator
 
@@ -62,9 +63,12 @@ class Feedback(Definition):
 
 
 def get(principal: Principal, run_id: UUID, *fields: str) -> Run:
-    own = principal.runs().only(*fields) if fields else principal.runs().defer("variables", "outcomes", "history")
+    return _among(principal.runs(), run_id, *fields)
+
+
+def _among(runs: QuerySet[Run], run_id: UUID, *fields: str) -> Run:
     try:
-        return own.get(id=run_id)
+        return (runs.only(*fields) if fields else runs.defer("variables", "outcomes", "history")).get(id=run_id)
     except Run.DoesNotExist:
         raise run_status.no_such_run(run_id) from None
 
@@ -82,7 +86,8 @@ def decide(
 
     Checking other `arguments` may wait for a worker, so with those call it through `database.aside`.
     """
-    run, more = get(principal, run_id), {"reason": clean_text(reason).strip()} if reason.strip() else dict[str, Json]()
+    run = _among(principal.attended_runs() if principal.can(Permission.DECIDE) else principal.runs(), run_id)
+    more = {"reason": clean_text(reason).strip()} if reason.strip() else dict[str, Json]()
     if arguments is not None:
         amended = amending.checked(run, _wait_to_decide(principal, run, step_id), decision, arguments)
         more |= {} if amended is None else {"arguments": amended}

@@ -1,6 +1,6 @@
 from typing import Any
 
-from django.core.management import CommandParser
+from django.core.management import CommandError, CommandParser
 
 from callboard.accounts import invitations, people
 from callboard.accounts.models import Person, Role
@@ -14,9 +14,17 @@ class Command(CallboardCommand):
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("email")
         parser.add_argument("--role", choices=Role.values, default=Role.BUILDER, help="for someone new (builder)")
+        parser.add_argument(
+            "--workflow", action="append", metavar="SLUG", help="limits someone new to this workflow; may be repeated"
+        )
         parser.add_argument("--url", default="http://127.0.0.1:8000", help="where the builder is (%(default)s)")
 
-    def handle(self, *_: Any, email: str, role: Role, url: str, **__: Any) -> None:
+    def handle(self, *_: Any, email: str, role: Role, workflow: list[str] | None, url: str, **__: Any) -> None:
         person = Person.objects.filter(email=people.plain_email(email)).first()
-        link = invitations.offer_new_password(OPERATOR, person) if person else invitations.invite(OPERATOR, email, role)
+        if person and workflow:
+            raise CommandError(f"{person.email} has already joined. Choose their workflows under Settings, People.")
+        if person:
+            link = invitations.offer_new_password(OPERATOR, person)
+        else:
+            link = invitations.invite(OPERATOR, email, role, workflow)
         print(url.rstrip("/") + link)

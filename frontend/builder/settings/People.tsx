@@ -11,6 +11,7 @@ import { Input, LabelledSelect, Select } from "../ui/Field";
 import { Table, When } from "../ui/Page";
 
 const RIGHTS: Record<Api["Role"], Phrase> = {
+  agent: "From now on they see only the Inbox, where they decide approvals and answer users.",
   viewer: "From now on they can read workflows and runs, and change nothing.",
   builder:
     "From now on they can edit, test and publish workflows, but not manage tools, models, secrets, keys or people.",

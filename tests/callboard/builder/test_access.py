@@ -15,14 +15,24 @@ from tests.support.bundles import workflow
 from tests.support.members import Browser, new_member
 from workflows.api import v1
 
-ROLES = ("anyone", "viewer", "builder", "admin")
+ADMITTED = {
+    "anyone": ("agent", "viewer", "builder", "admin"),
+    "signed in": ("agent", "viewer", "builder", "admin"),
+    "agent": ("agent", "admin"),
+    "viewer": ("viewer", "builder", "admin"),
+    "builder": ("builder", "admin"),
+    "admin": ("admin",),
+}
 
 # Written out apart from the code, so that a new or loosened route has to be added here too.
 LEAST_ROLE = {
     "anyone": ["GET /session", "POST /session", "POST /join", "POST /join/look"],
+    "signed in": ["DELETE /session", "PUT /session/password"],
+    "agent": [
+        "GET /inbox",
+        "GET /inbox/count",
+    ],
     "viewer": [
-        "DELETE /session",
-        "PUT /session/password",
         "GET /catalog",
         "GET /tools/uses",
         "GET /knowledge",
@@ -123,10 +133,10 @@ def test_a_builder_route_admits_its_role_and_none_below(server, staff, admin, ro
     least = next((role for role, routes in LEAST_ROLE.items() if route in routes), "admin")
     for outsider in (Browser(server.url), Browser(server.url, Authorization=admin.http.headers["Authorization"])):
         assert (outsider.ask(*filled(route)).status_code == 401) == (least != "anyone")
-    for role in ROLES[1:]:
+    for role in ADMITTED["anyone"]:
         member = new_member(server, role) if route == "DELETE /session" else getattr(staff, role)
         status = member.ask(*filled(route)).status_code
-        assert status == 403 if ROLES.index(role) < ROLES.index(least) else status in (200, 204, 404, 422)
+        assert status in ((200, 204, 404, 422) if role in ADMITTED[least] else (403,))
 
 
 @pytest.mark.parametrize("route", [route for route in routes_of(routing.api) if not route.startswith("GET")])
