@@ -11,7 +11,7 @@ from workflows.knowledge import ingest, library, vectors
 from workflows.monitoring import span_jobs
 from workflows.notifications import sending
 from workflows.privacy import deleting, retention
-from workflows.runtime.store import database
+from workflows.runtime.store import database, handovers
 from workflows.runtime.worker import process, sweeper
 from workflows.runtime.worker.periodic import Periodic, SignOfLife
 from workflows.triggers import schedules
@@ -22,6 +22,7 @@ JOB_KINDS = (
     deleting.SCRUB_FILES,
     span_jobs.SEND_SPANS,
     posting_events.DELIVER_EVENT,
+    handovers.END_OVERDUE,
     sending.SEND,
     sending.SEND_AGAIN,
     storage.DELETE_BYTES,

@@ -8,6 +8,7 @@ class WorkflowsConfig(AppConfig):
 
     def ready(self) -> None:
         import_module("workflows.nodes")
+        import_module("workflows.runtime.store.handovers")  # listens for runs that hand over
         import_module("workflows.monitoring.recording")  # listens for runs that end
         import_module("workflows.evaluation.unanswered")  # likewise
         import_module("workflows.notifications.outbox")  # the same, and for those that ask staff

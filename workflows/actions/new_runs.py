@@ -11,7 +11,7 @@ from workflows.actions import masking
 from workflows.engine.history import Turn, files_of
 from workflows.files import records
 from workflows.models import Conversation, Run, Source
-from workflows.runtime.store import backlog, lifecycle, messages, plans, queue, statements
+from workflows.runtime.store import backlog, handovers, lifecycle, messages, plans, queue, statements
 
 
 class Fields(TypedDict, total=False):
@@ -55,17 +55,21 @@ def create(
     run = Run(
         source=source, conversation=conversation, number=conversation.runs_started, release_id=release_id, **fields
     )
+    is_for_staff = conversation.with_staff and run.policy.joins_history
     if run.number == 1:
         statements.insert(conversation)
     else:
         statements.update(conversation, "runs_started", "release")
-        if run.policy.sends_writes:
+        if run.policy.sends_writes and not is_for_staff:
             lifecycle.drop_approvals(conversation)
-    lifecycle.enqueue(run, priority=backlog.join(backlog_of, run) if backlog_of else queue.FIRST)
+    priority = backlog.join(backlog_of, run) if backlog_of and not is_for_staff else queue.FIRST
+    lifecycle.enqueue(run, dispatch=not is_for_staff, priority=priority)
     if files := [*(run.files or []), *files_of(run.history)]:
         records.link(conversation.id, {part["id"] for part in files})
     if run.policy.joins_history:
         messages.add_opening(run)
+    if is_for_staff:
+        handovers.take_message(run)
     return run
 
 

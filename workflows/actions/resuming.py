@@ -17,6 +17,8 @@ from workflows.runtime.store import events, journal, lifecycle, plans
 def obstacle(run: Run) -> str | None:
     if run.status != Status.FAILED:
         return t("Only a failed run can be resumed.")
+    if run.conversation.with_staff:
+        return t("Staff have the conversation. This run cannot be resumed until they hand it back.")
     if run.conversation.runs.filter(number__gt=run.number, source__in=sources_with(sends_writes=True)).exists():
         return t("The conversation has gone on, and may have done the same by now. This run cannot be resumed.")
     if run.steps.filter(error_code=ErrorCode.EQUAL_CALL_WITH_STAFF).exists():
@@ -56,6 +58,7 @@ def _requeue(principal: Principal, run_id: UUID, release_id: UUID | None) -> Non
     for step in again:
         journal.supersede(step, run.fence)
     run.ending, run.error, run.error_code, run.finished_at, run.recoveries = "", "", None, None, 0
+    run.heard = None
     lifecycle.enqueue(run)
     audit.record(principal, "run.resumed", plans.of_release(run.release_id).graph.slug, run=str(run.id))
 

@@ -1,5 +1,6 @@
 """A conversation's messages, as nodes and models work with them. Plain JSON, in no provider's format."""
 
+from enum import StrEnum
 from typing import Literal, NotRequired, TypeAlias, TypedDict
 
 from tools.base.parts import FilePart, Part, files_in, text_in, text_parts
@@ -9,6 +10,16 @@ Author: TypeAlias = Literal["user", "assistant", "staff"]
 # "user": the user has seen it, but no model is given it, as with a chart.
 # "node": only the model of the node that wrote it is given it, as with a reply that the node does not speak.
 SeenBy: TypeAlias = Literal["all", "user", "node"]
+
+
+class Mark(StrEnum):
+    """Where in a conversation staff's time with it began, and how it ended."""
+
+    BEGAN = "began"
+    HANDED_BACK = "handed_back"
+    TIMEOUT = "timeout"
+    SILENCE = "silence"
+    WITHDRAWN = "withdrawn"
 
 
 class Call(TypedDict):
@@ -27,6 +38,12 @@ class Message(TypedDict):
     seen_by: SeenBy
     node: NotRequired[str]  # the node that wrote it or asked for it
 
+    # These belong to staff's messages.
+    name: NotRequired[str]  # the writer, as the user sees them
+    by: NotRequired[str]  # the writer's principal, which only staff see
+    idempotency: NotRequired[str]
+    handover: NotRequired[str]  # a Mark, in a message that has no parts
+
     # The rest belong to a model's reply. Only its own node's model is given them.
     calls: NotRequired[list[Call]]
     provider_state: NotRequired[dict[str, Json]]  # reasoning, which goes back only to its `source`
@@ -41,6 +58,10 @@ Turn: TypeAlias = list[Message]  # the user's message that started a run, and al
 
 def said(author: Author, text: str) -> Message:
     return {"author": author, "parts": text_parts(text), "seen_by": "all"}
+
+
+def mark(change: Mark) -> Message:
+    return {"author": "staff", "parts": [], "seen_by": "all", "handover": str(change)}
 
 
 def text_of(message: Message) -> str:

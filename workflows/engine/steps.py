@@ -27,6 +27,7 @@ class StepKind(StrEnum):
     QUESTION = "question"
     TIMER = "timer"
     REMINDER = "reminder"
+    HANDOFF = "handoff"
 
 
 APPROVALS = (StepKind.APPROVAL, StepKind.STAFF_APPROVAL)  # in the order that they are asked for

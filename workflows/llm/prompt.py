@@ -9,12 +9,21 @@ from tools.base.errors import ErrorCode
 from tools.base.phrases import t
 from tools.base.values import Json, fingerprint
 from tools.contract import ToolSpec
-from workflows.engine.history import Call, Message, Turn, is_spoken, said, text_of
+from workflows.engine.history import Call, Mark, Message, Turn, is_spoken, said, text_of
 
 CHOICES = ("auto", "none", "required")
 TOO_LONG = t("the conversation is too long for it")
 BY_ANOTHER_NODE = "(Another part of this workflow made that call.)"
 BY_STAFF = "(A member of staff wrote to the user:)"
+BY_NAMED_STAFF = "({name}, a member of staff, wrote to the user:)"
+_NOT_AGAIN = "Hand over again only if the user asks again, or for a new reason.)"
+MARKS: dict[str, str] = {
+    Mark.BEGAN: "(Staff took over the conversation here.)",
+    Mark.HANDED_BACK: f"(Staff have dealt with that, and handed the conversation back to the assistant. {_NOT_AGAIN}",
+    Mark.SILENCE: f"(Staff have left, and the conversation is back with the assistant. {_NOT_AGAIN}",
+    Mark.TIMEOUT: f"(No member of staff came, and the conversation is back with the assistant. {_NOT_AGAIN}",
+    Mark.WITHDRAWN: f"(The request for a person was withdrawn before anyone came. {_NOT_AGAIN}",
+}
 
 
 @dataclass(frozen=True)
@@ -140,7 +149,7 @@ def as_seen_by(node_id: str, turn: Turn, *, with_all_calls: bool = False) -> Tur
     seen = turn[:1]
     for message in turn[1:]:
         if message["author"] == "staff":
-            seen.append(said("assistant", f"{BY_STAFF} {text_of(message)}"))
+            seen.append(said("assistant", _told_of_staff(message)))
         elif message.get("node") == node_id and message["seen_by"] != "user":
             seen.append(message)
         elif with_all_calls and message.get("calls"):
@@ -151,6 +160,12 @@ def as_seen_by(node_id: str, turn: Turn, *, with_all_calls: bool = False) -> Tur
         elif is_spoken(message):
             seen.append(without_calls(message))
     return seen
+
+
+def _told_of_staff(message: Message) -> str:
+    if "handover" in message:
+        return MARKS[message["handover"]]
+    return f"{BY_NAMED_STAFF.format(name=name) if (name := message.get('name')) else BY_STAFF} {text_of(message)}"
 
 
 def without_calls(message: Message) -> Message:

@@ -21,7 +21,18 @@ class Conversation(models.Model):
     tester = models.PositiveBigIntegerField(null=True)  # the person who is testing a draft
     runs_started = models.PositiveIntegerField(default=0)
     revision = models.PositiveIntegerField(default=0)  # counts changes to its messages, to spot a stale session
+    with_staff = models.BooleanField(default=False)  # whether it has an open Handover
+    # The caller's own name for it, and a hash of that with the key, the workflow and the user that it belongs to.
+    conversation_key = models.CharField(max_length=255, default="")
+    key_digest = models.CharField(max_length=64, null=True)
     created_at = models.DateTimeField(auto_now_add=True, db_index=True)
+
+    class Meta:
+        constraints = (
+            models.UniqueConstraint(
+                fields=["key_digest"], condition=models.Q(key_digest__isnull=False), name="one_conversation_per_key"
+            ),
+        )
 
 
 class Status(models.TextChoices):
@@ -69,6 +80,8 @@ class Run(models.Model):
     status = models.CharField(max_length=16, choices=Status, default=Status.QUEUED)
     # The status that the run will end in, once none of its calls has an unknown outcome.
     ending = models.CharField(max_length=16, default="")
+    # Set if staff took the conversation while the run was under way: the keys of the steps that it had committed.
+    heard = JsonText()
     # Rises each time that the run changes hands. A worker's write under an older number is refused.
     fence = models.PositiveIntegerField(default=0)
     due_at = models.DateTimeField(null=True)  # when the sweeper steps in

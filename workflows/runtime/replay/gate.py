@@ -189,6 +189,8 @@ class Gate:
             if step := self._journal.steps.get(call.key):
                 call.request.update(step.request)
             else:
+                if StepKind.STAFF_APPROVAL not in approvals:
+                    self._journal.check_not_held()
                 self._amend(call)
                 await self._guards.judge_again(call)
                 # By the facts as they are now, the call may also need staff.

@@ -24,6 +24,8 @@ class Meanwhile:
         for position, (message, (run_id,)) in enumerate(messages.for_models(rows, "run")):
             if run_id == run.id:
                 self._own_positions[_identity(message)].append(position)
+            elif message["author"] == "staff":
+                self._others.append((position, message))
             elif is_spoken(message):
                 spoken = without_calls(message)
                 if message["author"] == "user" and "node" in message:  # an answer to a question, which opens no turn

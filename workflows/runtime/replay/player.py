@@ -17,6 +17,7 @@ from workflows.engine.contract import Halt
 from workflows.engine.plan import Plan
 from workflows.engine.scheduler import run_graph
 from workflows.engine.steps import StepKey, StepKind
+from workflows.engine.transcript import Transcript
 from workflows.files.conversation_files import ConversationFiles
 from workflows.models import Run, Step
 from workflows.runtime.replay import prior_state
@@ -52,7 +53,7 @@ async def play(run: Run, steps: list[Step], sizes: dict[UUID, int], plan: Plan, 
     services.files = ConversationFiles(run, plan.mask, stop_signal.interruptible)
     gate = Gate(run, began, journal, events, stop_signal, services)
     shared = Shared(run, plan.graph.slug, began, journal, events, stop_signal, gate, services, can_sleep=plan.can_sleep)
-    if has_woken and "place" in (run.transcript or {}):
+    if "place" in (run.transcript or {}) and (has_woken or any(step.kind == StepKind.HANDOFF for step in steps)):
         shared.meanwhile = await database.patiently(Meanwhile, run)
     earlier = await prior_state.of(run)
     if plan.knowledge_bases:
@@ -74,15 +75,28 @@ async def play(run: Run, steps: list[Step], sizes: dict[UUID, int], plan: Plan, 
     await events.flush()
     if player.abandoned:
         raise player.abandoned
+    if journal.has_held_work:
+        _wait_for_staff_to_hand_back(run, plan, journal)
     played = player.played(await journal.close())
     run, closing = await database.patiently(lifecycle.give_back, run.id, run.fence, played)
     commands = redis.client().pipeline(transaction=False)
     if run.policy.joins_history:
         session_state.add_turn(commands, run, played.turn)
     if closing:
-        events.close(commands, closing)
+        events.close(commands, *([] if run.heard is None else [Transcript(run.transcript).snapshot()]), closing)
     with suppress(RedisError):  # both are in SQL, where whoever misses them will look
         await commands.execute()
+
+
+def _wait_for_staff_to_hand_back(run: Run, plan: Plan, journal: Journal) -> None:
+    if not any(step.kind == StepKind.HANDOFF and not step.finished_at for step in journal.steps.values()):
+        key = (_start_of(plan) / "held").numbered(run.fence).wait(StepKind.HANDOFF)
+        journal.record_behind(journal.new_wait(key, StepKind.HANDOFF, {}))
+
+
+def _start_of(plan: Plan) -> StepKey:
+    """Where the steps belong that are the whole run's, and no node's."""
+    return StepKey(next((node.id for node in plan.graph.nodes if node.kind == "start"), plan.graph.nodes[0].id))
 
 
 def _variables(plan: Plan, earlier: PriorState, journal: Journal) -> dict[str, Json]:
@@ -92,8 +106,7 @@ def _variables(plan: Plan, earlier: PriorState, journal: Journal) -> dict[str, J
     """
     if not plan.sets_variables:
         return earlier.variables
-    start = next((node.id for node in plan.graph.nodes if node.kind == "start"), plan.graph.nodes[0].id)
-    if (key := StepKey(start) / "vars") not in journal.steps:
+    if (key := _start_of(plan) / "vars") not in journal.steps:
         journal.record_behind(finish(journal.new(key, StepKind.SET), earlier.variables))
     return dict(journal.steps[key].result)
 
@@ -169,6 +182,7 @@ class Player:
             awaited=shared.gate.decisions.awaited,
             interrupted=shared.stop_signal.has_halted_work,
             is_left_by_the_user=shared.journal.is_left_by_the_user,
+            is_held=shared.journal.is_held,
             steps=list(shared.journal.rows.values()),
             has_all_steps=not shared.journal.not_loaded,
             unsaved=unsaved,

@@ -221,12 +221,13 @@ class EventLog:
     async def flush(self) -> None:
         await self._outbox.flush(self)
 
-    def close(self, commands: Pipeline, event: Event) -> None:
-        """Adds the event that lifecycle has already saved, and signals that the run is at rest.
+    def close(self, commands: Pipeline, *closing: Event) -> None:
+        """Adds the last events, which lifecycle has already saved, and signals that the run is at rest.
 
-        If Redis misses the event, followers find it in SQL.
+        If Redis misses them, followers find the same in SQL.
         """
-        self._queue(event)
+        for event in closing:
+            self._queue(event)
         commands.eval(*_appending([self]))
 
     def _queue(self, event: Event) -> None:

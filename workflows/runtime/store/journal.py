@@ -109,6 +109,8 @@ class Journal:
         restored = self.user_tokens.restored
         self.steps = {step.key: self._rewritten(step, restored) for step in steps if not step.superseded}
         self.is_left_by_the_user = any(step.audience == Audience.USER and step.was_left_unanswered for step in steps)
+        self.is_held = run.conversation.with_staff and run.policy.joins_history
+        self.has_held_work = False
         self._run = run
         self._foldable = {key for key in self.steps if key.may_be_of_a_round}
         self._has_lost_its_lease = False
@@ -131,12 +133,19 @@ class Journal:
             raise LeaseLost
         if self.is_left_by_the_user:
             raise Halt
+        self.check_not_held()
         if len(self) >= MAX_STEPS:
             raise Failure(t("A run may take at most {limit:,} steps.", limit=MAX_STEPS))
         if self._size > MAX_CHARACTERS:
             raise Failure(
                 t("A run's arguments and results may hold at most {limit:,} characters in all.", limit=MAX_CHARACTERS)
             )
+
+    def check_not_held(self) -> None:
+        """While staff have its conversation, a run only sends the calls that they have decided on."""
+        if self.is_held:
+            self.has_held_work = True
+            raise Halt
 
     def new(self, key: StepKey, kind: StepKind, request: Json = None) -> Step:
         return Step(id=step_id(self._run.id, key), run_id=self._run.id, key=key, kind=kind, request=request)

@@ -30,6 +30,7 @@ from workflows.runtime.store import (
     posted_events,
     queue,
     reminders,
+    silencing,
     statements,
     waits,
     wakeups,
@@ -50,6 +51,8 @@ _STATE = ("status", "ending", "fence", "due_at", "recoveries", "finished_at", "u
 _RESULTS = ("output", "error", "error_code", "variables", "transcript", "last_event")
 
 run_ended = Signal()  # sent with the `run` and its `steps`, inside the transaction that ends it
+# Both are sent with the `run`, inside the transaction in which it comes to rest. The first also has the `step`.
+reached_a_handoff, left_a_handoff = Signal(), Signal()
 
 
 @dataclass
@@ -67,6 +70,7 @@ class Played:
     awaited: list[UUID]  # the waits that it stopped for
     interrupted: bool
     is_left_by_the_user: bool
+    is_held: bool  # staff had the conversation when it was claimed
     steps: list[Step]  # as stored
     has_all_steps: bool  # false if some were folded before this replay
     unsaved: Batch
@@ -127,6 +131,9 @@ def give_back(run_id: UUID, fence: int, played: Played) -> tuple[Run, Event | No
     if played.unsaved.steps:
         played.unsaved.save(run)
         run.recoveries = 0
+    if played.is_held or run.heard is not None:
+        said = silencing.Said(played.transcript, played.turn)
+        played.transcript, played.turn = silencing.without_late_words(run, said, played.steps)
     run.transcript, run.last_event = played.transcript, str(played.last_event)
     run.output, run.outcomes = played.output, played.outcomes
     if run.policy.joins_history:
@@ -144,9 +151,15 @@ def give_back(run_id: UUID, fence: int, played: Played) -> tuple[Run, Event | No
             was_decided = bool(waits.close(waits.asked_of_the_user(run)))
         else:
             run.ending = run.ending or Status.CANCELLED
-    if was_decided or (played.interrupted and not run.ending):
+    if played.is_held and not run.conversation.with_staff:  # staff have handed it back meanwhile
+        waits.close(waits.open_in(run).filter(kind=StepKind.HANDOFF), waits.HANDED_BACK)
+        was_decided = True
+    if was_decided or ((played.interrupted or run.heard is not None) and not run.ending):
+        run.heard = run.heard if run.ending else None
         enqueue(run)
         return run, None
+    if run.heard is not None:  # leaves room for the snapshot that takes back its late words
+        run.last_event = str(EventId(fence, played.last_event.number + 1))
     if played.is_left_by_the_user and not played.awaited:
         run.ending = run.ending or Status.CANCELLED
     # Use the worker's steps from memory, as reading them again could take seconds. Only waits and unfinished steps
@@ -209,13 +222,23 @@ def give_up_on_the_user(run: Run) -> None:
 
 
 def rest_without_a_worker(run: Run) -> None:
-    run.fence += 1
-    run.last_event = str(EventId(run.fence, 1))  # leaves room for the snapshot that followers are given
     if run.transcript:
         messages.continue_at_the_end(run)
     else:
         messages.withdraw_opening(run)
-    _come_to_rest(run)
+    _rest_here(run)
+
+
+def end_unplayed(run: Run) -> None:
+    """Ends a locked run that no worker has claimed. Its message stays in the conversation, for staff to answer."""
+    messages.note_change(run.conversation)
+    _rest_here(run, known_steps=[])
+
+
+def _rest_here(run: Run, known_steps: list[Step] | None = None) -> None:
+    run.fence += 1
+    run.last_event = str(EventId(run.fence, 1))  # leaves room for the snapshot that followers are given
+    _come_to_rest(run, known_steps)
     wakeups.send_on_commit(wakeups.AT_REST, run.id)
     wakeups.send_on_commit(wakeups.CONVERSATION, run.conversation_id)
 
@@ -253,6 +276,11 @@ def _come_to_rest(run: Run, known_steps: list[Step] | None = None) -> Event:
     statements.update(run, *_STATE, *_RESULTS, *({"outcomes"} - run.get_deferred_fields()))
     if run.status in FINISHED:
         run_ended.send(Run, run=run, steps=steps)
+    if run.conversation.with_staff:
+        if run.ending:
+            left_a_handoff.send(Run, run=run)
+    elif handoff := next((step for step in awaited if step.kind == StepKind.HANDOFF), None):
+        reached_a_handoff.send(Run, run=run, step=handoff)
     _tell_the_operator(run, awaited)
     _dispatch_next(run)
     return closing

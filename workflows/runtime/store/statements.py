@@ -129,7 +129,9 @@ def renew_lease(run: Run, until: datetime) -> bool:
 
 
 def is_ending(run: Run) -> bool:
-    return bool(_found("SELECT 1 FROM workflows_run WHERE id = %s AND ending <> ''", run.id.hex))
+    """Whether it was stopped, or staff have taken its conversation since this worker claimed it."""
+    sql = "SELECT 1 FROM workflows_run WHERE id = %s AND (ending <> '' OR heard IS NOT NULL)"
+    return bool(_found(sql, run.id.hex))
 
 
 def is_switched_off(tool: str) -> bool:

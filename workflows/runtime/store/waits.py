@@ -22,6 +22,8 @@ ANSWER_WITHIN = timedelta(hours=24)
 GIVE_UP = "give_up"
 # How a timer can end. People may skip it, or stand in for its event.
 TIME_IS_UP, EVENT_CAME, SKIP = "time", "event", "skip"
+# How a wait for the end of a hand-over can end.
+HANDED_BACK, NOBODY_CAME = "handed_back", "timeout"
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,7 @@ KINDS: dict[str, WaitKind] = {
     StepKind.QUESTION: WaitKind(Audience.USER, ("answer", "reject"), ANSWER_WITHIN, GIVE_UP),
     StepKind.TIMER: WaitKind(Audience.SYSTEM, (SKIP, EVENT_CAME), on_wake=TIME_IS_UP),
     StepKind.REMINDER: WaitKind(Audience.SYSTEM, (), on_wake=TIME_IS_UP),
+    StepKind.HANDOFF: WaitKind(Audience.SYSTEM, ()),  # workflows/runtime/store/handovers.py decides it
 }
 
 
