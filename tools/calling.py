@@ -95,6 +95,8 @@ async def send(
             value = await tool.implementation.call(call)
         if isinstance(value, Content):  # outside the timeout, as reading a long document is not the tool's time
             value = await _kept(value, call, keyring)
+        elif isinstance(value, dict) and isinstance(value.get("file"), Content):
+            value |= {"file": await _kept(value["file"], call, keyring)}
         value = await keyring.redacted(value)
     except TimeoutError:
         return _failed(

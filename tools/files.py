@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
+from pathlib import PurePath
 from typing import Protocol
 
 from tools.base.parts import FilePart
@@ -45,6 +46,13 @@ class Files(Protocol):
 def described(part: FilePart) -> dict[str, Json]:
     """A file as the API and templates give it."""
     return {"id": part["id"], "name": part["name"], "type": part["media_type"], "size": part["size"]}
+
+
+def sorted_under(part: FilePart, *, is_document: bool) -> dict[str, Json]:
+    """The fields by which a template tells files apart."""
+    medium = part["media_type"].partition("/")[0]
+    category = medium if medium in ("image", "audio", "video") else "document" if is_document else "other"
+    return {"extension": PurePath(part["name"]).suffix.lower(), "category": category}
 
 
 def with_names(fields: list[dict[str, str]], parts: Sequence[FilePart]) -> list[dict[str, str]]:

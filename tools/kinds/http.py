@@ -15,7 +15,7 @@ from tools import credentials
 from tools.base.errors import Failure
 from tools.base.forms import shown
 from tools.base.phrases import t
-from tools.base.values import Json, as_text, clean_text, dump, json_or_text
+from tools.base.values import Json, as_text, clean, clean_text, dump, json_or_text
 from tools.contract import ToolCall, ToolKind
 from tools.files import Content
 from tools.http import downloading, egress, formats, headers, oauth, proxy_answers, retry_after, signatures, styles
@@ -71,6 +71,14 @@ class HttpTool(ToolKind):
         dict[str, Style],
         shown("Styles", "How a list or an object is written, such as query.ids: comma.", widget="pairs", advanced=True),
     ] = {}
+    whole_response: Annotated[
+        bool,
+        shown("Give the whole response", "Its status, headers, and its body as text or as a file.", advanced=True),
+    ] = False
+    any_status: Annotated[
+        bool,
+        shown("Accept any status", "A write whose outcome is unknown still waits for an admin.", advanced=True),
+    ] = False
     username: Annotated[str, shown("Basic auth username", widget="template", advanced=True)] = ""
     password: Annotated[str, shown("Basic auth password", widget="template", advanced=True)] = ""
     token_url: Annotated[str, shown("OAuth2 token URL", "For the client credentials grant.", advanced=True)] = ""
@@ -139,7 +147,7 @@ class HttpTool(ToolKind):
         try:
             response = await self._signed_in(client, self._request(client, call, stored), call)
             try:
-                return await _result(response, call)
+                return await _result(response, call, is_whole=self.whole_response, any_status=self.any_status)
             finally:
                 await response.aclose()
         except httpx2.InvalidURL as error:
@@ -282,7 +290,7 @@ def _as_written(first_line: str, fields: httpx2.Headers, body: str) -> str:
     return "\n".join([first_line, *lines, "", body]).rstrip()
 
 
-async def _result(response: httpx2.Response, call: ToolCall) -> Json:
+async def _result(response: httpx2.Response, call: ToolCall, *, is_whole: bool, any_status: bool) -> Json:
     def show(text: str) -> None:
         if call.wire is not None:
             status_line = f"{response.status_code} {response.reason_phrase}"
@@ -296,15 +304,17 @@ async def _result(response: httpx2.Response, call: ToolCall) -> Json:
         if response.is_success:
             raise
         raise Failure(f"HTTP {response.status_code}: " + str(unreadable), retry_after=wait) from None
+    head = {"status": response.status_code, "headers": clean(dict(response.headers))} if is_whole else {}
     if isinstance(text, Content):
-        return text
+        return head | {"body": "", "file": text} if is_whole else text
     show(text)
-    body = await egress.without_blocking(json_or_text, text)
-    if not response.is_success:
+    body = text if is_whole else await egress.without_blocking(json_or_text, text)
+    is_in_doubt = call.effect != "read" and call.progress == "sent"
+    if not response.is_success and (is_in_doubt or not any_status):
         raise Failure(
             f"HTTP {response.status_code}: {as_text(body).strip() or response.reason_phrase}", retry_after=wait
         )
-    return body
+    return head | {"body": body, "file": None} if is_whole else body
 
 
 def _filled_url(template: str, scope: Scope) -> str:

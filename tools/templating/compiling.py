@@ -4,8 +4,10 @@ import itertools
 from collections.abc import Iterator
 from typing import Any
 
-from jinja2 import Environment, TemplateSyntaxError, nodes, pass_context
+from jinja2 import Environment, TemplateSyntaxError, Undefined, nodes, pass_context
+from jinja2.ext import Extension
 from jinja2.lexer import Lexer
+from jinja2.parser import Parser
 from jinja2.visitor import NodeTransformer
 
 from tools.base.phrases import t
@@ -50,6 +52,15 @@ class ExactLexer(Lexer):
         return value
 
 
+class Lenient(Extension):
+    """The tag {% lenient %}. After it, as in plain Jinja, a missing value is blank and others print as in Python."""
+
+    tags = {"lenient"}
+
+    def parse(self, parser: Parser) -> nodes.Node:
+        return nodes.ExprStmt(nodes.Const("(lenient)"), lineno=next(parser.stream).lineno)
+
+
 @pass_context  # so that Jinja cannot run it while compiling
 def _timed(_context: object, value: Json) -> Json:
     current.get().check_the_time()
@@ -78,6 +89,7 @@ STEPS: dict[str, Filter] = {
     "(slice)": operations.sliced,
     "(timed)": _timed,
     "(typed)": _typed,
+    "(blank)": lambda value: Undefined() if isinstance(value, operations.Missing) else value,
 }
 
 
@@ -102,8 +114,21 @@ def _path(node: nodes.Node) -> str:
 class _Rewriter(NodeTransformer):
     def __init__(self) -> None:
         self._in_conditions: dict[int, nodes.Node] = {}  # each is kept, so that its id is not used again
+        self._is_lenient = False
 
     def visit(self, node: nodes.Node, *_: Any, **__: Any) -> Any:
+        match node:
+            case nodes.ExprStmt(node=nodes.Const(value="(lenient)")):
+                self._is_lenient = True
+            case nodes.Output() if self._is_lenient:
+                node.nodes = [
+                    each if type(each) is nodes.TemplateData else _step("python", each) for each in node.nodes
+                ]
+            case nodes.Name(ctx="load") | nodes.Getattr() | nodes.Getitem() | nodes.Filter() if self._is_lenient:
+                return _step("blank", self._strictly(node))
+        return self._strictly(node)
+
+    def _strictly(self, node: nodes.Node) -> Any:
         if isinstance(node, nodes.Call | nodes.Filter | nodes.Test) and node.dyn_args:  # as in f(*items)
             node.dyn_args = _step("items", node.dyn_args)
         match node:
@@ -135,7 +160,7 @@ class _Rewriter(NodeTransformer):
             case nodes.If(test=test) | nodes.CondExpr(test=test) | nodes.For(test=nodes.Expr() as test):
                 parts = [test, *test.find_all((nodes.Filter, nodes.Test))]
                 self._in_conditions |= {id(each): each for each in parts}
-            case nodes.Filter(name="length" | "count") if id(node) in self._in_conditions:
+            case nodes.Filter(name="length" | "count") if self._is_lenient or id(node) in self._in_conditions:
                 # So that `if args.tags | length > 0` is false when the tags were omitted.
                 node.node = nodes.Filter(node.node, "default", [nodes.Const("")], [], None, None)
             case nodes.Test() if node.name not in ("defined", "undefined") and id(node) not in self._in_conditions:

@@ -12,7 +12,7 @@ from jinja2.utils import Cycler
 
 from tools.base import numbers
 from tools.base.values import Json, clean, parse
-from tools.templating import compiling, operations, texts
+from tools.templating import compiling, conversions, operations, texts
 from tools.templating.budget import Absent, current, refuse
 from tools.templating.filters import FILTERS, TESTS, Filter, guarded, items_of
 
@@ -23,11 +23,12 @@ class Engine(SandboxedEnvironment):
             undefined=operations.Missing,
             keep_trailing_newline=True,
             optimized=False,  # it would work out expressions while compiling
-            extensions=["jinja2.ext.loopcontrols", "jinja2.ext.do"],
+            extensions=["jinja2.ext.loopcontrols", "jinja2.ext.do", compiling.Lenient],
         )
         self._write = write
         own = {name: guarded(each) for name, each in filters.items()}
         self.filters = FILTERS | own | compiling.STEPS | {"(print)": pass_context(lambda _, value: self.printed(value))}
+        self.filters["(python)"] = _as_python
         self.tests = TESTS
         self.globals.pop("lipsum")
         self.globals |= {"range": operations.whole_numbers, "dict": _dict, "cycler": _cycler, "null": None}
@@ -83,6 +84,10 @@ class Engine(SandboxedEnvironment):
 def _compiled(engine: Engine, source: str) -> Template:
     tree: nodes.Template = compiling.rewritten(engine.parse(source), engine)
     return engine.from_string(tree)
+
+
+def _as_python(value: Json) -> str:
+    return "" if type(value) in (Undefined, Absent) else conversions.as_python(as_json(value))
 
 
 def _dict(*given: Json, **named: Json) -> Json:

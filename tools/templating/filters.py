@@ -12,7 +12,7 @@ from jinja2.filters import do_batch, make_attrgetter, sync_do_slice
 from jinja2.tests import TESTS as LIBRARY_TESTS
 
 from tools.base.values import Json
-from tools.templating import arithmetic, texts
+from tools.templating import arithmetic, conversions, texts
 from tools.templating.budget import Absent, current, refuse
 
 Filter = Callable[..., Json]
@@ -191,6 +191,7 @@ _ON_TEXT: dict[str, Filter] = _from_the_library("capitalize lower upper") | {
 _ON_LISTS: dict[str, Filter] = _from_the_library("list reverse select reject selectattr rejectattr items") | {
     "map": _growing(LIBRARY["map"]),
     "dictsort": _sort_pairs,
+    "flatten": _growing(conversions.flattened),
     "batch": _in_parts(do_batch),
     "slice": _in_parts(sync_do_slice),
     "chain": _chain,
@@ -208,11 +209,15 @@ _ON_ANYTHING: dict[str, Filter] = _from_the_library("first last length count fil
     "attr": pass_environment(lambda jinja, value, name: jinja.getitem(value, name)),
     "bool": bool,
     "float": arithmetic.to_number,
+    "fromjson": conversions.from_json,
     "int": arithmetic.to_int,
+    "markdown": conversions.as_markdown,
     "pluralize": _plural,
     "pprint": lambda value: texts.to_json(value, 2),
+    "prose": conversions.as_prose,
     "round": arithmetic.rounded,
     "safe": lambda value: value,
+    "timestamp": conversions.timestamp,
     "tojson": texts.to_json,
     "urlencode": texts.url_encoded,
 }
@@ -257,6 +262,7 @@ TESTS: dict[str, Any] = {
     "sequence": lambda value: isinstance(value, list | tuple),
     "lower": lambda value: isinstance(value, str) and value.islower(),
     "upper": lambda value: isinstance(value, str) and value.isupper(),
+    "containing": lambda whole, part: _is_in(part, whole),
     "startingwith": lambda text, start: texts.text_of(text).startswith(texts.text_of(start)),
     "endingwith": lambda text, end: texts.text_of(text).endswith(texts.text_of(end)),
 }

@@ -85,6 +85,10 @@ def without_tags(text: str) -> str:
 
 
 def to_json(value: Json, indent: int | None = None) -> str:
+    return readable_json(value, indent).translate(_UNSAFE_IN_HTML)
+
+
+def readable_json(value: Json, indent: int | None) -> str:
     width = 2 if indent is True else indent or None
     if width is not None and not (isinstance(width, int) and width <= 8):
         raise ValueError(t("tojson indents by at most 8"))
@@ -92,7 +96,7 @@ def to_json(value: Json, indent: int | None = None) -> str:
     if width:  # each line is indented as deep as the value is nested
         current.get().allow(_depth(value) * width * dump(value, _READABLE).count(",") // 2)
     encoder = json.JSONEncoder(ensure_ascii=False, indent=width, default=null_if_absent)
-    return dump(value, encoder).translate(_UNSAFE_IN_HTML)
+    return dump(value, encoder)
 
 
 def _depth(value: Json) -> int:

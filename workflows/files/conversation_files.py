@@ -13,7 +13,7 @@ from tools.base.event_loop import per_loop
 from tools.base.parts import FilePart
 from tools.base.phrases import plain, t
 from tools.base.values import Json, dump, load, shorten
-from tools.files import Content, Files, described
+from tools.files import Content, Files, described, sorted_under
 from tools.masking import Mask
 from workflows.files import records, storage
 from workflows.models import Conversation, File, FileUse, Run, Source
@@ -75,13 +75,15 @@ class ConversationFiles(Files):
         )
 
     async def with_text(self, part: FilePart) -> dict[str, Json]:
-        if not documents.is_document(part["name"], part["media_type"]):
-            return described(part) | {"text": ""}
+        is_document = documents.is_document(part["name"], part["media_type"])
+        fields = described(part) | sorted_under(part, is_document=is_document) | {"text": ""}
+        if not is_document:
+            return fields
         if content := self._unstored.get(part["id"]):
             made = await _text_of(content)
         else:
             made = await self._made_once(part["id"], records.TEXT, _text_of)
-        return described(part) | {"text": ""} | dict(await self._mask.in_a_thread(made))
+        return fields | dict(await self._mask.in_a_thread(made))
 
     async def image(self, file_id: str) -> str:
         made = await self._made_once(file_id, records.IMAGE, _image_of)

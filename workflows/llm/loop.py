@@ -1,12 +1,13 @@
 """The tool-calling loop: ask the model, run what it calls, and ask again until it answers."""
 
 import asyncio
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from tools import arguments
 from tools.base import languages
 from tools.base.errors import Failure
-from tools.base.parts import files_in, form_parts
+from tools.base.parts import FilePart, files_in, form_parts
 from tools.base.phrases import t
 from tools.base.values import Json, NotJson, as_text
 from tools.contract import ToolSpec
@@ -41,6 +42,10 @@ class Task:
     speak: bool
     sees_calls: bool = False  # those of other nodes too
     passages: Given | None = None
+    turns: int | None = None  # if set, it sees only what was said in this many earlier turns, and then its question
+    lead_in: Sequence[Message] = ()  # what it is shown before the conversation
+    files: list[FilePart] | None = None  # in place of those of the user's message
+    may_misfit: bool = False  # an answer that does not fit the schema gives no data, and is no failure
 
 
 @dataclass(frozen=True)
@@ -86,16 +91,15 @@ class Loop:
         return await self._structured(replace(prompt, is_closing=True), reply)
 
     async def _opening_prompt(self) -> Prompt:
-        task, context = self._task, self._context
-        turns = context.history()
-        *earlier, current = (as_seen_by(context.node_id, turn, with_all_calls=task.sees_calls) for turn in turns)
+        task = self._task
+        *earlier, current = self._turns_seen()
         await self._toolbox.prepare(earlier, task.question, task.tool_choice)
         system, schema = task.system, wire_schemas.for_models(task.output_schema)
         if schema is not None:
             system += f"\n\nGive your final answer as JSON alone, fitting this JSON Schema:\n{as_text(schema)}"
         return Prompt(
             system=system.strip("\n"),
-            earlier=earlier,
+            earlier=[list(task.lead_in), *earlier] if task.lead_in else earlier,
             current=self._with_the_question(current),
             tools=self._toolbox.offered,
             tool_choice=task.tool_choice if task.tool_choice in CHOICES else offered_name(task.tool_choice),
@@ -103,9 +107,19 @@ class Loop:
             output_schema=schema,
         )
 
+    def _turns_seen(self) -> list[Turn]:
+        task, turns, viewer = self._task, self._context.history(), self._context.node_id
+        if task.turns is not None:
+            turns, viewer = [*turns[-1 - task.turns : -1], turns[-1][:1]], ""  # as a node that wrote none of it
+        return [as_seen_by(viewer, turn, with_all_calls=task.sees_calls) for turn in turns]
+
     def _with_the_question(self, turn: Turn) -> Turn:
         """The turn so far, ending in what the model is to answer."""
         opening, *rest = turn
+        if self._task.files is not None:
+            asked = said("user", self._task.question)
+            asked["parts"] += self._task.files
+            return [said("user", text_of(opening)), *rest, asked] if rest else [asked]
         if self._task.question != text_of(opening):
             asked = said("user", self._task.question)
             asked["parts"] += [] if rest else files_in(opening["parts"])
@@ -134,6 +148,8 @@ class Loop:
             if not wrong:
                 break
             if correction > MAX_CORRECTIONS:
+                if self._task.may_misfit:
+                    return Ending(text_of(reply))
                 raise Failure(t("The model's answer does not fit output_schema: {wrong}.", wrong=wrong))
             again = f"That answer does not fit the schema: {wrong}. Answer again with the JSON alone."
             prompt.current.append(said("user", again))

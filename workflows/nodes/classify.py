@@ -2,7 +2,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import Annotated
 
-from pydantic import Field
+from pydantic import Field, StrictBool
 
 from tools.base.definition import Definition
 from tools.base.forms import shown
@@ -35,12 +35,24 @@ class Classify(NodeKind):
     )
     text: Annotated[str, shown("Text to classify", widget="prompt", advanced=True)] = "{{ message }}"
     instructions: Annotated[str, shown("Instructions", widget="prompt", advanced=True)] = ""
+    turns: Annotated[int, shown("Earlier turns that it sees", advanced=True)] = Field(
+        default=choosing.TURNS_SHOWN, ge=0, le=1000
+    )
+    must_choose: Annotated[
+        StrictBool,
+        shown(
+            "Make it choose", "There is no port unclear. If it names no category, the first is taken.", advanced=True
+        ),
+    ] = False
     fallback_model: Annotated[
         str | None, shown("Fallback model", "Asked when the first one fails.", widget="spare_model", advanced=True)
     ] = None
 
     def ports(self) -> list[str]:
-        return [*(category.port for category in self.categories), *self.fixed_ports]
+        return [
+            *(category.port for category in self.categories),
+            *(["error"] if self.must_choose else self.fixed_ports),
+        ]
 
     def templates(self) -> Json:
         return [self.text, self.instructions]
@@ -49,7 +61,8 @@ class Classify(NodeKind):
         return [self.model, *filter(None, [self.fallback_model])]
 
     def problems(self, tools: Mapping[str, ToolSpec]) -> Iterator[str]:
-        for port, count in Counter(port.casefold() for port in self.ports()).items():
+        own = [category.port for category in self.categories]
+        for port, count in Counter(port.casefold() for port in (*own, *self.fixed_ports)).items():
             if count > 1:
                 yield t("the port {port} is there twice: choose another name", port=port)
 
@@ -61,5 +74,7 @@ class Classify(NodeKind):
             [as_seen_by(context.node_id, turn) for turn in context.history()[:-1]],
             templates.render_text(self.text, context.scope),
             templates.render_text(self.instructions, context.scope),
+            turns=self.turns,
+            otherwise=self.categories[0].port if self.must_choose else choosing.UNCLEAR,
         )
         return Outcome({"port": port}, port)

@@ -12,6 +12,8 @@ from tools.base.phrases import t
 from tools.base.values import Json
 from tools.contract import ToolSpec
 from tools.sandbox import source
+from tools.schema import schemas
+from tools.schema.schemas import Schema
 from tools.templating import templates
 from workflows.engine.contract import NodeKind, Outcome, RunContext
 from workflows.engine.steps import StepKind
@@ -28,12 +30,19 @@ class Code(NodeKind):
     arguments: Annotated[dict[str, Json], shown("Arguments", widget="fields")] = {}
     code: Annotated[source.Source, shown("Code", "main gets the arguments by name.", widget="python")]
     timeout: Annotated[float, shown("Timeout in seconds", advanced=True)] = Field(default=15, gt=0, le=600)
+    output_schema: Annotated[
+        Schema | None,
+        shown("Shape of the result", "The node fails if its result does not fit.", widget="schema", advanced=True),
+    ] = None
 
     def warnings(self, tools: Mapping[str, ToolSpec]) -> Iterator[str]:
         return source.signature_problems(self.code, self.arguments)
 
     def templates(self) -> Json:
         return self.arguments
+
+    def output_schemas(self, tools: Mapping[str, ToolSpec]) -> dict[str, Json]:
+        return {"result": self.output_schema}
 
     async def run(self, context: RunContext) -> Outcome:
         arguments = templates.render(self.arguments, context.scope, optional=context.may_be_missing)
@@ -54,7 +63,10 @@ class Code(NodeKind):
                 for waiting in meanwhile:
                     waiting.cancel()  # the download goes on
 
-        return Outcome({"result": await context.step("main", StepKind.CODE, execute, {"arguments": arguments})})
+        result = await context.step("main", StepKind.CODE, execute, {"arguments": arguments})
+        if self.output_schema and (broken := await asyncio.to_thread(schemas.violations, self.output_schema, result)):
+            raise Failure(t("The code's result does not fit output_schema: {broken}.", broken=broken))
+        return Outcome({"result": result})
 
 
 async def _start_the_local_model() -> None:

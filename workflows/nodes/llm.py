@@ -1,7 +1,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from datetime import date
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field, PrivateAttr, StrictBool
 
@@ -10,6 +10,7 @@ from tools.base import languages
 from tools.base.definition import Definition
 from tools.base.errors import Failure, suggest
 from tools.base.forms import shown
+from tools.base.parts import FilePart
 from tools.base.phrases import t
 from tools.base.values import Json, as_text, dump
 from tools.contract import ToolSpec
@@ -19,6 +20,7 @@ from tools.schema.schemas import Schema
 from tools.search.catalogue import LIKELY, Catalogue
 from tools.templating import templates
 from workflows.engine.contract import NodeKind, Outcome, RunContext
+from workflows.engine.history import said
 from workflows.llm import passages
 from workflows.llm.loop import Loop, Task
 from workflows.llm.offering import Narrowing
@@ -74,6 +76,11 @@ class Example(Definition):
         return f"- For {dump(self.message)}, call {', and '.join(map(str, self.calls)) or 'no tool'}."
 
 
+class Line(Definition):
+    author: Literal["user", "assistant"]
+    text: str
+
+
 class Llm(NodeKind):
     """Asks a model, and runs the tools that it calls until it has an answer."""
 
@@ -123,6 +130,32 @@ class Llm(NodeKind):
         ),
     ] = Field(default=None, ge=0, le=2)
     prompt: Annotated[str, shown("Prompt", widget="prompt", advanced=True)] = "{{ message }}"
+    turns: Annotated[
+        int | None,
+        shown(
+            "Earlier turns that it sees",
+            "By default the whole conversation. With a number, only what was said in those turns, and its prompt.",
+            advanced=True,
+        ),
+    ] = Field(default=None, ge=0, le=1000)
+    lead_in: Annotated[
+        list[Line],
+        shown(
+            "Messages before the conversation",
+            "Such as a sample exchange. Each has an author, user or assistant, and a text.",
+            widget="json",
+            advanced=True,
+        ),
+    ] = Field(default=[], max_length=100)
+    files: Annotated[
+        str | list[str] | None,
+        shown(
+            "Files that it is given",
+            "By default those of the message. A template that gives files or their ids, or [] for none.",
+            widget="json",
+            advanced=True,
+        ),
+    ] = None
     tool_choice: Annotated[str, shown("Tool choice", widget="tool_choice", advanced=True)] = "auto"
     max_rounds: Annotated[int, shown("Most rounds of calls", advanced=True)] = Field(default=8, ge=1, le=50)
     examples: Annotated[
@@ -154,6 +187,9 @@ class Llm(NodeKind):
         Schema | None,
         shown("Structured output", "Later nodes read these fields under data.", widget="schema", advanced=True),
     ] = None
+    may_misfit: Annotated[
+        StrictBool, shown("Carry on if the answer does not fit", "Its data is then null.", advanced=True)
+    ] = False
     speak: Annotated[
         StrictBool | None,
         shown("Show the answer to the end user", "By default yes, unless the output is structured.", advanced=True),
@@ -167,7 +203,7 @@ class Llm(NodeKind):
     _sound_examples: list[Example] | None = PrivateAttr(None)
 
     def templates(self) -> Json:
-        return [self.system, self.prompt]
+        return [self.system, self.prompt, self.files, *(line.text for line in self.lead_in)]
 
     def tool_names(self) -> list[str]:
         return list(dict.fromkeys([*self.tools, self.passages_from])) if self.passages_from else self.tools
@@ -235,11 +271,21 @@ class Llm(NodeKind):
             max_rounds=self.max_rounds,
             output_schema=self.output_schema,
             speak=self.output_schema is None if self.speak is None else self.speak,
+            turns=self.turns,
+            lead_in=[said(line.author, templates.render_text(line.text, context.scope)) for line in self.lead_in],
+            files=None if self.files is None else await self._files(context),
+            may_misfit=self.may_misfit,
         )
         loop = Loop(context, task)
         ending = await loop.run()
         output = {"text": ending.text, "data": ending.data} | ({"calls": loop.calls} if self.keep_calls else {})
         return Outcome(output, is_final=ending.is_a_question)
+
+    async def _files(self, context: RunContext) -> list[FilePart]:
+        given = templates.render(self.files, context.scope, optional=context.may_be_missing)
+        listed = filter(None, given if isinstance(given, list) else [given])
+        ids = [as_text(each.get("id") if isinstance(each, dict) else each) for each in listed]
+        return await context.services.files.find(ids) if ids else []
 
     async def _passages(self, context: RunContext, question: str) -> passages.Given | None:
         return await passages.search_for(context, str(self.passages_from), question, adds_citations=self.add_citations)

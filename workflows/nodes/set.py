@@ -14,17 +14,18 @@ MAX_NAME = 255  # of a value in a user's memory
 
 
 class Set(NodeKind):
-    """Keeps values for the rest of the conversation, or for the user in every conversation."""
+    """Keeps values for later nodes, for the rest of the conversation, or for the user in every conversation."""
 
     kind = "set"
     outputs = ("values",)
 
     values: Annotated[dict[str, Json], shown("Variables", widget="fields")] = {}
     keep: Annotated[
-        Literal["conversation", "user"],
+        Literal["conversation", "user", "run"],
         shown(
             "Keep them for",
-            "With conversation, templates read them under vars. With user, under memory, in later conversations too.",
+            "With conversation, templates read them under vars. With user, under memory, in later conversations too. "
+            "With run, only later nodes do, under this node's values.",
         ),
     ] = "conversation"
 
@@ -46,6 +47,7 @@ class Set(NodeKind):
         values = templates.render(self.values, context.scope, optional=context.may_be_missing)
         if self.keep == "user":
             await context.keep("keep", values)
+        if self.keep != "conversation":
             return Outcome({"values": values})
         before = context.scope["vars"]
         # Parallel nodes may already have passed the limit together, and then only further growth is refused.

@@ -125,7 +125,8 @@ export const graphOf = (drawing: Drawing): Graph => ({ ...drawing.settings, ...n
 export function portsOf({ kind, config }: Card["data"], kinds: Kinds): string[] {
   const { schema, ports } = kinds.get(kind) ?? { schema: {}, ports: ["out"] };
   const timeout = kind === "wait" && config.event ? ["timeout"] : [];
-  return [...new Set([...valuesFor("port", schema, config).map(textOf), ...ports, ...timeout])];
+  const fixed = kind === "classify" && config.must_choose ? ["error"] : ports;
+  return [...new Set([...valuesFor("port", schema, config).map(textOf), ...fixed, ...timeout])];
 }
 
 /** Nearest first. */
