@@ -183,6 +183,7 @@ workflows:
             - port: human
               any:
                 - {left: "{{ message }}", op: contains, right: human}
+                - {left: "{{ message }}", op: contains, right: a person}
                 - {left: "{{ message }}", op: contains, right: 人工}
             - {port: given_up, all: [{left: "{{ spell_out.result }}", op: empty}]}
             # A small model is not sure to pick the search from among other tools, so these words pick it.
@@ -195,12 +196,16 @@ workflows:
                         '配送', '运费', '退货', '保修', '坏', '付款', '支付', '到账'] | select('in', message | lower) | list }}
                   op: not_empty
             - {port: chinese, all: [{left: "{{ user.language | default('') }}", op: starts_with, right: zh}]}
+      # The conversation now shows in the builder's Inbox, where you can answer it yourself.
       - id: hand_over
+        kind: handoff
+        config: {reason: "{{ message[:200] }}", timeout: 180}
+      - id: nobody_came
         kind: reply
         config:
           text:
-            en: You can reach our team at **help@shop.example**, Monday to Friday.
-            zh: 周一至周五，您可以发邮件到 **help@shop.example** 联系我们的客服。
+            en: Sorry, nobody is free. You can reach our team at **help@shop.example**, Monday to Friday.
+            zh: 抱歉，客服都在忙。周一至周五，您可以发邮件到 **help@shop.example** 联系我们。
       - id: given_up
         kind: reply
         config:
@@ -285,6 +290,8 @@ workflows:
       - {from: language, port: else, to: help}
       - {from: look_up, to: quote}
       - {from: route, port: human, to: hand_over}
+      - {from: hand_over, port: timeout, to: nobody_came}
+      - {from: hand_over, port: error, to: nobody_came}
       - {from: route, port: given_up, to: given_up}
       - {from: route, port: chinese, to: chinese}
       - {from: route, port: else, to: assistant}

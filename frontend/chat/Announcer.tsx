@@ -3,7 +3,8 @@ import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { t } from "../shared/phrases";
 import { endingOf } from "./ending";
 import { plainText } from "./markup";
-import { isMoving, type Item, type Run } from "./transcript";
+import { MARKS, writerOf } from "./staff";
+import { isMoving, type Item, type LoneMessage, type Run } from "./transcript";
 
 const NOTHING = { key: "", text: "" };
 const SPOKEN_BY_MS = 10_000;
@@ -18,8 +19,21 @@ function spoken(item: Item): string {
   return item.form?.fields?.map(({ label, value }) => `${label}: ${value}`).join("\n") ?? item.text;
 }
 
+function spokenAlone(message: LoneMessage): string {
+  const text = message.parts.map((part) => part.text ?? "").join("\n");
+  if (message.handover) return MARKS[message.handover];
+  return message.author === "staff" ? `${writerOf(message)}: ${text}` : text;
+}
+
+interface Props {
+  runs: Run[];
+  messages: LoneMessage[];
+  isSending: boolean;
+  isConnected: boolean;
+}
+
 /** Screen readers hear what is new in a run when it comes to rest: whole messages, and never what a reload brings back. */
-export function Announcer({ runs, isSending }: { runs: Run[]; isSending: boolean }) {
+export function Announcer({ runs, messages, isSending, isConnected }: Props) {
   const [news, setNews] = useState(NOTHING);
   const heard = useRef(new Map<string, Set<string>>());
   const wasSending = useRef(false);
@@ -39,6 +53,13 @@ export function Announcer({ runs, isSending }: { runs: Run[]; isSending: boolean
     }
     wasSending.current = isSending;
   }, [runs, isSending]);
+
+  const toldAlone = useRef<number>(undefined);
+  useLayoutEffect(() => {
+    const fresh = messages.slice(toldAlone.current ?? messages.length);
+    if (fresh.length) setNews({ key: String(messages.length), text: fresh.map(spokenAlone).join("\n\n") });
+    toldAlone.current = isConnected ? messages.length : undefined;
+  }, [messages, isConnected]);
 
   useEffect(() => {
     const timer = setTimeout(() => setNews(NOTHING), SPOKEN_BY_MS); // or reading the page would meet it twice

@@ -11,8 +11,9 @@ import type { Schema } from "./fields";
 import { attach, LazyForm, LazyTray } from "./lazy";
 import { Markdown } from "./Markdown";
 import { Choices, LoneSaid } from "./Said";
+import { standingOf, withStaffsRuns } from "./staff";
 import { timeline } from "./timeline";
-import { isMoving, type Run, type StoredFile } from "./transcript";
+import { isMoving, type StoredFile } from "./transcript";
 import { Turn } from "./Turn";
 
 export interface Opening {
@@ -65,9 +66,12 @@ export function Conversation({ opening, client }: { opening: Opening; client: Ch
   const greeting = translated(opening.greeting);
   const isConnected = connection === "open";
   const moving = runs.find(isMoving);
-  const turns: Run[] = unsent
-    ? [...runs, { ...unsent, number: Number.MAX_SAFE_INTEGER, status: "queued", items: [] }]
-    : runs;
+  const turns = withStaffsRuns(
+    unsent ? [...runs, { ...unsent, number: Number.MAX_SAFE_INTEGER, status: "queued", items: [] }] : runs,
+    messages,
+  );
+  const { askedIn } = standingOf(messages);
+  const asking = runs.find(({ id, status }) => id === askedIn && status === "waiting");
   const entries = timeline(turns, messages);
   const hasFields = Object.keys(opening.inputs?.properties ?? {}).length > 0;
   const refused = misfit?.form === INPUTS ? misfit.faults : undefined;
@@ -101,7 +105,13 @@ export function Conversation({ opening, client }: { opening: Opening; client: Ch
                 isConnected={isConnected}
               />
             ) : (
-              <LoneSaid key={entry.id} message={entry} />
+              <LoneSaid key={entry.id} message={entry}>
+                {asking && entry.asked_in === asking.id && (
+                  <button disabled={!isConnected} onClick={() => client.stop(asking)}>
+                    {t("Stop waiting")}
+                  </button>
+                )}
+              </LoneSaid>
             ),
           )}
           {(isConnected || wasAsked.current) && needsInputs && (
@@ -118,7 +128,12 @@ export function Conversation({ opening, client }: { opening: Opening; client: Ch
             </div>
           )}
         </div>
-        <Announcer runs={runs} isSending={Boolean(unsent)} />
+        <Announcer
+          runs={withStaffsRuns(runs, messages)}
+          messages={messages}
+          isSending={Boolean(unsent)}
+          isConnected={isConnected}
+        />
       </section>
       <Composer
         key={person}

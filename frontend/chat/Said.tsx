@@ -1,8 +1,9 @@
 /** @jsxImportSource preact */
-import { t } from "../shared/phrases";
+import type { ComponentChildren } from "preact";
 import { Fields } from "./Cards";
 import { LazyChart, LazyCited } from "./lazy";
 import { Markdown } from "./Markdown";
+import { MARKS, writerOf } from "./staff";
 import type { LoneMessage, Message } from "./transcript";
 
 /** A message of the assistant's. Without `onPick`, its question has been answered or cannot be just now. */
@@ -30,10 +31,17 @@ export function Said({
   );
 }
 
-export function LoneSaid({ message: { author, parts } }: { message: LoneMessage }) {
+export function LoneSaid({ message, children }: { message: LoneMessage; children?: ComponentChildren }) {
+  const { author, parts, handover } = message;
+  if (handover)
+    return (
+      <p class="handover" data-mark={handover}>
+        {MARKS[handover]} {children}
+      </p>
+    );
   return (
     <article class="turn" data-author={author}>
-      {author === "staff" && <p class="about">{t("From our staff")}</p>}
+      {author === "staff" && <p class="about">{writerOf(message)}</p>}
       {parts.map(
         ({ text, form }) =>
           text && (author === "user" ? <p class="asked">{text}</p> : <Said message={{ text, form }} />),

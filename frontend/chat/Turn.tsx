@@ -31,6 +31,7 @@ export function Turn({
 }: Props) {
   const canPick = isFinal && (isLatestRun || isAtTheEnd) && isConnected && !isMoving(run);
   const { misfit } = client.state;
+  const isLeftToStaff = run.isWithStaff && (!run.items.length || run.status === "cancelled");
   const ending = isFinal && endingOf(run);
 
   function draw(item: Item) {
@@ -78,7 +79,7 @@ export function Turn({
       {!isLate && run.files && <LazyDownloads files={run.files} client={client} isTheUsers />}
       {items.map(draw)}
       {!isFinal && <p class="about">{t("Continued below")}</p>}
-      {isFinal && isMoving(run) && isThinking(items) && (
+      {isFinal && isMoving(run) && !run.isWithStaff && isThinking(items) && (
         <p class="thinking">
           <i />
           <i />
@@ -87,7 +88,7 @@ export function Turn({
         </p>
       )}
       {ending && <p class={`ending ${writesOf(run).length ? "card wrote" : run.status}`}>{ending}</p>}
-      {isFinal && !isMoving(run) && run.status !== "waiting" && (
+      {isFinal && !isMoving(run) && run.status !== "waiting" && !isLeftToStaff && (
         <TurnActions run={run} client={client} isLast={isLatestRun} isConnected={isConnected} />
       )}
     </article>

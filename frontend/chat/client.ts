@@ -141,6 +141,10 @@ export class ChatClient {
     addEventListener("online", () => this.state.connection === "lost" && this.connect(), this.listening);
   }
 
+  get conversationId(): string | null {
+    return this.kept.conversation_id ?? null;
+  }
+
   subscribe = (listener: () => void): (() => void) => {
     this.listeners.add(listener);
     return () => this.listeners.delete(listener);

@@ -28,5 +28,5 @@ export function endingOf(run: Run): string {
     return [opening + effect, ...named].join("\n");
   }
   if (run.status === "failed") return t("Something went wrong on our side, and I could not finish.");
-  return run.items.some((item) => "state" in item && item.state === "dropped") ? "" : t("Stopped");
+  return run.isWithStaff || run.items.some((item) => "state" in item && item.state === "dropped") ? "" : t("Stopped");
 }

@@ -1,10 +1,12 @@
 // The chat's side of the widget. Only a listed site can be the parent: the page's frame-ancestors sees to that.
 
 import type { ToChat, ToHost } from "../shared/bridge";
+import { t } from "../shared/phrases";
 import type { Store } from "../shared/storage";
 import type { ChatClient, Shelf } from "./client";
 import { focusComposer } from "./Composer";
 import { writesOf } from "./ending";
+import { standingOf } from "./staff";
 import { answerOf, isMoving } from "./transcript";
 
 export const tellHost = (message: ToHost): void => parent.postMessage(message, "*");
@@ -53,11 +55,17 @@ export function obeyHost(client: ChatClient): void {
   addEventListener("keydown", (event) => event.key === "Escape" && !event.isComposing && tellHost({ type: "close" }));
 
   client.subscribe(() => {
-    const [was, { connection, unsent, runs, person }] = [before, client.state];
+    const [was, { connection, unsent, runs, messages, person }] = [before, client.state];
     before = client.state;
     if (person !== was.person) waiting.length = 0;
     if (connection === "signedOut" && was.connection !== connection) tellHost({ type: "expired" });
     if (unsent && unsent !== was.unsent) tellHost({ type: "sent", text: unsent.message });
+    if (messages !== was.messages && (connection === "open" || person !== was.person)) {
+      // Marks are not counted, but for the one that says that nobody came.
+      const news = messages.filter(({ handover }) => !handover || handover === "timeout");
+      const { isWithStaff } = standingOf(messages);
+      tellHost({ type: "news", ids: news.map(({ id }) => Number(id)), isWithStaff, label: t("New messages") });
+    }
     for (const run of runs) {
       // A quick run may be over by the time that it is accepted.
       if (isMoving(run) || (was.unsent && !unsent && run === runs.at(-1) && !client.state.refusal)) moving.add(run.id);

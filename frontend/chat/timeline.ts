@@ -38,7 +38,7 @@ function stretchesOf(run: Run): Stretch[] {
   const latest = run.place ?? [run.number, 0];
   at([run.number, 0]);
   for (const item of run.items.filter(isShown)) at(item.place ?? latest).items.push(item);
-  if (isMoving(run) || endingOf(run)) at(latest);
+  if ((isMoving(run) && !run.isWithStaff) || endingOf(run)) at(latest);
   const inOrder = [...stretches.values()].sort(compare);
   return inOrder.map((stretch) => ({ ...stretch, isFinal: stretch === inOrder.at(-1) }));
 }

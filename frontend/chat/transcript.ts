@@ -89,12 +89,20 @@ export type Place = [number, number];
 /** An item without a place stands at its run's. */
 export type Item = (Message | Notice | ToolCard | Approval | Question) & { place?: Place };
 
+/** Where staff's time with a conversation began, or how it ended. */
+export type Mark = "began" | "handed_back" | "timeout" | "silence" | "withdrawn";
+
 /** A message that belongs to no run. */
 export interface LoneMessage {
   id: string;
   author: "user" | "assistant" | "staff";
   place: Place;
   parts: { type: string; text?: string; form?: Form }[];
+  /** Of the member of staff who wrote it. */
+  name?: string;
+  /** A message that has this has no parts. */
+  handover?: Mark;
+  asked_in?: string;
 }
 
 export interface Run {
@@ -109,6 +117,8 @@ export interface Run {
   rating?: Rating;
   /** The visitor has pressed Stop. */
   isStopping?: boolean;
+  /** It asked for staff, staff stopped it, or its message was written to them. */
+  isWithStaff?: boolean;
   items: Item[];
 }
 

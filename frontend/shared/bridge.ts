@@ -18,8 +18,17 @@ export type ToChat =
   | { type: "reset" }
   | { type: "focus" };
 
+/** The ids, which only grow, of the messages that came unasked, such as staff's. `label` is in the chat's language. */
+export interface News {
+  type: "news";
+  ids: number[];
+  isWithStaff: boolean;
+  label: string;
+}
+
 export type ToHost =
   | Stored
+  | News
   | { type: "loaded" }
   | { type: "close" }
   | { type: "expired" }

@@ -1,6 +1,6 @@
 // widget.js: a button and, once that is pressed, a frame. docs/guides/widget.md describes its attributes and its API.
 
-import type { ToChat, ToHost } from "../shared/bridge";
+import type { News, ToChat, ToHost } from "../shared/bridge";
 import { inkOn } from "../shared/colors";
 import { userIn } from "../shared/identity";
 import { keysIn, read, type Store, watch, write } from "../shared/storage";
@@ -26,10 +26,13 @@ const { workflow = "", target, identity: written = null } = script.dataset;
 const page = `${origin}/chat/${encodeURIComponent(workflow)}`;
 const [openKey, resetKey, userKey] = [`open/${workflow}`, `reset/${workflow}`, `user/${workflow}`];
 
+const [seenKey, awaitedKey] = [`seen/${workflow}`, `awaited/${workflow}`];
+
 const host = document.createElement("callboard-chat");
 const frame = document.createElement("iframe");
 const button = document.createElement("button");
 const icon = document.createElementNS("http://www.w3.org/2000/svg", "path");
+const badge = document.createElement("span");
 const events = new EventTarget();
 
 let identity: Identity = null;
@@ -45,6 +48,7 @@ let isLoaded = false;
 /** Messages wait here until the chat knows who would be sending them. */
 let outbox: string[] | null = [];
 let wantsFocus = false;
+let news: News | undefined;
 
 const emit = (type: string, detail?: object) => events.dispatchEvent(new CustomEvent(type, { detail }));
 
@@ -112,11 +116,27 @@ function followOtherTabs(): void {
   changeUser(typeof identity === "function" ? identity : null);
 }
 
+/** Shows how many messages came while the chat was closed. Tabs share what has been seen. */
+function markUnread(): void {
+  if (!news) return;
+  const [seen, latest] = [read<number>("localStorage", seenKey) ?? 0, Math.max(0, ...news.ids)];
+  if (isOpen && latest > seen) write("localStorage", seenKey, latest);
+  const count = isOpen ? 0 : news.ids.filter((id) => id > seen).length;
+  write("localStorage", awaitedKey, news.isWithStaff || count > 0 || null);
+  if (count === Number(badge.textContent)) return;
+  badge.textContent = count ? String(count) : "";
+  button.ariaLabel = count ? `${frame.title}. ${news.label}: ${count}` : frame.title;
+  emit("unread", { count });
+}
+
+const load = () => (frame.src ||= `${page}?widget=${target ? "inline" : "bubble"}`);
+
 function show(wanted: boolean, takesFocus = true): void {
   if (wanted === isOpen || (target && !wanted)) return;
   isOpen = wanted;
   frame.hidden = !wanted;
-  frame.src ||= `${page}?widget=${target ? "inline" : "bubble"}`;
+  load();
+  markUnread();
   write("sessionStorage", openKey, (wanted && !target) || null);
   button.ariaExpanded = String(wanted);
   icon.setAttribute("d", wanted ? CHEVRON : BUBBLE);
@@ -146,12 +166,13 @@ function draw({ name, color, side, error }: Look): void {
   };
   for (const [attribute, value] of Object.entries(drawn)) picture.setAttribute(attribute, value);
   picture.append(icon);
-  button.append(picture);
+  button.append(picture, badge);
   frame.title = button.ariaLabel = name;
   host.className = target ? "inline" : "bubble";
   root.append(frame, ...(target ? [] : [button]));
   place.append(host);
   if (target || (read("sessionStorage", openKey) && !matchMedia(FILLS_THE_SCREEN).matches)) show(true, false);
+  if (read("localStorage", awaitedKey)) load(); // unseen, so that staff's answer reaches a visitor who has gone to another page
   emit("ready");
 }
 
@@ -165,6 +186,9 @@ addEventListener("message", ({ source, origin: from, data }: MessageEvent<ToHost
     void introduce();
   } else if (data.type === "stored") {
     write(data.store, data.key, data.value);
+  } else if (data.type === "news") {
+    news = data;
+    markUnread();
   } else if (data.type === "close") {
     show(false);
   } else if (
@@ -193,7 +217,7 @@ const api = {
   reset() {
     forEachStored((store, key) => write(store, key, null)); // at once, as signing out may leave the page
     write("localStorage", resetKey, Date.now()); // for the other tabs
-    write("localStorage", userKey, null);
+    for (const key of [userKey, seenKey, awaitedKey]) write("localStorage", key, null);
     forgetTheUser();
   },
   on(type: string, listener: (detail: unknown) => void) {
@@ -209,6 +233,7 @@ Object.assign(frame, { hidden: true, allow: "clipboard-write" });
 Object.assign(button, { onclick: () => show(!isOpen), ariaExpanded: "false" });
 icon.setAttribute("d", BUBBLE);
 watch((key) => (isOurs(key) ? handOver("localStorage", key) : [resetKey, userKey].includes(key) && followOtherTabs()));
+watch((key) => key === seenKey && markUnread());
 addEventListener("pageshow", ({ persisted }) => persisted && followOtherTabs()); // Back may bring a page as it was left
 addEventListener("focusin", (event) => {
   if (isOpen && !target && event.target !== host && matchMedia(FILLS_THE_SCREEN).matches) frame.focus();

@@ -28,7 +28,7 @@ def test_a_child_that_dies_is_restarted(tmp_path):
         client = Client(server.url, server.new_key("runner"))
         for names in (["redis-server", "valkey-server"], ["callboard.asgi"], ["callboard worker"]):
             server.child(*names).kill()
-        assert "help@shop.example" in client.run("shop", "A human, please.")["answer"]
+        assert client.run("shop", "A human, please.")["pending"][0]["kind"] == "handoff"
         assert "already running" in refusal("serve", "--port", free_port(), env=server.env)
 
 

@@ -68,7 +68,9 @@ def test_the_shop(visit, backend):
     customer.says("Refund A1002.", "给 A1002 退款")
     customer.reads("It was refunded already.", "这次没有退款。")
     customer.says("A human, please.", "转人工")
-    customer.reads("You can reach our team", "联系我们的客服")
+    expect(customer.page.locator(".handover")).to_contain_text(customer.own("A person from our team", "客服"))
+    customer.presses("Stop waiting", "不再等待")
+    expect(customer.page.locator(".handover").last).to_contain_text(customer.own("back with the assistant", "助手"))
 
 
 def test_the_shops_help_centre_and_a_damaged_item(visit, backend):

@@ -60,6 +60,8 @@ Action = Literal[
     "password.offered",
     "password.changed",
     "call.decided",
+    "conversation.taken_over",
+    "conversation.handed_back",
     "mark.lifted",
     "notification.sent_again",
     "run.resumed",

@@ -3,6 +3,7 @@
 from contextlib import suppress
 from dataclasses import dataclass
 from ipaddress import IPv6Address, ip_address, ip_network
+from uuid import UUID
 
 from django.utils.crypto import salted_hmac
 
@@ -10,6 +11,7 @@ from tools.base.errors import TooMany
 from tools.base.phrases import t
 from workflows.actions.principals import Principal
 from workflows.engine.graph import Graph
+from workflows.models import Conversation
 from workflows.runtime.store import budgets, rates
 
 VISITORS_MESSAGES = "20/minute, 200/day"
@@ -31,12 +33,15 @@ class Allowance:
             raise TooMany(t("Too many messages: the limit is {limit}.", limit=reached.limit))
 
 
-def allowance(principal: Principal, workflow_id: int, graph: Graph, user_id: str) -> Allowance:
-    """Raises TooMany when the day's tokens are spent."""
+def allowance(
+    principal: Principal, workflow_id: int, graph: Graph, user_id: str, conversation_id: UUID | None = None
+) -> Allowance:
+    """Raises TooMany when the day's tokens are spent, unless staff have the conversation: they need none."""
     is_visitor, address = principal.visitor is not None, address_of(principal)
     budget = graph.limits.daily_tokens or (VISITORS_DAILY_TOKENS if is_visitor else None)
     spender = budgets.spender(address, user_id) if is_visitor else budgets.EVERYONE
-    if budget and (reason := budgets.obstacle(graph.slug, budget, spender)):
+    reason = budget and budgets.obstacle(graph.slug, budget, spender)
+    if reason and not (conversation_id and Conversation.objects.filter(id=conversation_id, with_staff=True).exists()):
         raise TooMany(reason)
     limit = graph.limits.messages or (VISITORS_MESSAGES if is_visitor else None)
     own = rates.for_a_user(limit, messages_to(workflow_id), user_id or principal.name, address) if limit else []

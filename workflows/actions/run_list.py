@@ -1,14 +1,11 @@
-"""The runs that a key can follow, the newest first. A cursor marks a place, so new runs do not shift the pages."""
+"""The runs that a key can follow, the newest first."""
 
-from datetime import UTC, datetime, timedelta
 from uuid import UUID
 
 from django.db.models import Exists, OuterRef, Q
 
-from tools.base.errors import Refusal
-from tools.base.phrases import t
 from tools.base.values import Json
-from workflows.actions import releases
+from workflows.actions import paging, releases
 from workflows.actions.permissions import Permission
 from workflows.actions.principals import Principal
 from workflows.models import Release, Run, Status, sources_with
@@ -16,39 +13,32 @@ from workflows.runtime.store import run_status
 
 LOOKED_AT_FIRST = 1000
 
-_NEWEST = ("-created_at", "-id")
-_EPOCH, _MICROSECOND = datetime(1970, 1, 1, tzinfo=UTC), timedelta(microseconds=1)
 
-
-def page(principal: Principal, slug: str, status: Status | None, cursor: str, limit: int) -> dict[str, Json]:
+def page(
+    principal: Principal, slug: str, status: Status | None, cursor: str, limit: int, conversation_id: UUID | None = None
+) -> dict[str, Json]:
     """Leaves out builders' tests, and the copies that Callboard makes for a comparison."""
     principal.require(Permission.RUN)
     runs = principal.runs().filter(source__in=sources_with(is_background=False, is_test=False))
+    runs = runs.filter(conversation=conversation_id) if conversation_id else runs
     releases_of_it = releases.workflow_named(principal, slug, "id").releases.all() if slug else Release.objects.all()
-    rest = _after(cursor) if cursor else Q()
-    wanted = runs.filter(rest, Q(status=status) if status else Q()).order_by(*_NEWEST).values_list("id", flat=True)
+    rest = paging.after(cursor)
+    wanted = (
+        runs.filter(rest, Q(status=status) if status else Q()).order_by(*paging.NEWEST).values_list("id", flat=True)
+    )
     # A busy workflow fills a page from the latest runs of all. With EXISTS the database starts from those, where a
     # join makes it sort the workflow's whole history.
-    latest = Run.objects.filter(rest).order_by(*_NEWEST).values("id")[:LOOKED_AT_FIRST]
+    latest = Run.objects.filter(rest).order_by(*paging.NEWEST).values("id")[:LOOKED_AT_FIRST]
     ids = list(wanted.filter(Exists(releases_of_it.filter(id=OuterRef("release"))), id__in=latest)[: limit + 1])
     if len(ids) <= limit:
         ids = list((wanted.filter(release__in=releases_of_it) if slug else wanted)[: limit + 1])
     rows = Run.objects.filter(id__in=ids[:limit]).defer("variables", "outcomes", "history", "inputs", "message")
-    found = list(rows.order_by(*_NEWEST))
+    found = list(rows.order_by(*paging.NEWEST))
     last = found[-1] if found and len(ids) > limit else None
     return {
         "runs": list(map(_described, found)),
-        "next": last and f"{(last.created_at - _EPOCH) // _MICROSECOND}-{last.id.hex}",
+        "next": last and paging.cursor_at(last),
     }
-
-
-def _after(cursor: str) -> Q:
-    try:
-        microseconds, run_id = cursor.split("-")
-        at = _EPOCH + int(microseconds) * _MICROSECOND
-        return Q(created_at__lte=at) & (Q(created_at__lt=at) | Q(id__lt=UUID(run_id)))
-    except (ValueError, OverflowError):
-        raise Refusal(t("The cursor must be the `next` of an earlier page.")) from None
 
 
 def _described(run: Run) -> dict[str, Json]:

@@ -1,12 +1,12 @@
 """A request for a run, and reading the run, deciding what it waits for, and cancelling it."""
 
-from typing import Any, Literal
+from typing import Any, Literal, Self
 from uuid import UUID
 
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
-from pydantic import Field, StrictBool, field_validator
+from pydantic import Field, StrictBool, field_validator, model_validator
 
 from tools.base.definition import Definition
 from tools.base.errors import Conflict, Forbidden, NotFound, Refusal
@@ -33,6 +33,11 @@ class RunRequest(Definition):
     files: list[str] = Field(default=[], max_length=MAX_FILES, description="Ids that POST /api/files gave.")
     inputs: dict[str, Any] = {}
     conversation_id: UUID | None = None
+    conversation_key: str = Field(
+        default="",
+        max_length=255,
+        description="In place of conversation_id, your own name for the conversation. Its first use begins one.",
+    )
     user: dict[str, Any] = {}
     shadow: StrictBool = False
 
@@ -51,6 +56,16 @@ class RunRequest(Definition):
             raise ValueError(t("id cannot hold a NUL, half of a surrogate pair, or the replacement character"))
         checked_time_zone(user.get("timezone"))
         return user
+
+    @model_validator(mode="after")
+    def _names_one_conversation(self) -> Self:
+        if self.conversation_key and self.conversation_id:
+            raise ValueError(t("give conversation_id or conversation_key, and not both"))
+        if "\ufffd" in clean_text(self.conversation_key):  # cleaning would merge different keys
+            raise ValueError(
+                t("conversation_key cannot hold a NUL, half of a surrogate pair, or the replacement character")
+            )
+        return self
 
     @property
     def user_id(self) -> str:

@@ -1,7 +1,7 @@
 """Starting a run for a request: who may, on which release, and only once."""
 
 import asyncio
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
 from typing import Unpack
 from uuid import UUID
@@ -91,6 +91,8 @@ class _NewRun:
         except IntegrityError:  # the same request, arriving twice at once
             if earlier := self._already_started():
                 return earlier
+            if self.request.conversation_key:  # another message began its conversation at the same moment
+                return self._save(is_counted=is_counted)
             raise
 
     def _already_started(self) -> Run | None:
@@ -119,6 +121,8 @@ class _NewRun:
             return False
         user = user_tokens.hidden(request.user, like=run.user)
         is_its_conversation = request.conversation_id == (run.conversation_id if run.number > 1 else None)
+        if request.conversation_key:
+            is_its_conversation = request.conversation_key == run.conversation.conversation_key
         history = masking.history(plan.mask, self.more.get("history"))
         asked = fingerprint(plan.mask(request.inputs), user, self.policy.sends_writes, history)
         return is_its_conversation and asked == fingerprint(run.inputs, run.user, run.policy.sends_writes, run.history)
@@ -128,8 +132,19 @@ class _NewRun:
 
     @transaction.atomic
     def _save(self, *, is_counted: bool) -> Run | quotas.Allowance:
+        workflow = releases.workflow_to_run(self.principal, self.slug)
+        if self.request.conversation_key:
+            named = Conversation.objects.filter(key_digest=self._key_digest(workflow)).values_list("id", flat=True)
+            request = self.request.model_copy(update={"conversation_id": named.first()})
+            return replace(self, request=request)._save_in(workflow, is_counted=is_counted)
+        return self._save_in(workflow, is_counted=is_counted)
+
+    def _key_digest(self, workflow: Workflow) -> str:
+        """Each API key has its own names for each workflow and user, so a name never opens another's conversation."""
+        return fingerprint(self.principal.name, workflow.id, self.request.user_id, self.request.conversation_key)
+
+    def _save_in(self, workflow: Workflow, *, is_counted: bool) -> Run | quotas.Allowance:
         principal, request = self.principal, self.request
-        workflow = releases.workflow_to_run(principal, self.slug)
         release_id = self._release_id(workflow)
         plan = plans.of_release(release_id)
         if reason := inputs_misfit(plan.graph, request.inputs):
@@ -138,17 +153,17 @@ class _NewRun:
         fields["address"] = quotas.address_of(principal)
         if self.policy.is_metered:
             live = plans.of_release(workflow.live_id or release_id).graph
-            allowance = quotas.allowance(principal, workflow.id, live, request.user_id)
+            allowance = quotas.allowance(principal, workflow.id, live, request.user_id, request.conversation_id)
             if allowance.rates and not is_counted:
                 return allowance
             fields["budget"], fields["spender"] = allowance.budget, allowance.spender
         fields["user"], fields["user_tokens"] = user_tokens.seal(request.user, plan)
         if self.idempotency and fields["user_tokens"] and not request.user_id:
             fields["tokens_digest"] = self._digest_of_the_user()
-        conversation = self._conversation()
+        conversation = self._conversation(workflow)
         fields["files"] = self._take_files(workflow, plan) or None
         run = new_runs.create(self.source, release_id, conversation, backlog_of=workflow.id, **fields)
-        if self.policy.is_metered and not backlog.is_long():
+        if self.policy.is_metered and not conversation.with_staff and not backlog.is_long():
             rollout.copy_to_the_shadow(workflow, run)
         return run
 
@@ -190,7 +205,10 @@ class _NewRun:
             return releases.testable_draft_id(principal, self.slug)
         return rollout.canary_for(workflow, request.user_id, request.inputs) or releases.live_id_of(workflow)
 
-    def _conversation(self) -> Conversation:
+    def _conversation(self, workflow: Workflow) -> Conversation:
         if self.request.conversation_id:
             return lifecycle.locked_conversation(self.request.conversation_id)
-        return Conversation(user_id=self.request.user_id, key=self.principal.key, tester=self.principal.person_id)
+        new = Conversation(user_id=self.request.user_id, key=self.principal.key, tester=self.principal.person_id)
+        if self.request.conversation_key:
+            new.conversation_key, new.key_digest = self.request.conversation_key, self._key_digest(workflow)
+        return new

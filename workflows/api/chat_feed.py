@@ -9,7 +9,7 @@ from django.db.models import Q, QuerySet
 
 from tools.base.values import Json
 from workflows.api import visitor_view
-from workflows.engine.transcript import Event
+from workflows.engine.transcript import Event, Transcript
 from workflows.models import FINISHED, MOVING, Conversation, Message, Run, Status, sources_with
 from workflows.runtime.store import database, events, following, wakeups
 from workflows.runtime.store.events import EventId
@@ -56,6 +56,7 @@ class Feed:
         self._first_turn = since  # the oldest turn that the page shows whole
         self._checked_number, self._checked_revision = since, 0  # the page has every run and message up to these
         self._tasks: dict[UUID, asyncio.Task[None]] = {}  # by the run, or the conversation, that each follows
+        self._talked_over: set[UUID] = set()  # the runs that were under way when the page was told staff's message
         self._woken, self._must_check, self._begun = asyncio.Event(), False, set[UUID]()
 
     async def listen(self) -> None:
@@ -139,6 +140,8 @@ class Feed:
         try:
             async with aclosing(following.follow(run_id, after, joins_text=True)) as stream:
                 async for event_id, event in stream:
+                    if event and run_id in self._talked_over:
+                        event = await self._after_staff(run_id, event)  # noqa: PLW2901
                     if shown := event and self._page.shown_of_event(event):
                         await self._page.tell("event", run_id=str(run_id), event=shown)
                     if event and event["type"] in ("run.waiting", "run.finished"):
@@ -147,6 +150,15 @@ class Feed:
         except database.UNAVAILABLE:
             pass
         await self._page.tell("away")  # the page says hello again, and starts afresh if the run was erased
+
+    async def _after_staff(self, run_id: UUID, event: Event) -> Event | None:
+        """A worker may stream for a moment after staff have written. The page gets only what is kept in the end."""
+        if event["type"] in ("run.waiting", "run.finished"):
+            self._talked_over.remove(run_id)
+            if run := await database.run(self._runs.filter(id=run_id).first):
+                kept = self._page.shown_of_event(Transcript(run.transcript).snapshot())
+                await self._page.tell("event", run_id=str(run_id), event=kept)
+        return None if event["type"].startswith(("text.", "question.", "run.snapshot")) else event
 
     def _come_to_rest(self, run_id: UUID, rest: _Rest) -> None:
         del self._tasks[run_id]
@@ -193,6 +205,8 @@ class Feed:
         for run in news:
             await self._page.tell("changed", run=await self.state_of(run))
         for message in messages:
+            if message.author == "staff" and message.parts:
+                self._talked_over |= self._tasks.keys() - {self._conversation_id}
             await self._page.tell("changed", message=self._shown(message))
         self.relay()
         return True

@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator
 from contextlib import aclosing
 from importlib.metadata import version
 from io import BytesIO
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 from uuid import UUID
 
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
@@ -22,6 +22,7 @@ from workflows.actions import (
     bundles,
     conversations,
     files,
+    handing_over,
     inbox,
     marks,
     posting_events,
@@ -91,11 +92,12 @@ async def list_runs(
     request: Request,
     workflow: str = "",
     status: Status | None = None,
+    conversation_id: UUID | None = None,
     cursor: str = "",
     limit: Annotated[int, Field(ge=1, le=100)] = 50,
 ) -> Json:
     """The newest first. A runner's key gets its own runs, and an admin's all. A page's `next` is the next `cursor`."""
-    return await database.aside(run_list.page, request.auth, workflow, status, cursor, limit)
+    return await database.aside(run_list.page, request.auth, workflow, status, cursor, limit, conversation_id)
 
 
 @api.get("/runs/{run_id}", response=shapes.Run)
@@ -160,9 +162,45 @@ async def read_steps(request: Request, run_id: UUID) -> Json:
     return await database.aside(traces.in_full, run, run.steps.order_by("started_at", "key"))
 
 
+@api.get("/conversations", response=shapes.ConversationPage)
+async def list_conversations(
+    request: Request,
+    workflow: str = "",
+    user_id: str = "",
+    conversation_key: str = "",
+    owner: Literal["assistant", "staff"] | None = params.Query(None, alias="with"),
+    cursor: str = "",
+    limit: Annotated[int, Field(ge=1, le=100)] = 50,
+) -> Json:
+    """The newest first. A runner's key gets its own, and an admin's all. A page's `next` is the next `cursor`."""
+    wanted = conversations.Wanted(workflow, user_id, conversation_key, owner == "staff" if owner else None)
+    return await database.aside(conversations.page, request.auth, wanted, cursor, limit)
+
+
 @api.get("/conversations/{conversation_id}", response=shapes.Conversation)
 async def read_conversation(request: Request, conversation_id: UUID) -> Json:
     """What the user wrote and what they were told, in the order that they saw it."""
+    return await database.aside(conversations.describe, request.auth, conversation_id)
+
+
+@api.post("/conversations/{conversation_id}/messages", auth=KeyThatCan(Permission.DECIDE), response=shapes.Conversation)
+async def write_as_staff(
+    request: Request,
+    conversation_id: UUID,
+    body: handing_over.StaffMessage,
+    idempotency_key: str = params.Header("", alias="Idempotency-Key"),
+) -> Json:
+    """Takes the conversation over, if staff do not have it. That stops a run under way. Needs an admin's key."""
+    await database.run(handing_over.say, request.auth, conversation_id, body.text, body.name, idempotency_key)
+    return await database.aside(conversations.describe, request.auth, conversation_id)
+
+
+@api.post(
+    "/conversations/{conversation_id}/hand-back", auth=KeyThatCan(Permission.DECIDE), response=shapes.Conversation
+)
+async def hand_back(request: Request, conversation_id: UUID) -> Json:
+    """Returns the conversation to the assistant. It does nothing if the assistant has it. Needs an admin's key."""
+    await database.run(handing_over.hand_back, request.auth, conversation_id)
     return await database.aside(conversations.describe, request.auth, conversation_id)
 
 

@@ -9,7 +9,7 @@ from typing_extensions import TypedDict
 
 class Pending(TypedDict):
     id: UUID
-    kind: Literal["approval", "unknown_outcome", "question", "timer"]
+    kind: Literal["approval", "unknown_outcome", "question", "timer", "handoff"]
     by: NotRequired[Literal["staff"]]
     tool: NotRequired[str]
     arguments: NotRequired[dict[str, Any]]
@@ -71,9 +71,27 @@ class Message(TypedDict):
     parts: list[dict[str, Any]]
     run_id: UUID | None
     created_at: str
+    name: NotRequired[str]  # of the member of staff
 
 
-Conversation = TypedDict("Conversation", {"id": UUID, "with": Literal["assistant", "staff"], "messages": list[Message]})
+_Owner = TypedDict("_Owner", {"with": Literal["assistant", "staff"]})
+
+
+class ListedConversation(_Owner):
+    id: UUID
+    workflow: str
+    user_id: str | None
+    conversation_key: str | None
+    created_at: str
+
+
+class Conversation(ListedConversation):
+    messages: list[Message]
+
+
+class ConversationPage(TypedDict):
+    conversations: list[ListedConversation]
+    next: str | None
 
 
 class PostedEvent(TypedDict):

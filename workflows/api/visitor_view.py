@@ -47,7 +47,8 @@ def transcript(full: Json) -> dict[str, Json]:
 
 
 def message(row: Message) -> dict[str, Json]:
-    return {"id": str(row.pk), "author": row.author, "place": [row.turn, row.revision], "parts": row.parts}
+    shown = {"id": str(row.pk), "author": row.author, "place": [row.turn, row.revision], "parts": row.parts}
+    return shown | _only(("name", "handover", "asked_in"), row.details or {})
 
 
 def event(full: Event) -> Event | None:

@@ -52,6 +52,7 @@ class Outcome:
     # If true, no port is taken, so no later node runs, not even one where branches join.
     is_final: bool = False
     variables: dict[str, Json] | None = None  # to keep for the conversation
+    why_final: str = ""  # what the caller of a nested workflow is told, unless the node has asked the user a question
 
 
 @dataclass(frozen=True)
@@ -183,6 +184,19 @@ class RunContext(AskingContext, Protocol):
 
     async def variables_set_during(self, key: str) -> dict[str, Json]:
         """Those that later messages set during the sleep `key`, which has ended."""
+
+    @property
+    def can_hand_over(self) -> bool:
+        """False if staff's answers could not reach the user."""
+
+    async def hand_over(self, key: str, reason: str, patience: timedelta, *, by_model: bool = False) -> bool:
+        """Gives the conversation to staff, and waits until it is back. Returns False if nobody answered in time.
+
+        A shadow run and a test case go on at once, as if staff had handed it back.
+        """
+
+    def is_connected(self, port: str) -> bool:
+        """Whether an edge leaves this node by the port."""
 
     async def keep(self, key: str, values: dict[str, Json]) -> None:
         """Sets values in the user's memory. Null forgets one."""

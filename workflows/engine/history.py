@@ -43,6 +43,7 @@ class Message(TypedDict):
     by: NotRequired[str]  # the writer's principal, which only staff see
     idempotency: NotRequired[str]
     handover: NotRequired[str]  # a Mark, in a message that has no parts
+    asked_in: NotRequired[str]  # with the mark `began`, the id of the run that handed over
 
     # The rest belong to a model's reply. Only its own node's model is given them.
     calls: NotRequired[list[Call]]

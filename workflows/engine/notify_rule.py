@@ -11,7 +11,7 @@ from tools.base.values import Json
 from tools.contract import ToolSpec
 from tools.templating import templates
 
-EventType = Literal["staff_approval", "unknown_outcome", "handoff", "failed", "finished"]
+EventType = Literal["staff_approval", "unknown_outcome", "handoff", "message", "failed", "finished"]
 
 KINDS = ("http", "email", "group_chat")  # of the tools that can carry a notification
 # A notification may be sent twice, for no user and with nobody asked, so it could keep none of these.
@@ -19,6 +19,7 @@ GUARDS = ("once_per", "facts", "only_for")
 EVENT_FIELDS = (
     *("type", "time", "summary", "link", "workflow", "run_id", "conversation_id"),
     *("tool", "title", "arguments", "error", "answer", "output"),
+    *("conversation_key", "author", "name", "text"),
 )
 
 

@@ -3,6 +3,7 @@
 from tools.base.values import Json
 from tools.contract import ToolSpec
 from tools.kinds.code import CodeTool
+from workflows.engine.handoffs import MAX_REASON
 
 MAX_CHOICES = 8
 
@@ -50,5 +51,12 @@ LIST_REMINDERS = _built_in("list_reminders", "List the user's reminders that are
 CANCEL_REMINDER = _built_in(
     "cancel_reminder", "Cancel one of the user's reminders.", "id", id={"type": "string", "maxLength": 40}
 )
+HAND_OVER = _built_in(
+    "hand_over",
+    "Hand this conversation to a person on the staff. Use it when the user's latest message asks for a person, or "
+    "when you cannot help with it.",
+    "reason",
+    reason={"type": "string", "maxLength": MAX_REASON, "description": "What the user needs, in a sentence for staff."},
+)
 REMINDERS = (SET_REMINDER, LIST_REMINDERS, CANCEL_REMINDER)
-ALL = (SEARCH_TOOLS, ASK_USER, *REMINDERS)
+ALL = (SEARCH_TOOLS, ASK_USER, HAND_OVER, *REMINDERS)

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from datetime import timedelta
 
 from tools import arguments
 from tools.base import languages
@@ -13,6 +14,7 @@ from tools.base.values import Json, NotJson, as_text
 from tools.contract import ToolSpec
 from tools.schema import schemas
 from workflows.engine.contract import RunContext
+from workflows.engine.handoffs import say_that_nobody_came
 from workflows.engine.history import Message, Turn, said, text_of
 from workflows.engine.model_spec import ModelSpec
 from workflows.llm import attachments, structured
@@ -42,6 +44,7 @@ class Task:
     speak: bool
     sees_calls: bool = False  # those of other nodes too
     passages: Given | None = None
+    staff_timeout: timedelta | None = None  # set if the model may hand over
     turns: int | None = None  # if set, it sees only what was said in this many earlier turns, and then its question
     lead_in: Sequence[Message] = ()  # what it is shown before the conversation
     files: list[FilePart] | None = None  # in place of those of the user's message
@@ -53,13 +56,21 @@ class Ending:
     text: str
     data: Json = None  # the text as data, when there is an output schema
     is_a_question: bool = False
+    has_handed_over: bool = False
 
 
 class Loop:
     def __init__(self, context: RunContext, task: Task) -> None:
         self._context, self._task = context, task
         self._asker = Asker(context, task.models)
-        self._toolbox = Toolbox(context, task.tools, task.narrowing, may_ask=task.may_ask, may_remind=task.may_remind)
+        self._toolbox = Toolbox(
+            context,
+            task.tools,
+            task.narrowing,
+            may_ask=task.may_ask,
+            may_remind=task.may_remind,
+            staff_timeout=task.staff_timeout,
+        )
         self.calls = self._toolbox.made
 
     async def run(self) -> Ending:
@@ -74,6 +85,9 @@ class Loop:
                 break
             if question := await self._toolbox.answer(round_number, reply, prompt):
                 return Ending(question, is_a_question=True)
+            # The model is not asked again: staff have had the last word, and it must not hand over a second time.
+            if (staff_came := self._toolbox.staff_came) is not None:
+                return Ending("" if staff_came else await say_that_nobody_came(self._context), has_handed_over=True)
             # A forced tool_choice holds only for the first round. Otherwise the model could never answer.
             choice = "none" if prompt.tool_choice == "none" else "auto"
             prompt = replace(prompt, tools=self._toolbox.offered, tool_choice=choice)

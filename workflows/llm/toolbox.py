@@ -1,6 +1,7 @@
 """The tools of one node's loop: which are offered, and what comes of each call that the model makes."""
 
 import asyncio
+from datetime import timedelta
 
 from tools import arguments
 from tools.base.errors import ErrorCode, Failure
@@ -12,7 +13,7 @@ from workflows.engine.contract import Halt, RunContext
 from workflows.engine.history import Call, Message, Turn
 from workflows.engine.questions import Question
 from workflows.engine.steps import StepKey, StepKind
-from workflows.llm.built_in import ASK_USER, REMINDERS, SEARCH_TOOLS
+from workflows.llm.built_in import ASK_USER, HAND_OVER, REMINDERS, SEARCH_TOOLS
 from workflows.llm.offering import FOUND, Narrowing
 from workflows.llm.prompt import Prompt, offered_name
 
@@ -23,6 +24,8 @@ STAFF_DECLINED = "Staff declined to answer. Do not ask it again."
 _TEXT = {"type": "string", "x-title": {"en": "Answer", "zh": "回答"}}
 FREE_ANSWER = {"type": "object", "properties": {"answer": _TEXT}, "required": ["answer"]}
 ASKS_FIRST = t("The call was not run, as you also asked the user a question. Make it once they have answered.")
+HANDS_OVER_FIRST = t("The call was not run, as you also handed the conversation to staff.")
+STAFF_CAME, NOBODY_CAME = "Staff took the conversation, and have handed it back.", "Nobody on the staff came."
 
 
 class Toolbox:
@@ -34,10 +37,15 @@ class Toolbox:
         *,
         may_ask: bool,
         may_remind: bool,
+        staff_timeout: timedelta | None,
     ) -> None:
+        """With a `staff_timeout`, the model may hand over."""
+        self._staff_timeout = staff_timeout
+        self.staff_came: bool | None = None  # set once the model has handed over, and the conversation is back
         self._context, self._narrowing = context, narrowing
         self._own = {offered_name(tool.name): tool for tool in tools}
-        built_in = [tool for tool, is_on in ((SEARCH_TOOLS, narrowing), (ASK_USER, may_ask)) if is_on]
+        options = ((SEARCH_TOOLS, narrowing), (ASK_USER, may_ask), (HAND_OVER, staff_timeout))
+        built_in = [tool for tool, is_on in options if is_on]
         built_in += REMINDERS if may_remind else ()
         self._built_in = {tool.name: tool for tool in built_in if tool.name not in self._own}
         self._picked = [tool.name for tool in tools]
@@ -63,13 +71,15 @@ class Toolbox:
         """
         calls, offered = reply["calls"], {} if prompt.tool_choice == "none" else prompt.offered
         asking = next((call for call in calls if offered.get(call["name"]) is ASK_USER), None)
+        handing_over = next((call for call in calls if offered.get(call["name"]) is HAND_OVER), None)
+        alone = handing_over or asking
         # A tool that was left out only to save tokens may still be called, as one from an earlier turn often is.
         usable = offered | (self._own if prompt.tool_choice in ("auto", "required") else {})
         results: dict[int, ToolResult] = {}
 
         async def run(number: int, call: Call) -> None:
             refusal = self._refusal(number, call, usable, offered) or (
-                Failure(ASKS_FIRST) if asking and call is not asking else None
+                Failure(HANDS_OVER_FIRST if handing_over else ASKS_FIRST) if alone and call is not alone else None
             )
             try:
                 results[number] = await self._run(StepKey(key).call(number), call, refusal, usable)
@@ -135,13 +145,22 @@ class Toolbox:
                 return {"error": str(failure), "code": failure.code}
             if tool is ASK_USER:
                 return {"value": given, "shown": STAFF_ASKED if self._context.asks_staff else ASKED}
+            if tool is HAND_OVER:
+                return {"value": given}
             return await self._search(given["query"])
 
         request = {"tool": call["name"], "arguments": call["arguments"]}
         result = ToolResult(**await self._context.step(key, StepKind.TOOL, work, request))
         if result.error is None and self._built_in[call["name"]] is ASK_USER and self._context.asks_staff:
             return await self._ask_staff(key, **result.value)
+        if result.error is None and self._built_in[call["name"]] is HAND_OVER:
+            return await self._hand_over(key, **result.value)
         return result
+
+    async def _hand_over(self, key: StepKey, reason: str) -> ToolResult:
+        assert self._staff_timeout
+        self.staff_came = await self._context.hand_over(key, reason, self._staff_timeout, by_model=True)
+        return ToolResult(shown=STAFF_CAME if self.staff_came else NOBODY_CAME)
 
     async def _ask_staff(self, key: StepKey, question: str, choices: list[str] | None = None) -> ToolResult:
         """No next message will come, so the run waits, and the answer is the call's result."""

@@ -1,6 +1,6 @@
 import re
 from collections.abc import Iterator, Mapping
-from datetime import date
+from datetime import date, timedelta
 from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field, PrivateAttr, StrictBool
@@ -20,6 +20,7 @@ from tools.schema.schemas import Schema
 from tools.search.catalogue import LIKELY, Catalogue
 from tools.templating import templates
 from workflows.engine.contract import NodeKind, Outcome, RunContext
+from workflows.engine.handoffs import LONGEST_SILENCE
 from workflows.engine.history import said
 from workflows.llm import passages
 from workflows.llm.loop import Loop, Task
@@ -31,6 +32,7 @@ If something that a tool needs is missing or unclear, ask. Never guess.
 If a message holds several requests, handle each of them.
 Answer briefly, in the user's language."""
 
+HANDED_OVER = t("It stopped, as it handed the conversation to staff. That is over now: do not call it again for this.")
 EXAMPLES = "Examples of choosing tools. Their values are not this user's."
 REASON_FIRST = (
     "Before you answer or call a tool, reason step by step between <think> and </think>, at the very start of your "
@@ -122,6 +124,10 @@ class Llm(NodeKind):
         StrictBool,
         shown("Let it set reminders", "It can also list and cancel them. A reminder arrives in the user's chat."),
     ] = False
+    hand_over: Annotated[
+        StrictBool,
+        shown("Let it hand over to staff", "When the user asks for a person, or it cannot help. The run ends there."),
+    ] = False
     temperature: Annotated[
         float | None,
         shown(
@@ -158,6 +164,14 @@ class Llm(NodeKind):
     ] = None
     tool_choice: Annotated[str, shown("Tool choice", widget="tool_choice", advanced=True)] = "auto"
     max_rounds: Annotated[int, shown("Most rounds of calls", advanced=True)] = Field(default=8, ge=1, le=50)
+    hand_over_timeout: Annotated[
+        int,
+        shown(
+            "Seconds to wait for staff",
+            "After it hands over. If nobody has written by then, the user is told so.",
+            advanced=True,
+        ),
+    ] = Field(default=600, ge=1, le=int(LONGEST_SILENCE.total_seconds()))
     examples: Annotated[
         list[Example],
         shown("Examples", "Messages with the calls that they should lead to.", widget="json", advanced=True),
@@ -256,6 +270,7 @@ class Llm(NodeKind):
         ]
         can_be_forced = self.tool_choice in allowed or (self.tool_choice in CHOICES and allowed)
         question = templates.render_text(self.prompt, context.scope)
+        may_hand_over = self.hand_over and context.can_hand_over
         task = Task(
             models=[context.models[name] for name in (self.model, self.fallback_model) if name],
             system="\n\n".join(filter(None, parts)),
@@ -265,6 +280,7 @@ class Llm(NodeKind):
             narrowing=self._narrowing(context, allowed) if len(allowed) > self.max_tools else None,
             may_ask=self.ask_user,
             may_remind=self.reminders,
+            staff_timeout=timedelta(seconds=self.hand_over_timeout) if may_hand_over else None,
             sees_calls=self.see_calls,
             tool_choice=self.tool_choice if can_be_forced else "auto",
             temperature=self.temperature,
@@ -279,6 +295,8 @@ class Llm(NodeKind):
         loop = Loop(context, task)
         ending = await loop.run()
         output = {"text": ending.text, "data": ending.data} | ({"calls": loop.calls} if self.keep_calls else {})
+        if ending.has_handed_over:
+            return Outcome(output, is_final=True, why_final=HANDED_OVER)
         return Outcome(output, is_final=ending.is_a_question)
 
     async def _files(self, context: RunContext) -> list[FilePart]:

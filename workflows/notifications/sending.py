@@ -71,7 +71,9 @@ async def _send(notification_id: str, *, is_first: bool) -> None:
 
 def _load(notification_id: str, *, is_first: bool) -> _Attempt | None:
     """None if there is nothing to do: it was erased, or this job is being done again after a crash."""
-    unsent = Notification.objects.filter(id=notification_id, state=State.SENDING).select_related("run", "workflow")
+    unsent = Notification.objects.filter(id=notification_id, state=State.SENDING).select_related(
+        "run__conversation", "workflow"
+    )
     notification = unsent.defer("run__outcomes", "run__history", "workflow__draft").first()
     if not notification or (is_first and notification.attempts):
         return None

@@ -18,6 +18,8 @@ LONGEST_DETAIL = 300
 _SUMMARIES = {
     "staff_approval": Template("{workflow} is waiting for staff: {detail}"),
     "unknown_outcome": Template("{workflow} made a call whose outcome is unknown: {detail}"),
+    "handoff": Template("A conversation with {workflow} is waiting for a person. {detail}"),
+    "message": Template("A conversation with {workflow} has a new message: {detail}"),
     "failed": Template("A run of {workflow} failed. {detail}"),
     "finished": Template("A run of {workflow} finished."),
 }
@@ -46,13 +48,16 @@ def _event(notification: Notification, graph: Graph, language: str) -> dict[str,
     if notification.type == "finished":
         event |= {"answer": run_status.outcome(run)["answer"], "output": {} if run.output is None else run.output}
     name = languages.pick(graph.name, language) or graph.slug
-    detail = " ".join((event["title"] or event["error"]).split())  # on one line, as an email's subject must be
+    detail = " ".join(
+        (event["title"] or event["error"] or event["text"]).split()
+    )  # on one line, as an email's subject must be
     detail = detail if len(detail) <= LONGEST_DETAIL else f"{detail[:LONGEST_DETAIL]}…"
     return event | {
         "type": notification.type,
-        "summary": translated(_SUMMARIES[notification.type](workflow=name, detail=detail), language),
+        "summary": translated(_SUMMARIES[notification.type](workflow=name, detail=detail), language).strip(),
         "link": links.to_run(run.id),
         "workflow": graph.slug,
         "run_id": str(run.id),
         "conversation_id": str(run.conversation_id),
+        "conversation_key": run.conversation.conversation_key,
     }

@@ -90,6 +90,8 @@ async def _show_until_at_rest(run_id: UUID, after: EventId, terminal: Terminal) 
 
 
 def _settle(run_id: UUID, pending: list[Event], terminal: Terminal) -> None:
+    if any(entry["kind"] == "handoff" for entry in pending):
+        raise CommandError(f"Run {run_id} has handed its conversation to staff, in the builder's inbox.")
     if pending and all(entry["kind"] == "timer" for entry in pending):
         terminal.line(f"Run {run_id} sleeps until {min(entry['until'] for entry in pending)}. Ctrl+C stops it.")
         return

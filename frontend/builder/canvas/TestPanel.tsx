@@ -2,6 +2,7 @@ import { RotateCcw, SlidersHorizontal, X } from "lucide-react";
 import { useEffect, useState, useSyncExternalStore } from "react";
 import { Link } from "wouter";
 import { drawConversation } from "../../chat/embedding";
+import { standingOf } from "../../chat/staff";
 import { t } from "../../shared/phrases";
 import { type Api, queries, useGet } from "../api";
 import { cost } from "../format";
@@ -15,6 +16,7 @@ import { bypassed } from "./drawing";
 import { type Light, useEditor, useEditorState } from "./editor";
 import { Extras } from "./Extras";
 import { pathIn } from "./paths";
+import { PlayingStaff } from "./PlayingStaff";
 import { type TestClient, usePreactHolder, useTestClient } from "./testClient";
 
 export function TestPanel() {
@@ -35,7 +37,7 @@ function TestChat({ client }: { client: TestClient }) {
     ({ drawing }) => drawing.cards.find(({ data }) => data.kind === "start")?.data.config.inputs,
   );
   const [showsExtras, setShowsExtras] = useState(Boolean(inputs));
-  const { connection, runs } = useSyncExternalStore(client.subscribe, () => client.state);
+  const { connection, runs, messages } = useSyncExternalStore(client.subscribe, () => client.state);
   const trace = useLights(client);
 
   const greeting =
@@ -70,6 +72,9 @@ function TestChat({ client }: { client: TestClient }) {
         </div>
       )}
       {runs.map(({ id, status }) => status === "waiting" && <Timers key={id} className="panel-foot" run={id} isTest />)}
+      {client.conversationId && standingOf(messages).isWithStaff && (
+        <PlayingStaff conversation={client.conversationId} />
+      )}
       <div ref={holder} className="chat" />
     </>
   );

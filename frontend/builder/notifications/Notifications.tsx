@@ -81,8 +81,7 @@ function RuleCard({ rule, number, tools, onChange, onRemove }: CardProps) {
   const [{ isReadOnly }, { isAdmin }] = [useEditor(), useRights()];
   const begins = t("notification {number}: {text}", { number, text: "" });
   const problems = useEditorState(({ check }) => check.findings).filter(({ text }) => text.startsWith(begins));
-  // Nothing hands a conversation over yet, so that event is shown only where a bundle names it.
-  const events = (Object.keys(EVENTS) as EventType[]).filter((each) => each !== "handoff" || rule.when.includes(each));
+  const events = Object.keys(EVENTS) as EventType[];
   const title = t("Notification {number}", { number });
 
   function chooseTool(name: string) {

@@ -22,6 +22,7 @@ type Step = Api["StepRow"];
 const TIME_AND_MEMORY: Partial<Record<string, [LucideIcon, string]>> = {
   timer: [iconOf("wait"), t("Wait")],
   reminder: [iconOf("wait"), t("Reminder")],
+  handoff: [iconOf("handoff"), t("With staff")],
   clock: [iconOf("wait"), t("The time")],
   memory: [iconOf("set"), t("Memory")],
 };

@@ -48,6 +48,8 @@ const ACTIONS: Record<Api["AuditRow"]["action"], Phrase> = {
   "secret.rotated": "Rotated the encryption key",
   "backup.restored": "Restored a backup",
   "run.resumed": "Resumed a run",
+  "conversation.taken_over": "Took over a conversation",
+  "conversation.handed_back": "Handed a conversation back",
   "wait.ended": "Ended a wait early",
   "retention.set": "Set the days of retention",
   "user.exported": "Exported a user's data",

@@ -21,9 +21,9 @@ def test_it_is_small_and_loads_the_chat_only_when_opened(embed):
     page.on("request", lambda request: request.resource_type in ("script", "stylesheet") and asked.append(request.url))
     page.reload()
     expect(button(page, "Help")).to_be_visible()
-    assert (len(asked), zipped_size(asked) <= 3000) == (1, True)
+    assert (len(asked), zipped_size(asked) <= 3200) == (1, True)
     expect(field(opened(page), "Message")).to_be_focused()
-    assert 10_000 < zipped_size(asked[1:]) <= 51_000
+    assert 10_000 < zipped_size(asked[1:]) <= 52_000
 
 
 @EITHER_SIZE

@@ -20,7 +20,7 @@ from workflows.engine.scheduler import run_graph
 from workflows.engine.steps import StepKey, StepKind
 from workflows.engine.workflow_tool import WorkflowTool
 from workflows.nodes.tool import Tool
-from workflows.runtime.replay import occasional_names, questioning, sleeping, specialists
+from workflows.runtime.replay import handing_over, occasional_names, questioning, sleeping, specialists
 from workflows.runtime.replay.graph_run import GraphRun
 from workflows.runtime.replay.prior_state import PriorState
 from workflows.runtime.replay.reminding import Reminding
@@ -70,7 +70,7 @@ async def _play_nested(inner: GraphRun) -> None:
             return None
         if outcome.is_final:
             asks = t("It stopped, as it needs the user to answer this first: {text}", text=outcome.output["text"])
-            raised[node_id] = Explained(asks, asks)
+            raised[node_id] = Explained(outcome.why_final or asks, outcome.why_final or asks)
         elif failure and not inner.catches_errors_of(node_id):
             told = failure.for_model if isinstance(failure, Explained) else t("One of its steps failed.")
             error = t("Its node {node_id} failed. {error}", node_id=node_id, error=clean_text(str(failure)))
@@ -180,6 +180,16 @@ class NodeContext(RunContext):
     async def variables_set_during(self, key: str) -> dict[str, Json]:
         return await sleeping.variables_set_during(self._graph_run, self._path(key))
 
+    @property
+    def can_hand_over(self) -> bool:
+        return handing_over.is_possible(self._shared.run.policy)
+
+    async def hand_over(self, key: str, reason: str, patience: timedelta, *, by_model: bool = False) -> bool:
+        return await handing_over.hand_over(self._shared, self._path(key), reason, patience, by_model=by_model)
+
+    def is_connected(self, port: str) -> bool:
+        return any(edge.port == port for edge in self._graph_run.plan.graph.edges_from[self._id])
+
     async def keep(self, key: str, values: dict[str, Json]) -> None:
         await self._shared.remembering.keep(self._path(key), values)
 
@@ -194,7 +204,7 @@ class NodeContext(RunContext):
             self._events.emit({"type": "text.delta", "message_id": str(self._path(key)), "text": more})
 
     def say(self, key: str, text: str) -> None:
-        if self._is_heard:
+        if self._is_heard and not self._shared.journal.is_held:
             self._events.say(str(self._path(key)), text)
             if self._shared.citing:
                 self._shared.citing.note(self._path(key), text)
@@ -204,6 +214,8 @@ class NodeContext(RunContext):
             self._show(key, text, form)
 
     def _show(self, key: str, text: str, form: Json) -> None:
+        if self._shared.journal.is_held:
+            return
         self._events.emit({"type": "text.form", "message_id": str(self._path(key)), "form": form})
         self._events.say(str(self._path(key)), text)
 

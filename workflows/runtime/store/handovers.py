@@ -12,14 +12,12 @@ from django.dispatch import Signal, receiver
 from django.utils import timezone
 
 from tools.base.values import Json
+from workflows.engine.handoffs import LONGEST_SILENCE
 from workflows.engine.history import Mark, Message, mark
 from workflows.engine.steps import StepKind
-from workflows.models import FINISHED, MOVING, Audience, Conversation, Run, Status, Step, sources_with
-from workflows.models.handovers import Handover
+from workflows.models import FINISHED, MOVING, Audience, Conversation, Handover, Run, Status, Step, sources_with
 from workflows.runtime.store import database, lifecycle, messages, silencing, statements, waits, wakeups
 from workflows.runtime.store.jobs import JobKind
-
-LONGEST_SILENCE = timedelta(hours=24)
 
 AskedBy, Ending = Handover.AskedBy, Handover.Ending
 
@@ -59,7 +57,7 @@ def end(conversation: Conversation, ending: Handover.Ending) -> None:
     """Returns the conversation to the assistant, and lets the runs that waited for that go on."""
     handover = open_in(conversation)
     handover.ended_at, handover.ending, handover.waiting_since = timezone.now(), ending, None
-    _give_to(conversation, Mark(ending))
+    _give_to(conversation, mark(Mark(ending)))
     _save(handover)
     held = waits.open_for(Audience.SYSTEM).filter(kind=StepKind.HANDOFF)
     is_unanswered = ending in (Ending.TIMEOUT, Ending.WITHDRAWN)
@@ -72,9 +70,9 @@ def end(conversation: Conversation, ending: Handover.Ending) -> None:
 @receiver(lifecycle.reached_a_handoff)
 def _hand_over(run: Run, step: Step, **_: object) -> None:
     request = step.request
-    handover = Handover(conversation=run.conversation, run=run, asked_by=request["by"], reason=request["reason"])
+    handover = Handover(conversation=run.conversation, run=run, asked_by=request["asked_by"], reason=request["reason"])
     handover.waiting_since = handover.started_at
-    _begin(handover, min(timedelta(seconds=request["timeout"]), LONGEST_SILENCE))
+    _begin(handover, timedelta(seconds=request["timeout"]))
     asked_for.send(Run, run=run, step=step, handover=handover)
 
 
@@ -90,7 +88,10 @@ def _begin(handover: Handover, patience: timedelta) -> Handover:
     for run in _unfinished_runs(conversation):
         if run.id != handover.run_id:
             _quieten(run)
-    _give_to(conversation, Mark.BEGAN)
+    began = mark(Mark.BEGAN)
+    if handover.run_id:
+        began["asked_in"] = str(handover.run_id)
+    _give_to(conversation, began)
     _end_by_itself_at(handover, handover.started_at + patience)
     _save(handover)
     return handover
@@ -115,10 +116,10 @@ def _unfinished_runs(conversation: Conversation) -> list[Run]:
     return list(unfinished.select_for_update(no_key=True).defer("outcomes").order_by("number"))
 
 
-def _give_to(conversation: Conversation, change: Mark) -> None:
-    conversation.with_staff = change == Mark.BEGAN
+def _give_to(conversation: Conversation, change: Message) -> None:
+    conversation.with_staff = change["handover"] == Mark.BEGAN
     statements.update(conversation, "with_staff")
-    messages.add(conversation, mark(change))
+    messages.add(conversation, change)
 
 
 def _save(handover: Handover) -> None:

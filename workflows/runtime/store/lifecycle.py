@@ -138,7 +138,7 @@ def give_back(run_id: UUID, fence: int, played: Played) -> tuple[Run, Event | No
     run.output, run.outcomes = played.output, played.outcomes
     if run.policy.joins_history:
         run.variables = played.variables or None
-        messages.save_turn(run, played.turn)
+        _save_turn(run, played)
         messages.note_change(run.conversation)
     run.has_failed_calls |= any(map(call_outcomes.is_a_failure, played.steps))  # some may have been folded just now
     if played.failure and not run.ending:
@@ -303,6 +303,18 @@ def _dispatch_next(run: Run) -> None:
         # Dispatch it again, as its Celery message may have come while it could not yet be claimed.
         if following := queued.only("source", "conversation").first():
             queue.dispatch_on_commit(following.id, queue.SECOND if following.policy.sends_writes else queue.LAST)
+
+
+def _save_turn(run: Run, played: Played) -> None:
+    if (added := messages.save_turn(run, played.turn)) and _is_late(played):
+        for row in added:
+            messages.said_unasked.send(Run, conversation=run.conversation, run=run, row=row)
+
+
+def _is_late(played: Played) -> bool:
+    """Whether the run has gone on after a wait that its user did not end, so that no client need be listening."""
+    ended = (step for step in played.steps if step.is_a_wait and step.finished_at and step.kind != StepKind.REMINDER)
+    return any(step.audience != Audience.USER for step in ended) or not played.has_all_steps
 
 
 def _has_a_new_message(run: Run) -> bool:

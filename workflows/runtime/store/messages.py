@@ -7,6 +7,7 @@ from typing import NamedTuple, cast
 from uuid import UUID
 
 from django.db.models import Max, Min, Q, QuerySet
+from django.dispatch import Signal
 
 from tools.base.values import Json
 from workflows.engine import history
@@ -15,6 +16,10 @@ from workflows.models import Conversation, Message, Run, Status
 from workflows.runtime.store import statements, wakeups
 
 _COLUMNS = ("author", "seen_by", "parts")
+
+# For a message that answers no request of a client's: staff's, a reminder, or what a run says after it has waited.
+# It is sent with the `conversation`, the `run` if there is one, and the `row`, inside the transaction that saves it.
+said_unasked = Signal()
 
 
 class Place(NamedTuple):
@@ -49,32 +54,37 @@ def withdraw_opening(run: Run) -> None:
         note_change(run.conversation)
 
 
-def save_turn(run: Run, turn: history.Turn) -> None:
-    """Stores the messages of a run that has been played.
+def save_turn(run: Run, turn: history.Turn) -> list[Message]:
+    """Stores the messages of a run that has been played, and returns those that a replay has added.
 
     A replay brings all of them again, perhaps with results for calls that had none. Those keep their places and times.
     """
     place = _latest_place(run)
     if run.fence == 1:  # its opening message is stored already, and no other is
         statements.insert(*(_row(run.conversation_id, run.id, place, message) for message in turn[1:]))
-        return
+        return []
     # Those at the start that have not changed are left alone, as a loop may have said thousands before this wake.
     stored = list(run.messages.order_by("id").values_list("id", *_COLUMNS, "details"))
     same = sum(takewhile(bool, (_message(*old[1:]) == new for old, new in zip(stored, turn, strict=False))))
     rest = run.messages.filter(id__gt=stored[same - 1][0] if same else 0)
     rows = [_row(run.conversation_id, run.id, place, message) for message in turn[same:]]
-    before = dict(_by_key(rest.defer("parts")))
+    before, added = dict(_by_key(rest.defer("parts"))), []
     for key, row in _by_key(rows):
         if old := before.get(key):
             row.turn, row.revision, row.created_at = old.turn, old.revision, old.created_at
+        else:
+            added.append(row)
     rest.delete()
     statements.insert(*rows)
+    return added
 
 
 def add(conversation: Conversation, message: history.Message) -> None:
     """Adds a message that belongs to no run."""
     note_change(conversation)
-    _row(conversation.id, None, Place(_latest_turn(conversation), conversation.revision), message).save()
+    row = _row(conversation.id, None, Place(_latest_turn(conversation), conversation.revision), message)
+    row.save()
+    said_unasked.send(Message, conversation=conversation, run=None, row=row)
     wakeups.send_on_commit(wakeups.CONVERSATION, conversation.id)
 
 

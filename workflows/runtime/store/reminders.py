@@ -4,6 +4,7 @@ A reminder is a wait of the run that set it, but does not hold that run. The run
 ended, so the sweeper finds a reminder as it finds any other wait.
 """
 
+from datetime import timedelta
 from uuid import UUID
 
 from django.db.models import QuerySet
@@ -15,6 +16,7 @@ from workflows.models import FINISHED, Conversation, Run, Step
 from workflows.runtime.store import messages, statements, waits
 
 CANCELLED = "cancel"
+PUT_OFF_BY = timedelta(minutes=1)  # each time that it comes due while staff have the conversation
 
 
 def open_for_the_user_of(run: Run) -> QuerySet[Step]:
@@ -46,8 +48,11 @@ def deliver_due(run: Run) -> None:
     """Says each of a locked run's reminders whose time has come, in the transaction that closes it."""
     due = run.steps.filter(kind=StepKind.REMINDER, finished_at=None, wake_at__lte=timezone.now())
     for reminder in due.order_by("wake_at", "key"):
-        if waits.close(due.filter(id=reminder.id), waits.TIME_IS_UP):  # unless it was cancelled just now
-            messages.add(_where_the_user_looks(run.conversation), said("assistant", reminder.request["message"]))
+        conversation = _where_the_user_looks(run.conversation)
+        if conversation.with_staff:
+            due.filter(id=reminder.id).update(wake_at=timezone.now() + PUT_OFF_BY)
+        elif waits.close(due.filter(id=reminder.id), waits.TIME_IS_UP):  # unless it was cancelled just now
+            messages.add(conversation, said("assistant", reminder.request["message"]))
 
 
 def _where_the_user_looks(conversation: Conversation) -> Conversation:
