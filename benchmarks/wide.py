@@ -191,7 +191,7 @@ def runs(site: Site, size: int) -> None:
     filters = ("", "?workflow={slug}", "?workflow={unused}", "?status=waiting", "?source=test", "?search=nowhere")
     paths = [f"/{each}{wanted}" for each in ("runs", "conversations") for wanted in filters]
     paths += ["/runs?page=50", "/runs?failed_calls=true", "/runs?figure=slowest", "/reviews", "/reviews?done=true"]
-    paths += ["/dashboard?since={since}", "/inbox", "/inbox/count", "/workflows", "/workflows/{slug}/releases"]
+    paths += ["/dashboard?since={since}", "/inbox", "/inbox/news", "/workflows", "/workflows/{slug}/releases"]
     screens(site, *paths, slug=slug, unused=unused, since=since)
     site.measure("Builder: look up a user", partial(site.builder.ok, "POST", "/end-users/look", {"id": "user-2"}))
     site.measure("REST: GET /metrics", lambda: site.api.http.get("/metrics").raise_for_status())
@@ -213,11 +213,11 @@ def approvals(site: Site, size: int) -> None:
     """One user's refunds wait for staff."""
     pay = node("pay", "tool", tool=REFUND[0], arguments=REFUND[1] | {"order": "{{ message }}"})
     slug = site.publish(workflow(pay, tools=[refund(site.provider, confirm="staff")]))
-    for _ in range(size - site.builder.ok("GET", "/inbox/count")):
+    for _ in range(size - site.builder.ok("GET", "/inbox/news")["count"]):
         run = site.api.run(slug, uuid4().hex, user={"id": USER})
     site.measure("REST: one more", lambda: site.api.run(slug, uuid4().hex, user={"id": USER}))
     site.measure("REST: GET /inbox", partial(site.api.ok, "GET", "/inbox"))
-    screens(site, "/inbox", "/inbox/count", "/runs/{run}", run=run["id"])
+    screens(site, "/inbox", "/inbox/news", "/runs/{run}", run=run["id"])
     site.measure("REST: reject one", partial(site.api.decide, run, "reject"), once=True)
 
 

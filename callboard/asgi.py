@@ -20,6 +20,7 @@ site = get_asgi_application()
 import ninja  # noqa: E402
 
 from callboard.builder.draft_socket import DraftSocket  # noqa: E402  (models need Django to be set up)
+from callboard.builder.inbox_socket import InboxSocket  # noqa: E402
 from callboard.examples import previews  # noqa: E402
 from workflows.api import guard, mcp_gate  # noqa: E402
 from workflows.api.chat_transports import ChatSocket  # noqa: E402
@@ -46,7 +47,11 @@ handlers = [
     re_path("", async_views),
 ]
 
-sockets = [path("ws/chat/<slug:slug>", ChatSocket.as_asgi()), path("ws/draft/<slug:slug>", DraftSocket.as_asgi())]
+sockets = [
+    path("ws/chat/<slug:slug>", ChatSocket.as_asgi()),
+    path("ws/draft/<slug:slug>", DraftSocket.as_asgi()),
+    path("ws/inbox", InboxSocket.as_asgi()),
+]
 
 application = ProtocolTypeRouter(
     {

@@ -12,3 +12,4 @@ class WorkflowsConfig(AppConfig):
         import_module("workflows.monitoring.recording")  # listens for runs that end
         import_module("workflows.evaluation.unanswered")  # likewise
         import_module("workflows.notifications.outbox")  # the same, and for those that ask staff
+        import_module("workflows.inbox.watching")  # all of these, to tell the open Inboxes

@@ -1,3 +1,4 @@
+import re
 from typing import ClassVar, Self
 
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
@@ -6,6 +7,8 @@ from django.utils import timezone
 
 from workflows.actions.principals import Principal
 from workflows.models import Workflow
+
+LONGEST_NAME = 60
 
 
 class Role(models.TextChoices):
@@ -39,8 +42,14 @@ class Person(WithAccess, AbstractBaseUser):
 
     email = models.EmailField(unique=True)
     access_changes = models.PositiveIntegerField(default=0)  # how often the role or the workflows were changed
+    name = models.CharField(max_length=LONGEST_NAME, default="")  # which they chose for users to see
 
     objects: ClassVar[BaseUserManager[Self]] = BaseUserManager()
+
+    @property
+    def shown_name(self) -> str:
+        """Until they choose a name, it is the first word of their address, and never the whole address."""
+        return self.name or re.split(r"[.+_@-]", self.email)[0].capitalize()
 
     @property
     def principal(self) -> Principal:

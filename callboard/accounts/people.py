@@ -6,10 +6,10 @@ from django.contrib.auth.password_validation import validate_password
 from django.core.exceptions import ValidationError
 from django.db import transaction
 
-from callboard.accounts.models import Person, Role, WithAccess
+from callboard.accounts.models import LONGEST_NAME, Person, Role, WithAccess
 from tools.base.errors import Conflict, NotFound, Refusal
 from tools.base.phrases import Template, t, translated_as
-from tools.base.values import Json
+from tools.base.values import Json, clean_text
 from workflows.actions import audit, releases
 from workflows.actions.permissions import Permission
 from workflows.actions.principals import Principal
@@ -39,6 +39,13 @@ def choose_password(person: Person, password: str) -> None:
         found = error.error_list[0]
         raise Refusal(translated_as(error.messages[0], _WEAK[str(found.code)](**found.params or {}))) from None
     person.set_password(password)
+
+
+def choose_shown_name(person: Person, name: str) -> None:
+    person.name = " ".join(clean_text(name).split())
+    if not 0 < len(person.name) <= LONGEST_NAME:
+        raise Refusal(t("A name has from 1 to {limit} characters.", limit=LONGEST_NAME))
+    person.save(update_fields=["name"])
 
 
 @transaction.atomic

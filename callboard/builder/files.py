@@ -15,6 +15,6 @@ def upload_file(request: Request, slug: str, name: str = "") -> dict[str, Any]:
     return described(files.upload(request.auth.principal, slug, name, BytesIO(request.body)).as_part())
 
 
-@route("GET", "/files/{file_id}", Permission.VIEW_RUNS)
+@route("GET", "/files/{file_id}", Permission.VIEW_RUNS, Permission.DECIDE)
 def download_file(request: Request, file_id: str) -> Any:
     return downloads.response(*files.opened(request.auth.principal, file_id))

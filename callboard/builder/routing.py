@@ -30,14 +30,14 @@ class Request(HttpRequest):
 class PersonWhoCan(AuthBase):
     openapi_type = "apiKey"
 
-    def __init__(self, permission: Permission) -> None:
-        self.permission = permission
+    def __init__(self, *any_of: Permission) -> None:
+        self.any_of = any_of
         super().__init__()
 
     def __call__(self, request: HttpRequest) -> Person:
         if not (person := logins.person_of(request)):
             raise SignedOut(t("Sign in first."))
-        person.principal.require(self.permission)
+        person.principal.require(*self.any_of)
         return person
 
 
@@ -76,7 +76,7 @@ api.add_decorator(_acting_once, mode="view")
 api.add_decorator(_with_a_session, mode="view")
 
 
-def route(method: str, path: str, permission: Permission | None) -> Callable[[View], View]:
+def route(method: str, path: str, permission: Permission | None, *or_else: Permission) -> Callable[[View], View]:
     """Registers a view. Its return type is the response's schema, from which the front end's types are made."""
 
     def register(view: View) -> View:
@@ -88,7 +88,7 @@ def route(method: str, path: str, permission: Permission | None) -> Callable[[Vi
         api.api_operation(
             [method],
             path,
-            auth=PersonWhoCan(permission) if permission else None,
+            auth=PersonWhoCan(permission, *or_else) if permission else None,
             response={204: None} if response is type(None) else response,
             operation_id=view.__name__,
             by_alias=True,

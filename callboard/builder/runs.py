@@ -189,7 +189,7 @@ def ask_again(request: Request, run_id: UUID, step_id: UUID, body: Replay) -> Mo
     return reply_of(reply, reply["seconds"])
 
 
-@route("POST", "/runs/{run_id}/decisions", Permission.TEST)
+@route("POST", "/runs/{run_id}/decisions", Permission.TEST, Permission.DECIDE)
 def decide(request: Request, run_id: UUID, body: Decision) -> None:
     runs.decide(request.auth.principal, run_id, body.id, body.decision, body.value, body.reason, body.arguments)
 

@@ -15,16 +15,18 @@ import { Component, type ReactNode, Suspense } from "react";
 import { Link, Redirect, Route, Switch, useLocation } from "wouter";
 import { t } from "../shared/phrases";
 import { Join, SignIn } from "./accounts/GettingIn";
-import { useGet, useRights, useSession } from "./api";
+import { useRights, useSession } from "./api";
 import { WorkflowPage } from "./canvas/WorkflowPage";
 import { Dashboard } from "./dashboard/Dashboard";
 import { Home } from "./home/Home";
+import { Alerts } from "./inbox/Alerts";
+import { Inbox } from "./inbox/Inbox";
+import { useNews } from "./inbox/live";
 import { BasePage } from "./knowledge/BasePage";
 import { Bases } from "./knowledge/Bases";
 import { Models } from "./models/Models";
 import { ReleasesPage } from "./releases/ReleasesPage";
 import { Reviews } from "./reviews/Reviews";
-import { Inbox } from "./runs/Inbox";
 import { Runs } from "./runs/Runs";
 import { TracePage } from "./runs/TracePage";
 import { SettingsPage } from "./settings/SettingsPage";
@@ -39,10 +41,13 @@ export const App = () => (
   <Crash>
     <Suspense fallback={<Loading />}>
       <Pages />
+      <ForStaff />
     </Suspense>
     <Toast />
   </Crash>
 );
+
+const ForStaff = () => useRights().canDecide && <Alerts />;
 
 function Pages() {
   const [{ me }, [path]] = [useSession(), useLocation()];
@@ -65,7 +70,7 @@ function Pages() {
 }
 
 function Sections() {
-  const { isAdmin, canDecide } = useRights();
+  const { isAdmin } = useRights();
   return (
     <Switch>
       <Route path="/" component={Home} />
@@ -74,7 +79,7 @@ function Sections() {
       <Route path="/knowledge" component={Bases} />
       <Route path="/knowledge/:name/:tab?">{({ name, tab }) => <BasePage key={name} name={name} tab={tab} />}</Route>
       {isAdmin && <Route path="/models" component={Models} />}
-      {canDecide && <Route path="/inbox" component={Inbox} />}
+      <Route path="/inbox/:conversation?">{({ conversation }) => <Inbox conversation={conversation} />}</Route>
       <Route path="/releases/:slug">{({ slug }) => <ReleasesPage key={slug} slug={slug} />}</Route>
       <Route path="/reviews" component={Reviews} />
       <Route path="/dashboard" component={Dashboard} />
@@ -93,7 +98,7 @@ function Sections() {
 
 function Navigation() {
   const [[path], { isAdmin, isAgent, canDecide }, { me }] = [useLocation(), useRights(), useSession()];
-  const { data: waiting } = useGet("/inbox/count", {}, { enabled: canDecide, refetchInterval: 10_000 });
+  const waiting = useNews()?.count;
   const link = (href: string, icon: ReactNode, text: ReactNode) => (
     <Link href={href} aria-current={`/${path.split("/")[1]}` === href ? "page" : undefined}>
       {icon}

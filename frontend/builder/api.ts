@@ -51,6 +51,8 @@ const SAFE_TO_REPEAT: string[] = [
   "post /marks/search",
   "post /knowledge/{base}/search",
   "put /knowledge/{base}/document",
+  "put /inbox/{conversation_id}/claim",
+  "post /inbox/{conversation_id}/assistance",
   "post /end-users/look",
   "post /end-users/export",
   "post /sources/openapi/document",

@@ -11,6 +11,7 @@ import "./styles/canvas.css";
 import "./styles/forms.css";
 import "./styles/pages.css";
 import "./styles/dashboard.css";
+import "./styles/inbox.css";
 import "./styles/knowledge.css";
 import "./styles/share.css";
 import "./styles/triggers.css";

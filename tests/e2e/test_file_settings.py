@@ -53,9 +53,9 @@ def test_staff_see_the_photo_before_they_approve_and_in_the_trace(admin, staff, 
     photo = upload(admin, "lamp.png", content := picture((400, 300)))
     backend.script, backend.answers = [calls(("ticket", {"photo": photo})), says("Done.")], [as_json({})]
     run, page = admin.run(admin.publish(assistant(backend, tool)), "", files=[photo]), open_page(staff.admin)
-    for address in ("/inbox", f"/runs/{run['id']}"):
+    for address in (f"/inbox/{run['conversation_id']}", f"/runs/{run['id']}"):
         page.goto(address)
-        link = page.locator(f'a[href$="{photo}"]')
+        link = page.locator(f'a[href$="{photo}"]').first
         link.scroll_into_view_if_needed()
         expect(link.locator("img")).to_have_js_property("naturalWidth", 400)
     assert not accessibility_faults(page)

@@ -100,7 +100,7 @@ def test_staff_decide_and_then_find_the_call_in_the_trace_the_dashboard_and_the_
     backend.script = [refunding("X7"), says("No."), refunding("X7"), says("Done.")]
     entry, dialog = page.get_by_role("article", name=name), page.get_by_role("dialog")
     run = admin.run(slug, "Refund X7.")
-    page.goto("/inbox")
+    page.goto(f"/inbox/{run['conversation_id']}")
     expect(entry).to_contain_text("Paid80")
     passes_axe(page)
     button(entry, t("Decline")).click()

@@ -17,7 +17,8 @@ def test_staff_supply_a_ticket_and_the_next_entry_shows_that_it_was_paid(open_pa
     backend.answers = [as_json("", 504)] * 2
     visitor.goto(f"/chat/{slug}")
     say(visitor, "X7")
-    desk.goto("/inbox")
+    desk.goto(f"/inbox?workflow={slug}")
+    desk.get_by_role("link", name=title).click()
     entry, dialog = desk.get_by_role("article", name=title), desk.get_by_role("dialog")
     button(entry, "It took effect").click()
     field(dialog, "ticket").fill("007")

@@ -89,7 +89,8 @@ def test_a_webhook_is_set_up_and_a_refused_delivery_is_replayed_on_the_draft(ope
     check_and_press(page, "Answer")
     expect(page.get_by_text("By sea it is.")).to_be_visible()
 
-    page.goto("/inbox")
+    page.goto(f"/inbox?workflow={slug}")
+    page.get_by_role("link", name=f"Send {slug}-1?").click()
     live = admin.ok("GET", "/runs", params={"workflow": slug})["runs"][0]
     waiting = page.get_by_role("article", name=f"Send {slug}-1?")
     button(waiting, "Answer").click()

@@ -20,7 +20,8 @@ def test_a_visitor_leaves_staff_approve_and_the_visitor_finds_the_outcome(open_p
     assert "Asia/Shanghai" in backend.prompts[0]["messages"][0]["content"]
     visitor.goto("/healthz")
 
-    desk.goto("/inbox")
+    desk.goto(f"/inbox?workflow={slug}")
+    desk.get_by_role("link", name=title).click()
     entry = desk.get_by_role("article", name=title)
     for evidence, answer in (("My kettle leaks.", "Approve"), ("HTTP 504", "It took effect")):
         expect(entry).to_contain_text(evidence)

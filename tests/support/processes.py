@@ -67,9 +67,10 @@ class Server:
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self.flags, self.env, self.command, self.workers = flags, env, command, []
-        self._log = tempfile.NamedTemporaryFile("ab")  # noqa: SIM115
 
     def __enter__(self):
+        """Entering it again starts it again, at the same address."""
+        self._log = tempfile.NamedTemporaryFile("ab")
         build_the_sandbox()
         self.process = self._spawn("serve", "--port", str(self.port), *self.flags)
         eventually(lambda: "Ctrl-C" in self.log or self.process.poll() is not None, 90)

@@ -62,7 +62,9 @@ def test_staff_are_told_once_of_each_approval_and_then_of_the_end(admin, backend
     first = min(told(receiver, 2), key=lambda event: event["title"])
     assert (first["type"], first["tool"], first["arguments"]) == ("staff_approval", "refund", REFUND[1])
     assert (first["summary"], first["run_id"]) == ("Shop 正在等待工作人员处理：退款 X7", run["id"])
-    assert (first["conversation_id"], first["link"].endswith(f"/runs/{run['id']}")) == (run["conversation_id"], True)
+    item = next(each["id"] for each in run["pending"] if each["arguments"] == REFUND[1])
+    assert first["link"].endswith(f"/inbox/{first['conversation_id']}?item={item}")
+    assert first["conversation_id"] == run["conversation_id"]
     assert admin.decide(admin.decide(run, "approve"), "approve")["status"] == "succeeded"
     assert (told(receiver, 3)[2]["type"], told(receiver, 3)[2]["output"]) == ("finished", {"total": 5})
     assert Notification.objects.filter(run=run["id"]).count() == 3

@@ -62,6 +62,8 @@ Action = Literal[
     "call.decided",
     "conversation.taken_over",
     "conversation.handed_back",
+    "question.answered",
+    "claim.taken_over",
     "mark.lifted",
     "notification.sent_again",
     "run.resumed",

@@ -148,7 +148,8 @@ def take(
 
 def take_for_an_answer(principal: Principal, run: Run, form: Json, value: Json) -> None:
     """Adds the files in the answer to a form to the run's conversation. Call it in the decision's transaction."""
-    _require_running(principal)
+    if not principal.can(Permission.DECIDE):
+        _require_running(principal)
     if ids := tools_files.ids_in(form, value):
         if len(ids) > MAX_FILES:
             raise Refusal(TOO_MANY)

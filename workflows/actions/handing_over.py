@@ -11,6 +11,7 @@ from tools.base.definition import Definition
 from tools.base.errors import NotFound, Refusal
 from tools.base.phrases import t
 from tools.base.values import clean_text, fingerprint
+from workflows.actions import claims
 from workflows.actions.permissions import Permission
 from workflows.actions.principals import Principal
 from workflows.actions.runs import MAX_MESSAGE
@@ -62,10 +63,12 @@ def say(principal: Principal, conversation_id: UUID, text: str, name: str = "", 
 def hand_back(principal: Principal, conversation_id: UUID) -> None:
     """It does nothing if the assistant has the conversation, so it is safe to repeat."""
     if (conversation := _locked(principal, conversation_id)).with_staff:
+        claims.check(principal, conversation)
         handovers.end(conversation, Handover.Ending.HANDED_BACK)
 
 
 def _take_over(principal: Principal, conversation: Conversation) -> None:
+    claims.hold(principal, conversation)
     if not conversation.with_staff:
         handovers.take_over(conversation)
 

@@ -80,9 +80,17 @@ def waiting(principal: Principal) -> QuerySet[Step]:
     )
 
 
-def describer(language: str = "") -> Callable[[Step], Entry]:
+def describer(principal: Principal, language: str = "") -> Callable[[Step], Entry]:
     """Describes the steps of one page. A user's earlier calls are read once, however many of theirs wait."""
-    return partial(_entry, language=language, latest_calls=cache(_latest_calls))
+    principal.require(Permission.DECIDE)
+    return partial(_entry, language=language, latest_calls=cache(partial(_latest_calls, principal)))
+
+
+def title_of(step: Step, language: str) -> str:
+    if step.kind == StepKind.QUESTION:
+        return str(step.request["question"])
+    tool = plans.of_release(step.run.release_id).at(step.key)[0].tools[step.request["tool"]]
+    return calling.title(tool, scope_of(step.request, step.run.user), language)
 
 
 def _entry(step: Step, language: str, latest_calls: Callable[[str, str], list[MadeCall]]) -> Entry:
@@ -100,7 +108,7 @@ def _entry(step: Step, language: str, latest_calls: Callable[[str, str], list[Ma
         trigger=(run.origin or {}).get("trigger"),
         is_test=run.policy.is_test,
         tool=tool.name,
-        title=calling.title(tool, scope_of(request, run.user), language),
+        title=title_of(step, language),
         arguments=request["arguments"],
         fields=[Labelled(**each) for each in files.with_names(fields, request.get("files", ()))],
         files=list(
@@ -156,13 +164,14 @@ def result_fields(run: Run, step: Step) -> list[list[str]]:
     return [list(path) for path in sorted(read) if not any(other[: len(path)] == path != other for other in read)]
 
 
-def _latest_calls(user_id: str, tool: str) -> list[MadeCall]:
+def _latest_calls(principal: Principal, user_id: str, tool: str) -> list[MadeCall]:
     """The calls of the tool in the user's last few runs that have any, the latest first."""
     if not user_id:
         return []
     begins = dump({"tool": tool}).removesuffix("}")
     of_the_tool = (
         Step.objects.filter(
+            principal.within_reach("run__release__workflow__slug"),
             run__conversation__user_id=user_id,
             run__source__in=sources_with(sends_writes=True),
             kind__in=call_outcomes.KINDS,

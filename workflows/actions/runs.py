@@ -13,14 +13,14 @@ from tools.base.errors import Conflict, Forbidden, NotFound, Refusal
 from tools.base.phrases import t, translated_as
 from tools.base.values import Json, clean, clean_text, dump
 from tools.users import checked_time_zone
-from workflows.actions import amending, audit, files, masking
+from workflows.actions import amending, audit, claims, files, masking
 from workflows.actions.permissions import Permission
 from workflows.actions.principals import Principal
 from workflows.engine import questions
 from workflows.engine.file_settings import MAX_FILES
 from workflows.engine.steps import StepKind
 from workflows.models import Audience, Run, RunFigures, Status, Step
-from workflows.runtime.store import call_outcomes, journal, lifecycle, marks, plans, run_status, waits
+from workflows.runtime.store import call_outcomes, inbox_news, journal, lifecycle, marks, plans, run_status, waits
 
 MAX_MESSAGE = 100_000
 MAX_VALUES = 20_000  # in the inputs, and in the user
@@ -146,6 +146,9 @@ def _record_decision(principal: Principal, run: Run, step: Step, made: dict[str,
         raise Conflict(translated_as(f"This {step.kind} has expired.", t("This request has expired.")))
     if decision == "retry" and run.ending:
         raise Conflict(t("The run was stopped, so the call is not sent again. Decide done or failed."))
+    # A key's decision is a program's, which does not wait for people.
+    if step.audience == Audience.STAFF and principal.person_id:
+        claims.check(principal, run.conversation)
     # The lock is kept, so that equal calls stay blocked until this one has been sent.
     lock = step.lock if decision in ("retry", "approve") else None
     journal.finish(step, made | {"by": principal.name}).lock = lock
@@ -156,8 +159,14 @@ def _record_decision(principal: Principal, run: Run, step: Step, made: dict[str,
         # The log outlasts an erasure, so it gets only the names of what was changed.
         changed = {"changed": amending.changed_names(step)} if "arguments" in made else {}
         audit.record(principal, "call.decided", step.request["tool"], decision=decision, run=str(run.id), **changed)
+    if step.kind == StepKind.QUESTION and step.audience == Audience.STAFF:
+        slug = plans.of_release(run.release_id).graph.slug
+        audit.record(principal, "question.answered", slug, decision=decision, run=str(run.id))
     if step.kind == StepKind.TIMER and not run.policy.is_test:
         audit.record(principal, "wait.ended", plans.of_release(run.release_id).graph.slug, run=str(run.id))
+    if step.audience == Audience.STAFF:
+        claims.drop_if_done(run.conversation)
+        inbox_news.send_on_commit(run.release_id, run.conversation_id)
     if run.status == Status.WAITING:
         lifecycle.enqueue(run)
 

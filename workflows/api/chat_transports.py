@@ -32,7 +32,7 @@ class ChatSocket(AsyncWebsocketConsumer):  # type: ignore[misc]
 
     async def connect(self) -> None:
         self.chat = self.new_chat(self.scope["url_route"]["kwargs"]["slug"])
-        await (self.accept() if _comes_from_our_page(guard.headers_of(self.scope)) else self.close())
+        await (self.accept() if comes_from_our_page(guard.headers_of(self.scope)) else self.close())
 
     async def receive(self, text_data: str | None = None, bytes_data: bytes | None = None) -> None:
         assert self.chat
@@ -46,7 +46,7 @@ class ChatSocket(AsyncWebsocketConsumer):  # type: ignore[misc]
 @require_POST
 async def over_http(request: HttpRequest, slug: str) -> HttpResponseBase:
     """The body is a `hello`. Alone it opens a stream. With another message on the next line, that gets its answers."""
-    if not _comes_from_our_page({name.lower(): value for name, value in request.headers.items()}):
+    if not comes_from_our_page({name.lower(): value for name, value in request.headers.items()}):
         return error_response(403, "Only the chat's own page may use this.")
     hello, _, message = request.body.decode(errors="replace").strip().partition("\n")
     told: asyncio.Queue[dict[str, Json]] = asyncio.Queue(0 if message else 100)
@@ -75,7 +75,7 @@ async def _lines(chat: Chat, greeting: dict[str, Json], told: asyncio.Queue[dict
         chat.close()
 
 
-def _comes_from_our_page(headers: dict[str, str]) -> bool:
+def comes_from_our_page(headers: dict[str, str]) -> bool:
     """Checks the Host and Origin headers.
 
     A browser lets any site's page open a socket, but names that site in Origin.

@@ -230,7 +230,7 @@ async def download_file(request: Request, file_id: str) -> StreamingHttpResponse
 async def read_inbox(request: Request, offset: Annotated[int, Field(ge=0, lt=2**31)] = 0) -> Json:
     """The calls that wait for staff, 100 at a time and the oldest first. Needs an admin's key."""
     return await database.aside(
-        lambda: list(map(inbox.describer(), inbox.waiting(request.auth)[offset : offset + INBOX_SHOWN]))
+        lambda: list(map(inbox.describer(request.auth), inbox.waiting(request.auth)[offset : offset + INBOX_SHOWN]))
     )
 
 

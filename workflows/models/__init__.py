@@ -1,6 +1,7 @@
 from workflows.models.core import *  # noqa: F403
 from workflows.models.files import *  # noqa: F403
 from workflows.models.handovers import *  # noqa: F403
+from workflows.models.inbox import *  # noqa: F403
 from workflows.models.jobs import *  # noqa: F403
 from workflows.models.knowledge import *  # noqa: F403
 from workflows.models.marks import *  # noqa: F403

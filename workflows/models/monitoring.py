@@ -30,6 +30,8 @@ class RunFigures(CallCounts):
     replies = models.PositiveIntegerField(default=0)  # from models
     tokens = models.PositiveBigIntegerField(null=True)  # none unless each reply came with a count
     cost = models.FloatField(null=True)  # none unless each also has a price
+    # Whether it waited for a decision by staff. None if a trigger started it, as it is then no user's conversation.
+    needed_staff = models.BooleanField(null=True)
 
 
 class ToolFigures(CallCounts):

@@ -12,6 +12,7 @@ from django.db.models.functions import Cast
 from django.utils import timezone
 
 from workflows.models import Release
+from workflows.monitoring import staff
 from workflows.monitoring.figures import CALL_SUMS, RUN_SUMS, Figures, Share, Sums, from_sums, share_of
 from workflows.monitoring.scope import STOPPED_BY, Scope
 
@@ -48,6 +49,7 @@ class Dashboard:
     calling: Share  # of conversations
     reviewed: Share  # runs whose calls a reviewer found right
     tested: Share  # cases of test sets with the right calls
+    staff: staff.StaffFigures
     slot_seconds: int
     slots: list[Slot]
     releases: list[ReleaseFigures]
@@ -82,6 +84,7 @@ def of(scope: Scope) -> Dashboard:
         calling=_calling(scope),
         reviewed=share_of(scope.reviews(), "was_right"),
         tested=share_of(scope.results(), "right_calls"),
+        staff=staff.of(scope),
         slot_seconds=width,
         slots=[
             Slot(datetime.fromtimestamp(start + slot * width, UTC), by_slot[slot].figures())

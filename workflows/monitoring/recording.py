@@ -10,7 +10,7 @@ from django.conf import settings
 from django.db import transaction
 from django.dispatch import receiver
 
-from workflows.models import Run, RunFigures, Status, Step, ToolFigures
+from workflows.models import Audience, Run, RunFigures, Status, Step, ToolFigures
 from workflows.monitoring import counters, measuring, span_jobs
 from workflows.monitoring.ending import Ending
 from workflows.runtime.store import database, lifecycle, plans, statements
@@ -61,6 +61,7 @@ def _write_figures(run: Run, steps: list[Step]) -> Ending:
         replies=len(usages),
         tokens=_sum_if_all_known([usage.tokens for usage in usages]),
         cost=_sum_if_all_known([usage.cost for usage in usages]),
+        needed_staff=None if run.policy.asks_staff else any(step.audience == Audience.STAFF for step in steps),
         **sum(by_tool.values(), Counter[str]()),
     )
     statements.insert(figures)

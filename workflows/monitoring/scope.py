@@ -9,7 +9,20 @@ from uuid import UUID
 
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
-from workflows.models import Release, Result, Review, Run, RunFigures, Status, ToolFigures
+from workflows.models import (
+    Audience,
+    Handover,
+    Release,
+    Result,
+    Review,
+    Run,
+    RunFigures,
+    Status,
+    Step,
+    ToolFigures,
+    sources_with,
+)
+from workflows.runtime.store import waits
 
 Figure = Literal[
     "all",
@@ -81,6 +94,18 @@ class Scope:
 
     def reviews(self) -> QuerySet[Review]:
         return Review.objects.filter(Exists(self.runs().filter(run=OuterRef("run"))), was_right__isnull=False)
+
+    def handovers(self) -> QuerySet[Handover]:
+        since = {"started_at__gte": self.since} if self.since else {}
+        real = Handover.objects.filter(conversation__tester=None, **self._of_releases("conversation__"), **since)
+        return real.filter(conversation__in=self.runs().values("conversation")) if self.tool else real
+
+    def waits_for_staff(self) -> QuerySet[Step]:
+        """Those that are open, in real users' runs."""
+        since = {"started_at__gte": self.since} if self.since else {}
+        of_users = {"run__source__in": sources_with(is_metered=True, asks_staff=False)}
+        own = waits.open_for(Audience.STAFF).filter(**of_users, **self._of_releases("run__"), **since)
+        return own.filter(run__conversation__in=self.runs().values("conversation")) if self.tool else own
 
     def results(self) -> QuerySet[Result]:
         """The scored test results in this scope. There are none for a single tool, as a case is scored as a whole."""

@@ -45,13 +45,13 @@ def on_ending(run: Run, steps: list[Step], **_: object) -> None:
 @receiver(journal.staff_asked)
 def on_asking_staff(run: Run, step: Step, **_: object) -> None:
     def details(language: str) -> dict[str, Json]:
-        request = step.request
+        request, wait = step.request, {"wait_id": str(step.id)}
         if "tool" not in request:
-            return {"title": translated(request.get("question", ""), language)}
+            return {"title": translated(request.get("question", ""), language), **wait}
         tool = plans.of_release(run.release_id).at(step.key)[0].tools[request["tool"]]
         title = calling.title(tool, scope_of(request, run.user), language or "en")
         error = {"error": translated(request["reason"], language)} if request.get("reason") else {}
-        return {"tool": tool.name, "title": title, "arguments": request["arguments"], **error}
+        return {"tool": tool.name, "title": title, "arguments": request["arguments"], **error, **wait}
 
     if run.policy.notifies and (event := _OF_WAITS.get(step.kind)):
         _add_for_a_step(run, event, step, details)

@@ -45,6 +45,7 @@ def _event(notification: Notification, graph: Graph, language: str) -> dict[str,
     """What does not apply to an event is empty and not missing, so that one template can serve every event."""
     run, details = notification.run, notification.details
     event: dict[str, Json] = dict.fromkeys(EVENT_FIELDS, "") | {"arguments": {}, "output": {}} | details
+    wait_id, is_an_ending = event.pop("wait_id", None), notification.type in ("failed", "finished")
     if notification.type == "finished":
         event |= {"answer": run_status.outcome(run)["answer"], "output": {} if run.output is None else run.output}
     name = languages.pick(graph.name, language) or graph.slug
@@ -55,7 +56,7 @@ def _event(notification: Notification, graph: Graph, language: str) -> dict[str,
     return event | {
         "type": notification.type,
         "summary": translated(_SUMMARIES[notification.type](workflow=name, detail=detail), language).strip(),
-        "link": links.to_run(run.id),
+        "link": links.to_run(run.id) if is_an_ending else links.to_conversation(run.conversation_id, wait_id),
         "workflow": graph.slug,
         "run_id": str(run.id),
         "conversation_id": str(run.conversation_id),

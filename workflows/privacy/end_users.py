@@ -24,6 +24,7 @@ from workflows.actions.permissions import Permission
 from workflows.actions.principals import Principal, Visitor
 from workflows.engine.steps import StepKind
 from workflows.files import records, storage
+from workflows.inbox import notes
 from workflows.models import AuditEntry, Case, Conversation, File, FileUse, Result, Review, Run, Step, Workflow
 from workflows.privacy import deleting, user_files
 from workflows.runtime.store import memories, rates, run_status
@@ -112,6 +113,7 @@ def export(principal: Principal, user: EndUser) -> dict[str, Json]:
                 "workflow": each["release__workflow__slug"],
                 "created_at": each["created_at"],
                 "messages": said_in(each["id"]),
+                "staff_notes": notes.exported(each["id"]),
                 "runs": _runs_in(each["id"]),
             }
             for each in conversations

@@ -30,6 +30,7 @@ import { Button, IconButton, Menu } from "../ui/Buttons";
 import { Dialog, FormDialog } from "../ui/Dialog";
 import { toast } from "../ui/Feedback";
 import { Input } from "../ui/Field";
+import { Title } from "../ui/Title";
 import type { Saving } from "./autosave";
 import { graphOf } from "./drawing";
 import { type Editor, useEditor, useEditorState } from "./editor";
@@ -74,7 +75,7 @@ export function Toolbar() {
 
   return (
     <div className="toolbar">
-      <title>{`${name} · Callboard`}</title>
+      <Title>{name}</Title>
       <Link href="/" className="button quiet square" aria-label={t("Workflows")} title={t("Workflows")}>
         <ArrowLeft />
       </Link>

@@ -10,7 +10,16 @@ import { Page, Table } from "../ui/Page";
 import { Charts } from "./Charts";
 import { SideBySide } from "./SideBySide";
 import { type Scope, Value } from "./Value";
-import { counted, type Reading, readingsOf, rest, share, stoppedByAnyGuard, stoppedByEachGuard } from "./wording";
+import {
+  counted,
+  type Reading,
+  readingsOf,
+  rest,
+  share,
+  staffReadings,
+  stoppedByAnyGuard,
+  stoppedByEachGuard,
+} from "./wording";
 
 const PERIODS: [string, string][] = [
   ["1", t("The last day")],
@@ -74,7 +83,7 @@ export function Dashboard() {
       </div>
       <Loaded query={query}>
         {(dashboard) =>
-          dashboard.figures.runs || dashboard.tested.of ? (
+          dashboard.figures.runs || dashboard.tested.of || dashboard.staff.without_staff.of ? (
             <div className="stack dashboard" aria-busy={query.isPlaceholderData}>
               <Tiles dashboard={dashboard} scope={scope} />
               {dashboard.figures.runs > 0 && <Details dashboard={dashboard} scope={scope} />}
@@ -120,6 +129,11 @@ function Tiles({ dashboard, scope }: Props) {
         failed,
         { ...share(t("Conversations with a call"), "calling", dashboard.calling), view: "conversations" },
       ])}
+      {group(
+        t("Staff"),
+        t("A hand-over or a decision by staff needs a person. The time is from a hand-over to their first reply."),
+        staffReadings(dashboard.staff),
+      )}
       {group(t("End-to-end time"), t("From the message to the end of the run, less waits for a person."), [
         p50,
         p95,

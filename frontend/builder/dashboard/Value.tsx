@@ -8,11 +8,11 @@ export type Scope = Partial<Record<"workflow" | "release" | "tool" | "since", st
 export function Value({ reading: { label, value, sample, figure, view }, scope }: { reading: Reading; scope?: Scope }) {
   if (value === null) return <span className="muted">{t("Unknown")}</span>;
   const filters = new URLSearchParams(
-    Object.entries({ ...scope, figure, view: view ?? "" }).filter(([, each]) => each),
+    Object.entries({ ...scope, figure: figure ?? "", view: view ?? "" }).filter(([, each]) => each),
   );
   return (
     <>
-      {scope ? (
+      {scope && figure ? (
         <Link href={`/runs?${filters}`} aria-label={`${label}: ${value}`}>
           {value}
         </Link>

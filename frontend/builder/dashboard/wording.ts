@@ -13,8 +13,8 @@ export interface Reading {
   value: string | null;
   /** What it was worked out from. */
   sample?: string;
-  /** The runs that it leads to. */
-  figure: Figure;
+  /** The runs that it leads to, if it is about runs. */
+  figure?: Figure;
   /** Set where it counts conversations. */
   view?: "conversations";
 }
@@ -55,7 +55,7 @@ function rate({ count, of }: Api["Share"]): string {
   return count < of && count / of > 0.999 ? `>${percent(0.999)}` : percent(count / of);
 }
 
-export function share(label: string, figure: Figure, part: Api["Share"]): Reading {
+export function share(label: string, figure: Figure | undefined, part: Api["Share"]): Reading {
   if (!part.of) return { label, figure, value: null };
   const sample = t("{count} of {all}", { count: counted(part.count), all: counted(part.of) });
   return { label, figure, value: rate(part), sample };
@@ -74,6 +74,16 @@ const time = (label: string, seconds: number | null): Reading => ({
   figure: "slowest",
   value: seconds === null ? null : duration(seconds),
 });
+
+export const staffReadings = (staff: Api["StaffFigures"]): Reading[] => [
+  share(t("Needed no person"), undefined, staff.without_staff),
+  {
+    ...time(t("First answer"), staff.first_answer_p50),
+    figure: undefined,
+    sample: t("median; P95 {time}", { time: duration(staff.first_answer_p95 ?? 0) }),
+  },
+  share(t("Nobody came"), undefined, staff.unanswered),
+];
 
 /** The rest of a share, as the ratings down are of the ratings up. */
 export const rest = ({ count, of }: Api["Share"]): Api["Share"] => ({ count: of - count, of });

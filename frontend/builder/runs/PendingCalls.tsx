@@ -14,7 +14,7 @@ export function PendingCalls({ trace }: { trace: Api["Trace"] }) {
   return (
     <>
       {trace.pending.map((each) => (
-        <PendingCall key={each.id} run={trace.id} pending={each} onChoose={choose} />
+        <PendingCall key={each.id} trace={trace} pending={each} onChoose={choose} />
       ))}
       {trace.questions.map((each) => (
         <div key={each.id} className="sheet padded stack tight attention" role="group" aria-label={each.question}>
@@ -28,12 +28,12 @@ export function PendingCalls({ trace }: { trace: Api["Trace"] }) {
 }
 
 interface Props {
-  run: string;
+  trace: Api["Trace"];
   pending: Api["Pending"];
   onChoose: (choice: Choice) => void;
 }
 
-function PendingCall({ run, pending, onChoose }: Props) {
+function PendingCall({ trace: { id: run, conversation_id: conversation }, pending, onChoose }: Props) {
   const { id, kind, tool, reason, by } = pending;
   const facts = Object.entries(pending.arguments).map(([label, value]) => ({ label, value: textOf(value) }));
   const about = { run, id, title: tool, facts, resultFields: pending.result_fields };
@@ -64,7 +64,11 @@ function PendingCall({ run, pending, onChoose }: Props) {
               {t(verb)}
             </Button>
           ))}
-          {by && <Link href="/inbox">{t("To give a reason or change the arguments, use the Inbox.")}</Link>}
+          {by && (
+            <Link href={`/inbox/${conversation}?item=${id}`}>
+              {t("To give a reason or change the arguments, use the Inbox.")}
+            </Link>
+          )}
         </div>
       )}
       <Failure error={decide.error} />

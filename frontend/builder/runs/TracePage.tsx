@@ -1,4 +1,4 @@
-import { MessagesSquare, Square, ThumbsDown } from "lucide-react";
+import { Inbox, MessagesSquare, Square, ThumbsDown } from "lucide-react";
 import { useState } from "react";
 import { Link } from "wouter";
 import { t } from "../../shared/phrases";
@@ -25,7 +25,7 @@ export const TracePage = ({ id }: { id: string }) => (
 function TraceView({ trace }: { trace: Api["Trace"] }) {
   const steps = stepsUnder(trace);
   const [chosen, choose] = useState(() => steps.findLast((step) => trace.error && step.error)?.id ?? "");
-  const [[isReviewing, setReviewing], { canBuild }] = [useState(false), useRights()];
+  const [[isReviewing, setReviewing], { canBuild, canDecide }] = [useState(false), useRights()];
   const cancel = useAction(() => call("post", "/runs/{run_id}/cancel", { run_id: trace.id }));
   const [step, nodes] = [steps.find(({ id }) => id === chosen), nodesUnder(trace)];
   const node = nodes.find(({ key }) => key === chosen);
@@ -58,6 +58,12 @@ function TraceView({ trace }: { trace: Api["Trace"] }) {
         </Button>
       )}
       {isReviewing && <ReviewDialog run={trace.id} onClose={() => setReviewing(false)} />}
+      {canDecide && !trace.shadow && (
+        <Link className="button" href={`/inbox/${trace.conversation_id}`}>
+          <Inbox />
+          {t("Open in the Inbox")}
+        </Link>
+      )}
       <Link className="button" href={`/runs?conversation=${trace.conversation_id}`}>
         <MessagesSquare />
         {t("Conversation")}

@@ -64,6 +64,8 @@ const ACTIONS: Record<Api["AuditRow"]["action"], Phrase> = {
   "password.offered": "Made a link for a new password",
   "password.changed": "Changed a password",
   "call.decided": "Decided on a call",
+  "question.answered": "Answered a run's question",
+  "claim.taken_over": "Took over a colleague's claim",
   "mark.lifted": "Lifted a mark",
   "notification.sent_again": "Sent a notification again",
 };

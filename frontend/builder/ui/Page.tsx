@@ -3,6 +3,7 @@ import { type ReactNode, useEffect, useState } from "react";
 import { t } from "../../shared/phrases";
 import { ago, moment } from "../format";
 import { Button } from "./Buttons";
+import { Title } from "./Title";
 
 interface Props {
   title: string;
@@ -14,7 +15,7 @@ interface Props {
 export function Page({ title, lead, actions, children }: Props) {
   return (
     <main className="page">
-      <title>{`${title} · Callboard`}</title>
+      <Title>{title}</Title>
       <div className="page-head">
         <div>
           <h1>{title}</h1>

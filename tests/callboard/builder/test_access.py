@@ -19,6 +19,7 @@ ADMITTED = {
     "anyone": ("agent", "viewer", "builder", "admin"),
     "signed in": ("agent", "viewer", "builder", "admin"),
     "agent": ("agent", "admin"),
+    "agent or builder": ("agent", "builder", "admin"),
     "viewer": ("viewer", "builder", "admin"),
     "builder": ("builder", "admin"),
     "admin": ("admin",),
@@ -27,11 +28,23 @@ ADMITTED = {
 # Written out apart from the code, so that a new or loosened route has to be added here too.
 LEAST_ROLE = {
     "anyone": ["GET /session", "POST /session", "POST /join", "POST /join/look"],
-    "signed in": ["DELETE /session", "PUT /session/password"],
+    "signed in": ["DELETE /session", "PUT /session/password", "GET /files/{file_id}"],
     "agent": [
         "GET /inbox",
-        "GET /inbox/count",
+        "GET /inbox/news",
+        "GET /inbox/desk",
+        "PUT /inbox/name",
+        "GET /inbox/{conversation_id}",
+        "PUT /inbox/{conversation_id}/claim",
+        "DELETE /inbox/{conversation_id}/claim",
+        "POST /inbox/{conversation_id}/step-in",
+        "POST /inbox/{conversation_id}/messages",
+        "POST /inbox/{conversation_id}/hand-back",
+        "POST /inbox/{conversation_id}/notes",
+        "POST /inbox/{conversation_id}/assistance",
+        "DELETE /inbox/{conversation_id}/notes/{note_id}",
     ],
+    "agent or builder": ["POST /runs/{run_id}/decisions"],
     "viewer": [
         "GET /catalog",
         "GET /tools/uses",
@@ -65,7 +78,6 @@ LEAST_ROLE = {
         "GET /runs/{run_id}/timers",
         "GET /conversations/{conversation_id}/memory",
         "GET /runs/{run_id}/steps/{step_id}",
-        "GET /files/{file_id}",
     ],
     "builder": [
         "POST /bundles",
@@ -112,7 +124,6 @@ LEAST_ROLE = {
         "GET /reviews/fine-tuning",
         "POST /runs/{run_id}/cancel",
         "POST /runs/{run_id}/resume",
-        "POST /runs/{run_id}/decisions",
         "POST /runs/{run_id}/steps/{step_id}/playground",
     ],
 }
@@ -197,13 +208,15 @@ def is_welcome(server, path, member=None, origin=None):
 
 
 def test_every_socket(server, staff, admin):
-    assert [str(each.pattern) for each in sockets] == ["ws/chat/<slug:slug>", "ws/draft/<slug:slug>"]
+    assert [str(each.pattern) for each in sockets] == ["ws/chat/<slug:slug>", "ws/draft/<slug:slug>", "ws/inbox"]
     private, public = admin.publish(workflow()), admin.publish(workflow(public=True))
     for role, member in {"outsider": None, **vars(staff)}.items():
         assert is_welcome(server, f"/ws/chat/{public}", member)
         assert not is_welcome(server, f"/ws/chat/{private}", member)
         assert is_welcome(server, f"/ws/draft/{public}", member) == (role in ("builder", "admin"))
         assert not is_welcome(server, f"/ws/draft/{public}", member, origin="http://localhost:1")
+        assert is_welcome(server, "/ws/inbox", member) == (role in ("agent", "admin"))
+        assert not is_welcome(server, "/ws/inbox", member, origin="http://localhost:1")
 
 
 def test_only_an_admin_sees_where_a_tool_sends_its_calls(staff):

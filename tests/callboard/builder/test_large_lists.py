@@ -25,9 +25,9 @@ def test_the_inbox_reads_a_users_earlier_calls_once_and_filters_find_their_runs(
     slug = admin.publish(workflow(pay, tools=[refund(backend, confirm="staff")]))
     runs = [admin.run(slug, f"X{number}") for number in range(8)]
     steps = inbox.waiting(OPERATOR).filter(run__release__workflow__slug=slug)
-    entries = list(map(inbox.describer(), steps))
+    entries = list(map(inbox.describer(OPERATOR), steps))
     assert [call.arguments["order"] for call in entries[-1].earlier] == ["X6", "X5", "X4", "X3", "X2"]
-    assert statements_of(lambda: list(map(inbox.describer(), steps.all()))) == 3
+    assert statements_of(lambda: list(map(inbox.describer(OPERATOR), steps.all()))) == 3
 
     for run in runs[1:]:
         admin.cancel(run)

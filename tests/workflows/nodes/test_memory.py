@@ -79,7 +79,7 @@ def test_a_tool_and_its_rules_read_memory_and_the_conversation(admin, backend, s
     look = node("look", "tool", tool="find_order", arguments={"order": "X7"})
     slug = admin.publish(workflow(NOTE, look, node("done", "end", output="{{ conversation.id }}"), tools=[tool]))
     run = admin.run(slug, "X7")
-    link = f"{server.url}/runs?conversation={run['conversation_id']}"
+    link = f"{server.url}/inbox/{run['conversation_id']}"
     assert (run["output"], backend.shop_requests[0].json["size"]) == (run["conversation_id"], "X7")
     assert backend.shop_requests[0].json["link"].endswith(link.removeprefix(server.url))
     assert "Not theirs." in admin.run(slug, "X8")["error"]

@@ -218,7 +218,7 @@ def test_a_question_waits_for_staff_in_the_inbox(server, admin, staff):
     run = run_of(admin, deliver(server, slug, {}))
     [asked] = run["pending"]
     assert (asked["kind"], asked["by"]) == ("question", "staff")
-    [entry] = map(inbox.describer(), inbox.waiting(OPERATOR).filter(run=run["id"]))
+    [entry] = map(inbox.describer(OPERATOR), inbox.waiting(OPERATOR).filter(run=run["id"]))
     assert (entry.title, entry.options, entry.trigger) == ("Which?", ["A", "B"], "paid")
 
     path, answer = f"/runs/{run['id']}/decisions", {"id": asked["id"], "decision": "answer", "value": "B"}
@@ -245,7 +245,7 @@ def test_a_models_question_waits_for_staff_and_the_run_goes_on(server, admin, ba
     loop, later = node("loop", "each", items=[1], body=bundles.body(agent)), node("later", "llm", model="scripted")
     slug = admin.publish(workflow(loop, later, models=[model(backend)], triggers=[hook(message="Go.")]))
     run = run_of(admin, deliver(server, slug, {}))
-    [entry] = map(inbox.describer(), inbox.waiting(OPERATOR).filter(run=run["id"]))
+    [entry] = map(inbox.describer(OPERATOR), inbox.waiting(OPERATOR).filter(run=run["id"]))
     assert (run["status"], entry.title, entry.options) == ("waiting", "Which order?", choices)
 
     admin.ok("POST", f"/runs/{run['id']}/decisions", json={"id": str(entry.id), **decision})

@@ -24,10 +24,10 @@ CONVERSATION = "callboard:conversation"
 Callback = Callable[[str | None], None]
 
 
-def send_on_commit(channel: str, subject: UUID) -> None:
+def send_on_commit(channel: str, subject: UUID, news: str = "") -> None:
     def publish() -> None:
         with suppress(RedisError):
-            redis.blocking_client().publish(channel, str(subject))
+            redis.blocking_client().publish(channel, f"{subject}\t{news}")
 
     redis.after_commit(publish)
 

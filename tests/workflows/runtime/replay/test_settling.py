@@ -72,8 +72,7 @@ def paid_in_doubt(admin, backend):
 
 
 def entry_of(staff, run):
-    pages = (staff.admin.ok("GET", "/inbox", page=page)["rows"] for page in range(1, 20))
-    return next(each for rows in pages for each in rows if each["run_id"] == run["id"])
+    return staff.agent.ok("GET", f"/inbox/{run['conversation_id']}")["waits"][0]
 
 
 def test_staff_supply_the_result_that_later_nodes_read(admin, staff, paid_in_doubt):
