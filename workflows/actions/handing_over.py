@@ -11,14 +11,13 @@ from tools.base.definition import Definition
 from tools.base.errors import NotFound, Refusal
 from tools.base.phrases import t
 from tools.base.values import clean_text, fingerprint
-from workflows.actions import claims
+from workflows.actions import audit, claims
 from workflows.actions.permissions import Permission
 from workflows.actions.principals import Principal
 from workflows.actions.runs import MAX_MESSAGE
 from workflows.actions.starting import KEY_REUSED
 from workflows.engine.history import said
-from workflows.models import Conversation
-from workflows.models.handovers import Handover
+from workflows.models import Conversation, Handover
 from workflows.runtime.store import handovers, lifecycle, plans
 
 MAX_NAME = 100
@@ -65,12 +64,14 @@ def hand_back(principal: Principal, conversation_id: UUID) -> None:
     if (conversation := _locked(principal, conversation_id)).with_staff:
         claims.check(principal, conversation)
         handovers.end(conversation, Handover.Ending.HANDED_BACK)
+        _record(principal, "conversation.handed_back", conversation)
 
 
 def _take_over(principal: Principal, conversation: Conversation) -> None:
     claims.hold(principal, conversation)
     if not conversation.with_staff:
         handovers.take_over(conversation)
+        _record(principal, "conversation.taken_over", conversation)
 
 
 def _locked(principal: Principal, conversation_id: UUID) -> Conversation:
@@ -80,3 +81,10 @@ def _locked(principal: Principal, conversation_id: UUID) -> Conversation:
     if not allowed.filter(id=conversation_id).exists():
         raise NotFound(t("There is no conversation {conversation_id}.", conversation_id=conversation_id))
     return lifecycle.locked_conversation(conversation_id)
+
+
+def _record(principal: Principal, action: audit.Action, conversation: Conversation) -> None:
+    """The entry names the latest run, through which the log opens the conversation and an erasure finds the entry."""
+    if not conversation.tester:
+        run_id = conversation.runs.values_list("id", flat=True).get(number=conversation.runs_started)
+        audit.record(principal, action, plans.of_release(conversation.release_id).graph.slug, run=str(run_id))

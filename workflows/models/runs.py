@@ -119,6 +119,11 @@ class Run(models.Model):
     def policy(self) -> Policy:
         return POLICIES[self.source]
 
+    @property
+    def was_for_staff(self) -> bool:
+        """Whether it succeeded without playing a node, as staff had its conversation."""
+        return self.status == Status.SUCCEEDED and not (self.transcript or {}).get("nodes")
+
 
 class StepKeyField(models.TextField):
     def from_db_value(self, text: str, *_: object) -> StepKey:

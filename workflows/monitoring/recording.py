@@ -49,6 +49,7 @@ def _write_figures(run: Run, steps: list[Step]) -> Ending:
         earlier.delete()
     seconds = measuring.seconds_without_waits(plan, fresh, began, run.finished_at)
     usages, by_tool = measuring.usages(plan, steps), measuring.call_counts(plan, steps)
+    is_timed = run.status != Status.CANCELLED and not run.was_for_staff
     figures = RunFigures(
         run_id=run.id,
         release_id=run.release_id,
@@ -57,7 +58,7 @@ def _write_figures(run: Run, steps: list[Step]) -> Ending:
         ended_at=run.finished_at,
         status=run.status,
         rating=run.rating,
-        seconds=None if run.status == Status.CANCELLED else seconds + ((earlier and earlier.seconds) or 0),
+        seconds=seconds + ((earlier and earlier.seconds) or 0) if is_timed else None,
         replies=len(usages),
         tokens=_sum_if_all_known([usage.tokens for usage in usages]),
         cost=_sum_if_all_known([usage.cost for usage in usages]),

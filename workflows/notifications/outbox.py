@@ -32,12 +32,11 @@ Details = Callable[[str], dict[str, Json]]  # in a language
 
 
 @receiver(lifecycle.run_ended)
-def on_ending(run: Run, steps: list[Step], **_: object) -> None:
+def on_ending(run: Run, **_: object) -> None:
     def details(language: str) -> dict[str, Json]:
         return {"error": translated(run.error, language)} if run.status == Status.FAILED else {}
 
-    is_for_staff = run.conversation.with_staff and not steps  # a message that played no node
-    if run.policy.notifies and not is_for_staff and (event := _OF_ENDINGS.get(run.status)):
+    if run.policy.notifies and not run.was_for_staff and (event := _OF_ENDINGS.get(run.status)):
         # A resumed run that fails again has another fence, and is told of again.
         _add(run, event, str(run.fence), [], plans.of_release(run.release_id), details)
 

@@ -60,13 +60,17 @@ class EndUser(Definition):
         return Result.objects.filter(source__in=self.runs())
 
     def audit_entries(self) -> list[AuditEntry]:
-        """What they decided, and what anyone did to their runs."""
+        """What they decided, and what anyone did to their runs or conversations."""
         run_ids = {str(each) for each in self.runs().values_list("id", flat=True)}
-        likely = AuditEntry.objects.alias(text=Cast("details", TextField())).filter(text__contains='"run"')
+        conversation_ids = {str(each) for each in self.conversations().values_list("id", flat=True)}
+        likely = AuditEntry.objects.alias(text=Cast("details", TextField()))
+        likely = likely.filter(Q(text__contains='"run"') | Q(text__contains='"conversation"'))
         return [
             entry
             for entry in likely.order_by("id").iterator()
-            if str(entry.details.get("run")) in run_ids or self._is_called(entry.actor)
+            if str(entry.details.get("run")) in run_ids
+            or str(entry.details.get("conversation")) in conversation_ids
+            or self._is_called(entry.actor)
         ]
 
     def _is_called(self, actor: str) -> bool:

@@ -7,9 +7,10 @@ from django.utils import timezone
 
 from tests.support.backend import Pause, after, as_json, calls, says
 from tests.support.bundles import REFUND, assistant, body, find_order, node, refund, workflow
+from tests.support.cases import Suite, answer_by_message, case
 from tests.support.conversations import said_in
 from tests.support.handovers import desk, hand_back, owner, patience_ends, staff_say
-from workflows.models import AuditEntry, Handover, Step
+from workflows.models import AuditEntry, Handover, RunFigures, Step
 
 HAND_OVER = ("hand_over", {"reason": "The lamp is cracked."})
 NOBODY = "Sorry, nobody from our team is free just now. Please try again later."
@@ -91,6 +92,7 @@ def test_a_message_that_was_queued_behind_the_hand_over_goes_to_staff(admin, bac
     queued = admin.reply(run, "It is urgent.", wait=0)
     pause.release()
     assert (admin.at_rest(queued)["status"], admin.steps(queued), owner(admin, run)) == ("succeeded", [], "staff")
+    assert RunFigures.objects.get(run=queued["id"]).seconds is None  # or the assistant would seem faster than it is
     assert said_in(admin, run) == [("user", "Hello."), ("user", "It is urgent.")]
 
 
@@ -153,6 +155,14 @@ def test_a_shadow_run_calls_nobody_and_is_not_held_by_staff(admin, backend):
     assert (shadow["answer"], owner(admin, shadow)) == ("Back.", "assistant")
     assert Step.objects.get(run=shadow["id"], kind="handoff").result["decision"] == "skip"
     assert admin.reply(admin.run(slug, "A person."), "A person.", shadow=True)["answer"] == "Back."
+
+
+def test_a_test_case_can_expect_the_model_to_hand_over(admin, staff, backend):
+    slug = admin.draft(assistant(backend, hand_over=True))
+    answer_by_message(backend, lambda message, _: [HAND_OVER] if "person" in message else [])
+    suite = Suite(staff.builder, slug, case("A person.", HAND_OVER), case("Hello.", HAND_OVER))
+    assert suite.run()["score"]["passed"] == 1
+    assert not Handover.objects.filter(conversation__release__workflow__slug=slug).exists()
 
 
 @pytest.mark.parametrize("timeout", [-1, "soon", True])

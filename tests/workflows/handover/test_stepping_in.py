@@ -3,6 +3,7 @@
 from uuid import UUID
 
 import pytest
+from django.db import transaction
 from django.utils import timezone
 
 from tests.support.backend import Pause, after, as_json, calls, says
@@ -11,7 +12,7 @@ from tests.support.conversations import said_in
 from tests.support.handovers import desk, hand_back, owner, staff_say
 from tests.support.processes import eventually
 from tests.support.timers import end_early, time_passes
-from workflows.actions import handing_over
+from workflows.actions import audit, handing_over
 from workflows.actions.principals import OPERATOR
 from workflows.models import Conversation, DailyTokens, Handover, Message, Run, Step
 from workflows.privacy import end_users
@@ -102,6 +103,17 @@ def test_a_run_that_wakes_is_held_until_they_hand_back(admin, backend, staff):
     assert (admin.at_rest(run)["answer"], len(backend.shop_requests)) == ("Paid.", 1)
 
 
+def test_handing_back_and_at_once_taking_over_again_loses_no_run(admin, backend):
+    back = node("back", "reply", text="Anything else?")
+    run = admin.run(admin.publish(desk(backend, nodes=[back], edges=[("staff", "back")])), "A person.")
+    with transaction.atomic():  # so that no worker comes between them
+        handing_over.hand_back(OPERATOR, UUID(run["conversation_id"]))
+        handing_over.take_over(OPERATOR, UUID(run["conversation_id"]))
+    assert (admin.at_rest(run)["status"], admin.at_rest(run)["answer"]) == ("waiting", "")
+    hand_back(admin, run)
+    assert admin.at_rest(run)["answer"] == "Anything else?"
+
+
 def test_a_reminder_is_put_off(admin, backend):
     backend.script = [calls(("set_reminder", {"message": "Tea.", "in_minutes": 60})), says("Set.")]
     run = admin.run(admin.publish(assistant(backend, reminders=True)))
@@ -157,9 +169,10 @@ def test_staffs_words_are_masked_exported_and_erased(admin, backend):
     hand_back(admin, run)
     admin.at_rest(run)
     staff_say(admin, run)
+    audit.record(OPERATOR, "claim.taken_over", run["slug"], conversation=run["conversation_id"])
     exported = end_users.export(OPERATOR, user)
     first = exported["conversations"][0]["messages"][1]
     assert (first["author"], first["name"], "4242 4242" in str(exported)) == ("staff", "Ann", False)
-    assert end_users.erase(OPERATOR, user).audit_entries == 2
+    assert end_users.erase(OPERATOR, user).audit_entries == 3
     assert not Conversation.objects.filter(id=run["conversation_id"]).exists()
     assert not any(each.objects.filter(conversation=run["conversation_id"]).exists() for each in (Message, Handover))

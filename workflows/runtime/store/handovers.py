@@ -102,12 +102,23 @@ def _quieten(run: Run) -> None:
     if run.status == Status.QUEUED and not run.transcript and not run.fence:
         lifecycle.end_unplayed(run)
         return
+    if run.status == Status.QUEUED and _has_just_woken(run):  # it is held when a worker claims it
+        return
     if run.status in MOVING:
         silencing.note_what_was_heard(run)
     if run.status in MOVING or waits.asked_of_the_user(run).exists():
         lifecycle.give_up_on_the_user(run)
     if run.status == Status.RUNNING:
         wakeups.send_on_commit(wakeups.STOP, run.id)
+
+
+def _has_just_woken(run: Run) -> bool:
+    """Whether it has done nothing since a time, an event or staff ended its wait, and asks the user nothing."""
+    latest = run.steps.filter(folded=None, finished_at__isnull=False).order_by("finished_at").only("audience").last()
+    return (
+        bool(latest and latest.audience in (Audience.SYSTEM, Audience.STAFF))
+        and not waits.asked_of_the_user(run).exists()
+    )
 
 
 def _unfinished_runs(conversation: Conversation) -> list[Run]:
