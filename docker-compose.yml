@@ -28,7 +28,13 @@ services:
     command: [serve, --host, 0.0.0.0, --no-worker, --no-examples]
     ports: ["127.0.0.1:8000:8000"]
     healthcheck:
-      test: [CMD, python, -c, "import urllib.request as web; web.urlopen('http://127.0.0.1:8000/healthz')"]
+      test:
+        - CMD
+        - python
+        - -c
+        - |
+          import urllib.request as web
+          web.build_opener(web.ProxyHandler({})).open("http://127.0.0.1:8000/healthz")  # .env may name a proxy
       interval: 5s
       start_period: 60s
 

@@ -19,14 +19,14 @@ def problem() -> str | None:
         lacks_commands = isinstance(error, ResponseError) and "unknown command" in str(error).lower()
         if not lacks_commands:
             return None
-    version = _version()
-    if not lacks_commands and not is_before_6_2(version):
+    found = version()
+    if not lacks_commands and not is_before_6_2(found):
         return None
     remedy = "Upgrade the redis-server on PATH, or set" if settings.REDIS_SOCKET else "Upgrade it, or change"
-    return f"Callboard needs Redis 6.2 or later, and this one is {version}. {remedy} REDIS_URL."
+    return f"Callboard needs Redis 6.2 or later, and this one is {found}. {remedy} REDIS_URL."
 
 
-def _version() -> str:
+def version(if_hidden: str = "older") -> str:
     with suppress(RedisError, KeyError):
         return str(redis.blocking_client().info("server")["redis_version"])
-    return "older"
+    return if_hidden

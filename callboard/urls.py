@@ -37,6 +37,7 @@ def handler404(request: HttpRequest, exception: Exception) -> HttpResponse:
 urlpatterns = [
     path("api/docs", pages.api_docs),
     path("api/openapi.json", pages.openapi),
+    path("api/bundle.schema.json", pages.schema_of_bundles),
     path("api/", api.urls),
     path("v1/", v1.api.urls),
     path("healthz", pages.health),

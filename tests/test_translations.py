@@ -14,7 +14,7 @@ FOR_BROWSERS = ("builder", "chat", "shared", "widget")
 ENGLISH_ONLY = re.compile(
     r"callboard/(?!accounts|builder)|.*/migrations/|tools/sandbox/guest/|workflows/api/(?!chat|pages|json_api)"
     r"|workflows/(actions/unattended|monitoring/spans|privacy/deleting|runtime/store/events)"
-    r"|.*/sqlite_process|.*/protocols/adapter"
+    r"|.*/sqlite_process|.*/protocols/adapter|tools/http/proxy\.py"
 )
 NEVER_SHOWN = {"ImportError", "RuntimeError", "NotImplementedError", "AssertionError"}
 

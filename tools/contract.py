@@ -1,7 +1,7 @@
 """What a tool is, and what a kind of tool must provide."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Annotated, Any, ClassVar, Literal, Self
@@ -15,7 +15,7 @@ from pydantic import (
     model_validator,
 )
 
-from tools import files, users
+from tools import files, users, variables
 from tools.base.definition import Definition, Name, Rate
 from tools.base.errors import ErrorCode, choices, explain
 from tools.base.languages import Notify, Text
@@ -31,7 +31,7 @@ from tools.templating import templates
 Effect = Literal["read", "idempotent", "write"]
 
 # Names that any template may read. They are worked out only for a node or a tool that reads them.
-OCCASIONAL_NAMES = ("conversation", "memory")
+OCCASIONAL_NAMES = ("conversation", "memory", "env")
 MAX_RESULT_FOR_MODEL = 20_000
 _FIELDS_WITH_TEMPLATES = {"label", "title", "result", "facts", "rules", "confirm_when"}
 ERROR_BEGINS = '{"error":true,'
@@ -92,6 +92,7 @@ class ToolKind(Definition, ABC):
     makes_calls: ClassVar[bool] = False  # whether it calls other tools, which may write though it counts as a read
     effects: ClassVar[tuple[Effect, ...]] = ("write", "idempotent", "read")  # the first is the default
     credential_fields: ClassVar[tuple[str, ...]] = ()  # what is typed into these moves to a secret
+    address_fields: ClassVar[tuple[str, ...]] = ("url", "token_url")  # a variable may stand for any part of these
     # True if the kind applies `call.seconds` itself, so that time spent in its queue does not count.
     keeps_own_time: ClassVar[bool] = False
     registry: ClassVar[dict[str, type["ToolKind"]]] = {}
@@ -180,7 +181,50 @@ class ToolSpec(Definition):
 
     @cached_property
     def implementation(self) -> ToolKind:
-        return ToolKind.registry[self.kind].model_validate(self.config)
+        """Until `with_env` has given them values, the variables in its addresses are stand-ins."""
+        return self._configured({})
+
+    def _configured(self, env: variables.Values) -> ToolKind:
+        filled = {
+            name: variables.filled_in(address, env, is_url=name.endswith("url"))
+            for name, address in self._addresses_with_variables.items()
+        }
+        return ToolKind.registry[self.kind].model_validate(self.config | filled)
+
+    @property
+    def _addresses_with_variables(self) -> dict[str, str]:
+        written = {name: self.config.get(name) for name in ToolKind.registry[self.kind].address_fields}
+        found = {name: text for name, text in written.items() if isinstance(text, str) and "env." in text}
+        return {} if found and "env" in schemas.properties(self.parameters) else found  # an argument hides the name
+
+    @cached_property
+    def variable_names(self) -> set[str]:
+        templated = self._templates() if "env" in self.occasional_names else None
+        return variables.names_in([self._addresses_with_variables, templated])
+
+    @cached_property
+    def env(self) -> variables.Values:
+        return {}
+
+    @cached_property
+    def env_problem(self) -> str | None:
+        """Why it cannot be called with the variables that it was given."""
+        return variables.missing(self.variable_names, self.env)
+
+    def with_env(self, env: variables.Values) -> Self:
+        """The tool as it is called under these variables. As written, it still has its templates."""
+        if not self.variable_names:
+            return self
+        bound = self.model_validate(self.as_written(), context={"stored": True})
+        vars(bound)["env"] = env
+        try:
+            vars(bound)["implementation"] = self._configured(env)
+        except ValueError as error:
+            vars(bound)["env_problem"] = variables.unusable(variables.names_in(self._addresses_with_variables), error)
+        return bound
+
+    def _templates(self) -> Json:
+        return [self.implementation.templates(), self.model_dump(include=_FIELDS_WITH_TEMPLATES)]
 
     @cached_property
     def manual(self) -> str:
@@ -195,9 +239,8 @@ class ToolSpec(Definition):
     @cached_property
     def occasional_names(self) -> frozenset[str]:
         """Those that its templates read, and that no argument hides."""
-        written = [self.implementation.templates(), self.model_dump(include=_FIELDS_WITH_TEMPLATES)]
         return frozenset(
-            templates.names_used(written) & {*OCCASIONAL_NAMES} - schemas.properties(self.parameters).keys()
+            templates.names_used(self._templates()) & {*OCCASIONAL_NAMES} - schemas.properties(self.parameters).keys()
         )
 
     @cached_property
@@ -284,3 +327,9 @@ class ToolSpec(Definition):
             yield t("the argument called facts would hide the tool's facts: rename it")
         if self.once_per and self.effect == "read" and not self.implementation.makes_calls:
             yield t("once_per is for a tool that changes something, and this one only reads")
+
+
+def env_for(tools: Iterable[ToolSpec]) -> dict[str, Json]:
+    """The name `env` for the scope of these tools' templates, if one of them reads it."""
+    reading = [tool for tool in tools if "env" in tool.occasional_names]
+    return {"env": {name: value for tool in reading for name, value in tool.env.items()}} if reading else {}

@@ -1,4 +1,4 @@
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Self
 
 from django.db import models
@@ -69,6 +69,19 @@ class Secret(models.Model):
     may_rebind_until = models.DateTimeField(null=True)
     replaced = models.TextField(default="", db_default="")  # the ciphertext from before it was set again, for `bind`
     leaving = JsonText()  # the origins that the secret has moved away from, each with its old ciphertext
+
+
+class Variable(models.Model):
+    """A setting that differs between installations, such as a server's address. It is not secret."""
+
+    name = models.CharField(max_length=128, primary_key=True)
+    value = models.TextField()
+
+    @classmethod
+    def values_of(cls, names: Collection[str] | None = None) -> dict[str, str]:
+        """Of all, or of those of these names that are set. With no names it makes no query."""
+        rows = cls.objects.all() if names is None else cls.objects.filter(name__in=names)
+        return dict(sorted(rows.values_list("name", "value")))
 
 
 class ImportedTool(models.Model):

@@ -20,7 +20,7 @@ _OPERATOR = re.compile(
     rf"{_QUOTED}|(?P<op>[<>=!]=|[<>]|(?<=\s)(?:{'|'.join(filter(str.isidentifier, TESTS))}|and|or)(?!\S))"
 )
 _ARGUMENT = re.compile(
-    rf"{_QUOTED}|\|\s*\w+|(?<![\w.])(?P<name>(?!(?:args|user|now|true|false|none)\b|(?:facts|conversation|memory)[.\[])[^\W\d]\w*)"
+    rf"{_QUOTED}|\|\s*\w+|(?<![\w.])(?P<name>(?!(?:args|user|now|true|false|none)\b|(?:facts|conversation|memory|env)[.\[])[^\W\d]\w*)"
 )
 _DATE = re.compile(r"\d{4}-\d\d-\d\d(T\S+)?")
 _IN_TIME = {">": "after", ">=": "not_before", "<": "before", "<=": "not_after"}

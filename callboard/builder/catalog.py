@@ -11,7 +11,7 @@ from callboard.builder.routing import Request, route
 from tools.base import languages
 from tools.base.phrases import Phrase, catalogue, look_up
 from tools.contract import Effect, ToolKind, ToolSpec
-from tools.models import SwitchedOff, ToolVersion
+from tools.models import SwitchedOff, ToolVersion, Variable
 from workflows.actions.permissions import Permission
 from workflows.engine.contract import NodeKind
 from workflows.models import ModelVersion
@@ -55,6 +55,7 @@ class Catalog:
     tools: list[ToolSummary]
     switched_off: list[str]
     models: list[str]
+    variables: list[str]
     templates: list[Template]
 
 
@@ -69,6 +70,7 @@ def read_catalog(request: Request) -> Catalog:
         tools=[_summary(spec) for spec in specs],
         switched_off=list(SwitchedOff.objects.values_list("name", flat=True)),
         models=list(ModelVersion.latest()),
+        variables=list(Variable.values_of()),
         templates=[
             Template(graph.slug, graph.name_in(language), languages.pick(graph.greeting, language)) for graph in graphs
         ],

@@ -76,7 +76,7 @@ class DraftChat(Chat):
         )
         # The trace still has to describe the calls of tools and models that the draft no longer names.
         named = {part: getattr(before, part) | getattr(draft, part) for part in ("tools", "models", "workflows")}
-        plan = Plan(graph=draft.graph, **named)
+        plan = Plan(graph=draft.graph, **named).with_env(before.env | draft.env)
         _check_that_the_steps_fit(list(run.steps.defer("raw")), before, plan)
         resuming.resume(principal, run_id, releases.for_testing(releases.workflow_named(principal, self.slug), plan))
 

@@ -16,10 +16,10 @@ from tools.base.definition import Definition, Name
 from tools.base.errors import NotFound
 from tools.base.phrases import t
 from tools.base.values import clean_text
-from workflows.actions import library, releases, rollout
+from workflows.actions import changes, library, releases, rollout
 from workflows.actions.permissions import Permission
 from workflows.actions.rollout import Trial
-from workflows.evaluation import changes, comparisons
+from workflows.evaluation import comparisons
 from workflows.evaluation.comparisons import MadeCall
 from workflows.models import Comparison, Run, Status
 from workflows.monitoring import figures

@@ -111,7 +111,8 @@ def redis_server() -> str:
         if settings.REDIS_SOCKET:
             raise Problem("The embedded one is not running. Start it with `callboard serve`.") from None
         raise Problem(f"It does not answer ({error}). Start it, or correct REDIS_URL.") from None
-    return "The embedded one answers." if settings.REDIS_SOCKET else "It answers at REDIS_URL."
+    answers = "The embedded one answers" if settings.REDIS_SOCKET else "It answers at REDIS_URL"
+    return f"{answers}, as version {redis_version.version(if_hidden='6.2 or later')}."
 
 
 def workers() -> str:

@@ -6,7 +6,7 @@ import sys
 from django.conf import settings
 from ruamel.yaml import YAML
 
-from tests.support.processes import ROOT, environment, eventually
+from tests.support.processes import ROOT, environment, eventually, free_port
 
 SERVICES = YAML(typ="safe").load(ROOT / "docker-compose.yml")["services"]
 
@@ -22,7 +22,7 @@ def test_only_the_web_server_is_published_and_no_secret_has_a_default():
 def test_the_health_checks_pass_on_a_running_callboard(server):
     def is_healthy(service):
         script = SERVICES[service]["healthcheck"]["test"][-1].replace("http://127.0.0.1:8000", server.url)
-        env = environment(REDIS_URL=settings.REDIS_URL, no_proxy="*")
+        env = environment(REDIS_URL=settings.REDIS_URL, http_proxy=f"http://127.0.0.1:{free_port()}", no_proxy="")
         return subprocess.run([sys.executable, "-c", script], env=env, check=False).returncode == 0
 
     eventually(lambda: is_healthy("web") and is_healthy("worker"), 120)

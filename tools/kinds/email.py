@@ -59,6 +59,7 @@ class EmailTool(ToolKind):
     title = "Email"
     effects = ("write",)
     credential_fields = ("password", "client_secret")
+    address_fields = ("host", "token_url")
 
     host: Annotated[Host, shown("SMTP server", "Such as smtp.example.com.")]
     security: Annotated[Literal["starttls", "tls", "none"], shown("Encryption")] = "starttls"

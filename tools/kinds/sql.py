@@ -28,6 +28,7 @@ class SqlTool(ToolKind):
     title = "SQL query"
     effects = ("read", "write", "idempotent")
     credential_fields = ("password",)
+    address_fields = ("database",)
 
     database: Annotated[
         str,

@@ -46,6 +46,8 @@ Action = Literal[
     "secret.allowed",
     "secret.deleted",
     "secret.rotated",
+    "variable.set",
+    "variable.deleted",
     "backup.restored",
     "retention.set",
     "user.exported",

@@ -1,12 +1,15 @@
 """Importing and exporting bundles."""
 
+from dataclasses import dataclass
+
 from django.db import IntegrityError, transaction
 
 from tools import secrets
 from tools.base.errors import Conflict
 from tools.base.phrases import t
 from tools.base.values import Json, dump
-from tools.models import ToolVersion
+from tools.contract import ToolSpec
+from tools.models import ToolVersion, Variable
 from workflows.actions import audit, bases, drafts, releases, vault
 from workflows.actions.bundle_file import Bundle
 from workflows.actions.permissions import Permission
@@ -14,24 +17,50 @@ from workflows.actions.principals import Principal
 from workflows.actions.typed_secrets import TypedSecrets, When
 from workflows.engine import validation
 from workflows.engine.graph import Graph
+from workflows.engine.model_spec import ModelSpec
 from workflows.engine.plan import Plan, destinations_of, workflows_run_by
 from workflows.models import ModelVersion, Workflow
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """An import that has passed the long checks. In its transaction they would, on SQLite, hold up every writer."""
+
+    bundle: Bundle
+    taken: Bundle  # what the principal may import, with keys and passwords moved to `typed`
+    typed: TypedSecrets
+    publish: bool
+    plans: dict[str, Plan]
+    problems: dict[str, list[str]]  # by slug, what keeps a draft from being published
+    destinations: dict[str, set[str]]
+    unset_variables: list[str]
 
 
 def import_bundle(
     principal: Principal, bundle: Bundle, *, publish: bool = False, live: When | None = "later"
 ) -> dict[str, Json]:
-    """Imports the whole bundle or nothing, and returns a report. Tools and models are imported only for an admin.
+    """Imports the whole bundle or nothing, and returns a report. Tools and models are imported only for an admin."""
+    return carry_out(principal, prepare(principal, bundle, publish=publish, live=live))
 
-    Everything is checked before the transaction begins, as on SQLite that keeps every other writer waiting.
-    """
+
+def prepare(principal: Principal, bundle: Bundle, *, publish: bool, live: When | None = "later") -> Prepared:
     principal.require(Permission.BUILD)
     typed = TypedSecrets(live, about_to_publish=[graph.slug for graph in bundle.workflows] if publish else [])
     models = [typed.without_key(model) for model in bundle.models if principal.can(Permission.MANAGE_TOOLS)]
     tools = [typed.without_passwords(tool) for tool in bundle.tools if principal.can(Permission.MANAGE_TOOLS)]
     taken = bundle.model_copy(update={"models": models, "tools": tools})
-    plans, destinations = _plans_of(taken, publish=publish), destinations_of(tools, models)
+    plans = _plans_of(taken, publish=publish)
+    readers: list[ToolSpec | ModelSpec | Plan] = [*tools, *models, *plans.values()]
+    env = Variable.values_of(needed := {name for each in readers for name in each.variable_names})
+    destinations = destinations_of((tool.with_env(env) for tool in tools), (model.with_env(env) for model in models))
     problems = {slug: [] if publish else validation.problems(plan) for slug, plan in plans.items()}
+    return Prepared(bundle, taken, typed, publish, plans, problems, destinations, sorted(needed - env.keys()))
+
+
+def carry_out(principal: Principal, prepared: Prepared) -> dict[str, Json]:
+    principal.require(Permission.BUILD)
+    bundle, taken, typed, publish = prepared.bundle, prepared.taken, prepared.typed, prepared.publish
+    plans, problems, destinations = prepared.plans, dict(prepared.problems), prepared.destinations
     try:
         with transaction.atomic():
             for name, value in typed.values.items():
@@ -45,14 +74,15 @@ def import_bundle(
         raise Conflict(t("Another import changed the same names at the same time. Try again.")) from None
     of_webhooks = {trigger.secret for graph in bundle.workflows for trigger in graph.triggers if trigger.secret}
     for slug in () if publish else plans:
-        problems[slug] += bases.missing_for(plans[slug])
+        problems[slug] = problems[slug] + bases.missing_for(plans[slug])
     defined = [model.name for model in bundle.models] + [tool.name for tool in bundle.tools]
     return {
-        "models": [model.name for model in models],
+        "models": [model.name for model in taken.models],
         "knowledge": [base.name for base in bundle.knowledge],
-        "tools": [tool.name for tool in tools],
+        "tools": [tool.name for tool in taken.tools],
         "workflows": [reports[graph.slug] | {"problems": problems[graph.slug]} for graph in bundle.workflows],
         "unset_secrets": secrets.unset(set(destinations) | of_webhooks),
+        "unset_variables": prepared.unset_variables,
         "kept_secrets": typed.left_alone,
         "left_out": [] if principal.can(Permission.MANAGE_TOOLS) else defined,
     }

@@ -1,5 +1,6 @@
 """Which workflows depend on a secret, a tool or another workflow, so that a change can say so first."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 
 from django.db.models import Exists, OuterRef, Q, TextField
@@ -35,6 +36,15 @@ def using_secret(name: str, apart_from: Collection[str] = ()) -> list[str]:
 def origins_of_secret(name: str) -> set[str]:
     """The origins to which live and trial releases send this secret."""
     return {origin for plan in _plans_with(name) for origin in plan.destinations().get(name, ())}
+
+
+def frozen_variables() -> defaultdict[str, list[tuple[Graph, str]]]:
+    """For each variable, the live and trial releases that hold it, each with its own value."""
+    found = defaultdict(list)
+    for plan in _plans_with("env"):
+        for name, value in (pair for each in plan.with_inner() for pair in each.env.items()):
+            found[name].append((plan.graph, value))
+    return found
 
 
 def holding_tool(name: str) -> list[str]:

@@ -12,8 +12,8 @@ from tools.base.errors import NotFound, Refusal, Unconfirmed
 from tools.base.phrases import join, t
 from tools.base.values import Json, clean_text
 from tools.contract import ToolSpec
-from tools.models import ToolVersion, Versioned
-from workflows.actions import audit, bases, dependents, required_sets, rollout
+from tools.models import ToolVersion, Variable, Versioned
+from workflows.actions import audit, bases, dependents, required_sets, rollout, vault
 from workflows.actions.bundle_file import Bundle, listed
 from workflows.actions.permissions import Permission
 from workflows.actions.principals import Principal
@@ -106,6 +106,7 @@ def plan_of(graph: Graph, incoming: Bundle) -> Plan:
         tools=dict(sorted(guards.with_tools_named(called, written).items())),
         models=_named({name for node in nodes for name in node.model_names()}, incoming.models, ModelVersion),
     )
+    plan = plan.with_env(Variable.values_of(plan.variable_names))
     inner = _live_plans(slugs_run_by(plan))
     return plan.model_copy(update={"workflows": inner}) if inner else plan
 
@@ -147,6 +148,7 @@ def publish(
     principal.require(Permission.PUBLISH)
     if problems := bases.missing_for(plan):
         raise _unpublishable(plan, problems)
+    vault.bind_for(plan)
     frozen = plan.as_written()
     if workflow.live and is_same_plan(workflow.live.plan, frozen, with_positions=True):
         if trial:
@@ -233,6 +235,7 @@ def has_unpublished_changes(workflow: Workflow, tools: dict[str, ToolVersion], m
         "graph": workflow.draft,
         "tools": {name: tools[name].spec for name in live["tools"] if name in tools},
         "models": {name: models[name].spec for name in live["models"] if name in models},
+        "env": Variable.values_of(live.get("env", ())),
     }
     if inner := _live_plans(live.get("workflows", {})):
         now["workflows"] = {slug: plan.as_written() for slug, plan in inner.items()}

@@ -1,6 +1,7 @@
 """Which release serves whom: the live one, a canary or a shadow beside it, going back, and withdrawing."""
 
 import secrets
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Literal
 from uuid import UUID
@@ -10,13 +11,14 @@ from pydantic import Field
 
 from tools.base.definition import Definition
 from tools.base.errors import Conflict, NotFound, Unconfirmed
-from tools.base.phrases import t
-from tools.base.values import Json, fingerprint
+from tools.base.phrases import join, t
+from tools.base.values import Json, fingerprint, shorten
 from tools.masking import TooSlow
+from tools.models import Variable
 from workflows.actions import audit, new_runs, required_sets, vault
 from workflows.actions.permissions import Permission
 from workflows.actions.principals import Principal
-from workflows.engine.plan import inputs_misfit
+from workflows.engine.plan import Plan, inputs_misfit
 from workflows.models import MOVING, Comparison, Conversation, Release, Run, Source, Workflow
 from workflows.runtime.store import plans, triggers
 
@@ -85,19 +87,30 @@ def make_live(principal: Principal, workflow: Workflow, release: Release, *, con
     goes_back = is_earlier and release.live_at
     if not goes_back:
         required_sets.check(workflow, plan)
-    if not confirmed and (lacking := vault.lacking(plan.destinations())):
-        raise Unconfirmed(
-            t(
-                "Release {number} needs secrets that are not set, or may no longer go to its addresses: {lacking}. "
-                "Calls that use them will fail until an admin mends that under Secrets.",
-                number=release.number,
-                lacking=", ".join(lacking),
-            )
-        )
+    if not confirmed and (warnings := list(_out_of_date(release, plan))):
+        raise Unconfirmed(join("\n", warnings))
     set_live(workflow, release)
     audit.record(principal, "release.made_live", workflow.slug, release=release.number)
     if replaced and goes_back:
         withdraw(principal, workflow, replaced)
+
+
+def _out_of_date(release: Release, plan: Plan) -> Iterator[str]:
+    if lacking := vault.lacking(plan.destinations()):
+        yield t(
+            "Release {number} needs secrets that are not set, or may no longer go to its addresses: {lacking}. "
+            "Calls that use them will fail until an admin mends that under Secrets.",
+            number=release.number,
+            lacking=", ".join(lacking),
+        )
+    frozen = sorted({pair for each in plan.with_inner() for pair in each.env.items()})
+    now = Variable.values_of([name for name, _ in frozen])
+    if changed := [f"{name} = {shorten(value, 200)}" for name, value in frozen if now.get(name) != value]:
+        yield t(
+            "Release {number} keeps the values that it was published with, which have changed since: {changed}.",
+            number=release.number,
+            changed=", ".join(changed),
+        )
 
 
 def withdraw(principal: Principal, workflow: Workflow, release: Release) -> None:

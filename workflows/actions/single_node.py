@@ -40,7 +40,7 @@ def start(principal: Principal, slug: str, node_id: str, earlier_id: UUID) -> Ru
         tools=plan.tools,
         models=plan.models,
         workflows=plan.workflows,
-    )
+    ).with_env(plan.env)
     release_id = releases.for_testing(workflow, by_itself)
     conversation = Conversation(user_id=earlier.conversation.user_id, tester=principal.person_id)
     origin = {"node": node_id, "run": str(earlier.id), "before": sorted(plan.graph.earlier_than(node_id))}

@@ -4,7 +4,7 @@ import secrets
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from typing import Annotated, Literal
+from typing import Annotated, Literal, TypeVar
 
 from django.utils import timezone
 from pydantic import Field
@@ -13,9 +13,9 @@ from tools import arguments, calling, facts, guards, rules, users
 from tools.base.errors import Failure, NotFound, Refusal
 from tools.base.phrases import t
 from tools.base.values import Json
-from tools.contract import ToolSpec
+from tools.contract import ToolSpec, env_for
 from tools.masking import NO_MASK, Mask
-from tools.models import ToolVersion, Versioned
+from tools.models import ToolVersion, Variable, Versioned
 from workflows.actions import audit, traces
 from workflows.actions.permissions import Permission
 from workflows.actions.principals import Principal
@@ -31,6 +31,8 @@ from workflows.runtime.worker import probes, worker_calls
 # Extra seconds for a kind of tool whose timeout does not count waiting, such as waiting for a free sandbox.
 WAIT_FOR_A_TURN = 120
 
+Spec = TypeVar("Spec", ToolSpec, ModelSpec)
+
 _TEST_TOOL = ToolSpec(
     name="track_parcel",
     description="Find where a parcel is. Use it whenever the user asks about a parcel.",
@@ -39,6 +41,13 @@ _TEST_TOOL = ToolSpec(
     parameters={"type": "object", "properties": {"number": {"type": "string"}}, "required": ["number"]},
     config={"code": "def main(number): return None"},
 )
+
+
+def as_it_is_now(spec: Spec) -> Spec:
+    """A tool or a model under the variables' present values. It is refused if they will not do."""
+    if problem := (bound := spec.with_env(Variable.values_of(spec.variable_names))).env_problem:
+        raise Refusal(t("Not sent: {problem}.", problem=problem))
+    return bound
 
 
 def checked_arguments(spec: ToolSpec, given: Json, user: dict[str, Json]) -> dict[str, Json]:
@@ -53,7 +62,8 @@ def checked_arguments(spec: ToolSpec, given: Json, user: dict[str, Json]) -> dic
     tools = {name: stored_tool(row.spec) for name, row in named.items()} | {spec.name: spec}
     if problem := next(facts.problems(spec, tools), None):
         raise Refusal(t("Not sent: {problem}.", problem=problem))
-    pass_the_guards(spec, tools, checked, user, now)
+    used = {name: as_it_is_now(tools[name]) for name in (spec.name, *(fact.tool for fact in spec.facts.values()))}
+    pass_the_guards(used[spec.name], used, checked, user, now, names=env_for(used.values()))
     return checked
 
 
@@ -71,6 +81,7 @@ def pass_the_guards(
     if readers := [tools[fact.tool] for fact in spec.facts.values()]:
         order = {"tool": spec.as_written(), "readers": [each.as_written() for each in readers], "scope": scope}
         order["mask"] = mask.as_written()
+        order["env"] = {name: value for each in readers for name, value in each.env.items()}
         scope["facts"] = worker_calls.send(probes.read_facts, order, sum(map(_seconds_for, readers)))
     try:
         rules.enforce(spec.rules, scope)
@@ -90,12 +101,13 @@ def tool(principal: Principal, spec: ToolSpec, unsaved: dict[str, str], checked:
     if spec.effect != "read":
         audit.record(principal, "tool.tried", spec.name, arguments=checked)
     order = {"tool": spec.as_written(), "secrets": unsaved, "arguments": checked, "user": user}
+    order["env"] = as_it_is_now(spec).env
     return worker_calls.send(probes.call_tool, order, _seconds_for(spec))
 
 
 def model_names(principal: Principal, model: ModelSpec) -> list[str]:
     principal.require(Permission.MANAGE_TOOLS)
-    names: list[str] = worker_calls.send(probes.list_models, _order_for(model), probes.LIST_SECONDS)
+    names: list[str] = worker_calls.send(probes.list_models, _order_for(as_it_is_now(model)), probes.LIST_SECONDS)
     return names
 
 
@@ -197,6 +209,7 @@ def _recorded_prompt(run: Run, step: Step) -> Prompt:
 
 
 def _ask(spec: ModelSpec, prompt: Prompt, *, is_saved: bool = False) -> Json:
+    spec = as_it_is_now(spec)
     order = {"model": spec.as_written(), "secrets": {}} if is_saved else _order_for(spec)
     written = vars(prompt) | {"tools": {name: tool.as_written() for name, tool in prompt.tools.items()}}
     return worker_calls.send(probes.ask_model, order | {"prompt": written}, probes.ASK_SECONDS)

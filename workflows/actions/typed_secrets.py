@@ -15,7 +15,7 @@ from tools.base.errors import Unconfirmed
 from tools.base.phrases import t
 from tools.base.values import dump
 from tools.contract import ToolSpec
-from tools.models import Secret, ToolVersion, Versioned
+from tools.models import Secret, ToolVersion, Variable, Versioned
 from workflows.actions import dependents
 from workflows.engine.model_spec import ModelSpec
 from workflows.models import ModelVersion
@@ -38,12 +38,14 @@ class TypedSecrets:
     def without_key(self, model: ModelSpec) -> ModelSpec:
         if not model.api_key or model.secret_names:
             return model
-        key = self._reference(ModelVersion, model.name, "key", model.base_url.rstrip("/"), model.api_key)
+        address = model.with_env(Variable.values_of(model.variable_names)).base_url.rstrip("/")
+        key = self._reference(ModelVersion, model.name, "key", address, model.api_key)
         return ModelSpec.model_validate(model.as_written() | {"api_key": key})
 
     def without_passwords(self, tool: ToolSpec) -> ToolSpec:
+        origin = tool.with_env(Variable.values_of(tool.variable_names)).implementation.origin()
         references = {
-            field: self._reference(ToolVersion, tool.name, field, tool.implementation.origin(), value)
+            field: self._reference(ToolVersion, tool.name, field, origin, value)
             for field, value in credentials.typed_fields(tool).items()
         }
         return ToolSpec.model_validate(tool.as_written() | {"config": tool.config | references}) if references else tool

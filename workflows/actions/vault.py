@@ -8,12 +8,12 @@ from tools.base.errors import Conflict, NotFound, Refusal, Unconfirmed
 from tools.base.phrases import join, t
 from tools.base.values import dump
 from tools.http import egress
-from tools.models import Secret, ToolVersion
+from tools.models import Secret, ToolVersion, Variable
 from workflows.actions import audit, dependents
 from workflows.actions.permissions import Permission
 from workflows.actions.principals import Principal
 from workflows.engine.model_spec import ModelSpec
-from workflows.engine.plan import destinations_of, stored_tool
+from workflows.engine.plan import Plan, destinations_of, stored_tool
 from workflows.models import KnowledgeBase, ModelVersion
 from workflows.runtime.store import user_tokens
 
@@ -103,14 +103,26 @@ def lacking(destinations: dict[str, set[str]]) -> list[str]:
     return sorted(name for name, origins in destinations.items() if not origins.issubset(allowed.get(name, ())))
 
 
+def bind_for(plan: Plan) -> None:
+    """Refuses a plan whose variables would send a secret to a new origin. Call it in a transaction.
+
+    An origin that is written out was checked when its tool was saved, but a variable may have changed since.
+    """
+    tools = [tool for tool in plan.tools.values() if tool.variable_names]
+    models = [plan.models_to_ask[name] for name, model in plan.models.items() if model.variable_names]
+    destinations = destinations_of(tools, models)
+    for name in lacking(destinations):
+        secrets.bind(name, destinations[name])
+
+
 @transaction.atomic
 def drop_old_origins() -> None:
     """Removes a moved secret's former origins, and the old values kept for them, once nothing uses them."""
     Secret.objects.exclude(replaced="").exclude(may_rebind_until__gt=timezone.now()).update(replaced="")
     for secret in Secret.objects.select_for_update().filter(leaving__isnull=False).order_by("name"):
-        name = secret.name
-        tools = [stored_tool(row.spec) for row in ToolVersion.latest().values() if name in dump(row.spec)]
-        models = [ModelSpec.model_validate(row.spec) for row in ModelVersion.latest().values()]
+        name, env = secret.name, Variable.values_of()
+        tools = [stored_tool(row.spec).with_env(env) for row in ToolVersion.latest().values() if name in dump(row.spec)]
+        models = [ModelSpec.model_validate(row.spec).with_env(env) for row in ModelVersion.latest().values()]
         # A knowledge base is searched with its earlier model until the new one has done every passage.
         serving = KnowledgeBase.objects.filter(serving__isnull=False).values_list("serving", flat=True)
         models += [ModelSpec.model_validate(embedder["model"]) for embedder in serving]

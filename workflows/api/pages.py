@@ -1,5 +1,6 @@
 """The pages that need no key."""
 
+import asyncio
 from fnmatch import fnmatchcase
 
 from django.db import connection
@@ -11,7 +12,7 @@ from tools.base import languages
 from tools.base.errors import NotFound
 from tools.base.phrases import t, translated
 from tools.base.values import Json
-from workflows.actions import releases
+from workflows.actions import bundle_schema, releases
 from workflows.api import routes
 from workflows.api.json_api import error_response
 from workflows.engine.plan import inputs_schema
@@ -87,6 +88,11 @@ async def bubble(request: HttpRequest, slug: str) -> HttpResponse:
 
 async def openapi(request: HttpRequest) -> HttpResponse:
     return JsonResponse(routes.openapi())
+
+
+async def schema_of_bundles(request: HttpRequest) -> HttpResponse:
+    schema = await asyncio.to_thread(bundle_schema.schema)
+    return JsonResponse(schema, headers={"Access-Control-Allow-Origin": "*"})  # for editors that run in a browser
 
 
 async def api_docs(request: HttpRequest) -> HttpResponse:

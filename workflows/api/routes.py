@@ -21,6 +21,7 @@ from workflows.actions import (
     bundle_file,
     bundles,
     conversations,
+    dry_runs,
     files,
     handing_over,
     inbox,
@@ -261,10 +262,11 @@ async def read_metrics(request: HttpRequest) -> HttpResponse:
 
 
 @api.post("/bundles", auth=KeyThatCan(Permission.BUILD), response=shapes.Imported, openapi_extra=shapes.BUNDLE_BODY)
-async def import_bundle(request: Request, publish: bool = False) -> Json:
-    """All or nothing. Needs an admin's key."""
+async def import_bundle(request: Request, publish: bool = False, dry_run: bool = False) -> Json:
+    """All or nothing. With `dry_run` it changes nothing, and answers with a `diff`. Needs an admin's key."""
     bundle = await asyncio.to_thread(bundle_file.read, request.body)
-    return await database.aside(bundles.import_bundle, request.auth, bundle, publish=publish)
+    action = dry_runs.of_import if dry_run else bundles.import_bundle
+    return await database.aside(action, request.auth, bundle, publish=publish)
 
 
 @api.get("/workflows/{slug}/bundle", auth=KeyThatCan(Permission.BUILD), response=dict[str, Any])

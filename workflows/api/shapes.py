@@ -112,6 +112,8 @@ class Imported(TypedDict):
     tools: list[str]
     workflows: list[ImportedWorkflow]
     unset_secrets: list[str]
+    unset_variables: list[str]
+    diff: NotRequired[str]  # of a dry run; empty if nothing would change
     kept_secrets: dict[str, list[str]]  # for a key that was written out anew, the workflows that keep the old one
 
 

@@ -5,6 +5,7 @@ from typing import Literal, Self
 
 from pydantic import Field, StrictBool, model_validator
 
+from tools import variables
 from tools.base.definition import Definition, Name
 from tools.base.phrases import join, t
 from tools.http import egress
@@ -35,7 +36,30 @@ class ModelSpec(Definition):
 
     @cached_property
     def origin(self) -> str:
-        return egress.origin_of(self.base_url)
+        return egress.origin_of(variables.filled_in(self.base_url, {}))
+
+    @cached_property
+    def variable_names(self) -> set[str]:
+        return variables.names_in([self.base_url, self.model])
+
+    @cached_property
+    def env_problem(self) -> str | None:
+        """Why it cannot be asked. Only one that still has variables in it has a reason."""
+        return variables.missing(self.variable_names, {})
+
+    def with_env(self, env: variables.Values) -> Self:
+        """The model with its variables written out or, if they will not do, as it is with an `env_problem`."""
+        if not self.variable_names:
+            return self
+        if not (problem := variables.missing(self.variable_names, env)):
+            try:
+                base_url, model = (variables.filled_in(text, env) for text in (self.base_url, self.model))
+                return self.model_validate(self.as_written() | {"base_url": base_url, "model": model})
+            except ValueError as error:
+                problem = variables.unusable(self.variable_names, error)
+        unusable = self.model_copy()
+        vars(unusable)["env_problem"] = problem
+        return unusable
 
     @cached_property
     def secret_names(self) -> set[str]:
@@ -59,7 +83,9 @@ class ModelSpec(Definition):
             return self
         if not self.base_url or not self.model:
             raise ValueError(t("a model needs a base_url and a model, or `local: true`"))
-        egress.origin_of(self.base_url)
+        egress.origin_of(base_url := variables.filled_in(self.base_url, {}))
+        if variables.names_in([base_url, variables.filled_in(self.model, {})]):
+            raise ValueError(t("write a variable by itself, as in {{ env.MODEL_URL }}"))
         if found := list(templates.problems(self.api_key, {"secrets": None})):
             raise ValueError("api_key: " + join("; ", found))
         return self

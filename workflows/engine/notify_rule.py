@@ -36,6 +36,7 @@ class NotifyRule(Definition):
             yield t("choose when it is sent")
         names = {"event": EVENT_FIELDS, "inputs": inputs, "message": None, "user": None, "now": None}
         names["conversation"] = ("id", "link")
+        names["env"] = None
         yield from templates.problems(self.arguments, names)
         if not self.tool:
             yield t("choose the tool that sends it")

@@ -6,11 +6,11 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
 from itertools import pairwise
-from typing import Annotated
+from typing import Annotated, Self
 
-from pydantic import BeforeValidator, ValidationError
+from pydantic import BeforeValidator, ValidationError, model_validator
 
-from tools import files
+from tools import files, variables
 from tools.base.definition import Definition
 from tools.base.values import Json, dump
 from tools.contract import ToolSpec
@@ -58,14 +58,14 @@ def stored_tool(spec: Json) -> ToolSpec:
 
 
 def destinations_of(tools: Iterable[ToolSpec], models: Iterable[ModelSpec]) -> dict[str, set[str]]:
-    """The secrets that these use, each with the origins that it is sent to."""
+    """The secrets that these use, each with the origins that it is sent to, as far as their variables tell."""
     found = defaultdict[str, set[str]](set)
     for tool in tools:
         for name, origins in tool.destinations.items():
-            found[name] |= origins
+            found[name] |= set() if tool.env_problem else origins
     for model in models:
         for name in model.secret_names:
-            found[name].add(model.origin)
+            found[name] |= set() if model.env_problem else {model.origin}
     return dict(found)
 
 
@@ -74,6 +74,29 @@ class Plan(Definition):
     tools: dict[str, Annotated[ToolSpec, BeforeValidator(stored_tool)]]
     models: dict[str, ModelSpec]
     workflows: dict[str, "Plan"] = {}  # the releases that its tools run
+    env: dict[str, str] = {}  # the values of the variables that it reads
+
+    @model_validator(mode="after")
+    def _gives_its_tools_their_variables(self) -> Self:
+        if self.env:
+            vars(self)["tools"] = {name: tool.with_env(self.env) for name, tool in self.tools.items()}
+        return self
+
+    def with_env(self, env: dict[str, str]) -> "Plan":
+        given = {name: getattr(self, name) for name in self.model_fields_set}
+        return Plan.model_validate(given | {"env": env}) if env else self
+
+    @cached_property
+    def models_to_ask(self) -> dict[str, ModelSpec]:
+        """The models with their variables written out."""
+        return {name: model.with_env(self.env) for name, model in self.models.items()}
+
+    @property
+    def variable_names(self) -> set[str]:
+        """The variables that it reads. A workflow that it runs has its own."""
+        written = [[node.settings for _, node in self.graph.walk()], [rule.arguments for rule in self.graph.notify]]
+        definitions: list[ToolSpec | ModelSpec] = [*self.tools.values(), *self.models.values()]
+        return variables.names_in(written).union(*(each.variable_names for each in definitions))
 
     @cached_property
     def nodes(self) -> dict[str, NodeKind]:
@@ -86,7 +109,9 @@ class Plan(Definition):
 
     def _with(self, body: Body) -> "Plan":
         graph = Graph.model_construct(slug=self.graph.slug, nodes=body.nodes, edges=body.edges)
-        return Plan.model_construct(graph=graph, tools=self.tools, models=self.models, workflows=self.workflows)
+        return Plan.model_construct(
+            graph=graph, tools=self.tools, models=self.models, workflows=self.workflows, env=self.env
+        )
 
     @cached_property
     def can_sleep(self) -> bool:
@@ -133,7 +158,7 @@ class Plan(Definition):
     def destinations(self) -> dict[str, set[str]]:
         plans = list(self.with_inner())
         tools = (tool for plan in plans for tool in plan.tools.values())
-        return destinations_of(tools, (model for plan in plans for model in plan.models.values()))
+        return destinations_of(tools, (model for plan in plans for model in plan.models_to_ask.values()))
 
     @cached_property
     def secrets_sent_to(self) -> dict[str, set[str]]:

@@ -32,6 +32,7 @@ def _essence(plan: Json, left_out: set[str]) -> Json:
         [kept for note in graph.notes if (kept := note.model_dump(exclude=left_out))],
         nodes,
         *([_in_order(plan[part][name]) for name in sorted(plan[part])] for part in ("tools", "models")),
+        sorted(plan.get("env", {}).items()),
         [_essence(inner, left_out) for _, inner in sorted(plan.get("workflows", {}).items())],
     ]
 

@@ -8,7 +8,7 @@ from itertools import islice
 
 from pydantic import ValidationError
 
-from tools import facts, guards
+from tools import facts, guards, variables
 from tools.base.errors import choices, explain, suggest
 from tools.base.phrases import t
 from tools.base.values import Json, strings
@@ -19,13 +19,15 @@ from tools.templating.template_source import has_tags, paths
 from workflows.engine import forms, leaks, readings, silences
 from workflows.engine.contract import NodeKind
 from workflows.engine.graph import MAX_NESTED_LOOPS, MAX_NODES, Graph, Node
+from workflows.engine.model_spec import ModelSpec
 from workflows.engine.plan import Plan, configured, inputs_schema, readable, workflows_run_by
 from workflows.engine.workflow_tool import MAX_DEPTH
 
 MAX_FINDINGS = 1000
 RUN_NAMES = ("message", "inputs", "user", "now", "vars")
 RESERVED = (*RUN_NAMES, "args", "secrets")
-_OCCASIONAL_NAMES = {"conversation": ("id", "link"), "memory": None}  # a node may have such an id, and then hides it
+# A node may have such an id, and then hides the name.
+_OCCASIONAL_NAMES = {"conversation": ("id", "link"), "memory": None, "env": None}
 
 Names = dict[str, Collection[str] | None]  # what a template can read, each with its fields if they are known
 
@@ -125,6 +127,7 @@ def _findings_in(plan: Plan, around: _Around) -> list[Finding]:
     if not around.loop:
         found += _trigger_findings(graph, all_nodes(graph) if graph.triggers else nodes)
         found += _notify_findings(plan, names)
+        found += _unusable_in_no_node(plan, around.called)
     if len(nodes) == len(graph.nodes):  # a node that cannot be read may be the one that answers
         found += islice(_unreachable_sources(plan, nodes, around.called), MAX_FINDINGS)
         found += islice(() if around.loop else _silences(graph, nodes), MAX_FINDINGS)
@@ -221,7 +224,23 @@ def _node_problems(plan: Plan, nodes: dict[str, NodeKind], node_id: str, run_nam
         lines += (line for name in node.tool_names() for line in _nesting_problems(plan, plan.tools[name]))
     if any(map(has_tags, strings(node.templates()))):
         lines += _template_problems(plan.graph, nodes, node_id, run_names)
+        if "env" not in nodes and run_names.get("env", ()) is None:  # no node hides the name
+            lines += filter(None, [variables.missing(variables.names_in(node.templates()), plan.env)])
+    lines += _unusable(map(plan.tools.get, node.tool_names()))
+    lines += _unusable(map(plan.models_to_ask.get, node.model_names()))
     return (Finding(node_id, line) for line in dict.fromkeys(lines))
+
+
+def _unusable(definitions: Iterable[ToolSpec | ModelSpec | None]) -> Iterator[str]:
+    """The tools or models that lack a variable, or cannot use its value."""
+    for each in definitions:
+        if each and each.env_problem:
+            yield t("{place}: {message}", place=each.name, message=each.env_problem)
+
+
+def _unusable_in_no_node(plan: Plan, called: set[str]) -> Iterator[Finding]:
+    """Guards and notifications also use tools."""
+    return (Finding(None, line) for line in _unusable(tool for name, tool in plan.tools.items() if name not in called))
 
 
 def _nesting_problems(plan: Plan, tool: ToolSpec) -> Iterator[str]:
@@ -285,6 +304,7 @@ def _trigger_findings(graph: Graph, nodes: dict[str, NodeKind]) -> Iterator[Find
 def _notify_findings(plan: Plan, run_names: Names) -> Iterator[Finding]:
     for number, rule in enumerate(plan.graph.notify, 1):
         lines = list(rule.problems(plan.tools, run_names["inputs"]))
+        lines += filter(None, [variables.missing(variables.names_in(rule.arguments), plan.env)])
         if (tool := plan.tools.get(rule.tool)) and isinstance(rule.arguments, dict):
             lines += readings.stray_arguments(tool, rule.arguments)
             lines += readings.missing_arguments(tool, rule.arguments)
@@ -342,8 +362,8 @@ def _run_names(nodes: dict[str, NodeKind]) -> Names:
     names: Names = dict.fromkeys(RUN_NAMES)
     names["files"] = None
     names |= {name: fields for name, fields in _OCCASIONAL_NAMES.items() if name not in nodes}
-    if variables := {name for node in nodes.values() for name in node.variables}:
-        names["vars"] = variables
+    if assigned := {name for node in nodes.values() for name in node.variables}:
+        names["vars"] = assigned
     if inputs := readable_inputs(nodes):
         names["inputs"] = schemas.field_names(inputs) or None
     return names

@@ -18,6 +18,7 @@ from tools.base.phrases import t
 from tools.base.values import dump, fingerprint, load, shorten
 from tools.http import egress
 from tools.keyring import Keyring
+from tools.models import Variable
 from workflows.engine.model_spec import ModelSpec
 from workflows.llm import local
 from workflows.llm.prompt import ModelFault
@@ -55,6 +56,7 @@ def chosen_for(base: KnowledgeBase) -> Embedder | None:
         return None
     stored = ModelVersion.latest([base.embedding_model]).get(base.embedding_model) if base.embedding_model else None
     model = ModelSpec.model_validate(stored.spec) if stored else LOCAL
+    model = model.with_env(Variable.values_of(model.variable_names))
     if model.local and not has_local_model():
         return None
     identity = local.EMBEDDING.revision if model.local else [model.base_url.rstrip("/"), model.model]

@@ -12,7 +12,7 @@ from django.utils import timezone
 from tools import calling, rules
 from tools.base.errors import Failure
 from tools.base.values import Json
-from tools.contract import ToolResult, ToolSpec
+from tools.contract import ToolResult, ToolSpec, env_for
 from workflows.engine.plan import Plan
 from workflows.models import Notification
 from workflows.notifications import wording
@@ -37,6 +37,7 @@ class _Attempt:
     notification: Notification
     plan: Plan
     tool: ToolSpec
+    env: dict[str, str]  # of the release that the rule is from
 
 
 def wait_after(attempts: int, asked: float | None) -> float:
@@ -78,9 +79,12 @@ def _load(notification_id: str, *, is_first: bool) -> _Attempt | None:
     if not notification or (is_first and notification.attempts):
         return None
     plan, tool = _tool_for(notification)
+    ran = plans.of_release(notification.run.release_id)
+    for slug in notification.inside:
+        ran = ran.workflows[slug]
     # As a write, it gets an Idempotency-Key and a connection of its own. Nothing reads its result.
     changes = {"effect": "write", "timeout": min(tool.timeout, LONGEST_ATTEMPT), "output_schema": None, "result": None}
-    return _Attempt(notification, plan, tool.model_copy(update=changes))
+    return _Attempt(notification, plan, tool.model_copy(update=changes), ran.env)
 
 
 def _tool_for(notification: Notification) -> tuple[Plan, ToolSpec]:
@@ -102,11 +106,11 @@ def _tool_for(notification: Notification) -> tuple[Plan, ToolSpec]:
 
 def _checked_scope(attempt: _Attempt) -> dict[str, Json]:
     notification, graph = attempt.notification, attempt.plan.graph
-    given = wording.arguments_of(notification, graph, attempt.tool)
+    given = wording.arguments_of(notification, graph, attempt.tool, attempt.env)
     now = wording.time_of(notification, graph).isoformat(timespec="seconds")
     names = (
         links.for_templates(notification.run.conversation_id) if "conversation" in attempt.tool.occasional_names else {}
-    )
+    ) | env_for([attempt.tool])
     rules.enforce(attempt.tool.rules, scope := calling.scope_for(given, notification.run.user, now, names=names))
     notification.arguments = given
     return scope

@@ -29,14 +29,14 @@ def time_of(notification: Notification, graph: Graph) -> datetime:
     return users.local_time(notification.created_at, {}, graph.timezone)
 
 
-def arguments_of(notification: Notification, graph: Graph, tool: ToolSpec) -> dict[str, Json]:
+def arguments_of(notification: Notification, graph: Graph, tool: ToolSpec, env: Json) -> dict[str, Json]:
     """Raises Failure if a template fails, or if what it gives does not fit the tool."""
     run, rule, time = notification.run, NotifyRule.model_validate(notification.rule), time_of(notification, graph)
     given = notification.arguments
     if given is None:
         event = _event(notification, graph, rule.language) | {"time": time.isoformat(timespec="seconds")}
         scope = {"message": run.message, "inputs": run.inputs or {}, "user": users.without_blanks(run.user)}
-        scope |= {"event": event, "now": event["time"], **links.for_templates(run.conversation_id)}
+        scope |= {"event": event, "now": event["time"], "env": env, **links.for_templates(run.conversation_id)}
         given = templates.render(rule.arguments, scope, optional=["inputs", "user"])
     return arguments.check(tool.parameters, given, time.date(), is_a_report=True)[0]
 

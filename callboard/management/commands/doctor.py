@@ -5,6 +5,7 @@ from typing import Any
 from callboard import home
 from callboard.doctor import Problem
 from callboard.management.plain import PlainCommand
+from tools.http import proxy
 
 
 class Command(PlainCommand):
@@ -30,13 +31,17 @@ class Command(PlainCommand):
             sys.exit(1)
 
     def _check_the_services(self) -> None:
-        from callboard.doctor import services  # noqa: PLC0415  (models need Django to be set up)
+        from callboard.doctor import services, way_out  # noqa: PLC0415  (models need Django to be set up)
 
         self._check("Secret key", services.secret_key)
         self._check("Database", services.database)
         self._check("Migrations", services.migrations, "Database")
         self._check("Secrets", services.stored_secrets, "Database", "Migrations")
         self._check("Files", services.file_storage)
+        self._check("Certificates", way_out.authorities)
+        self._check("Proxy", way_out.proxy_server)
+        if proxy.from_environment():
+            self._check("Servers", way_out.through_the_proxy, "Certificates", "Proxy", "Database", "Migrations")
         self._check("Redis", services.redis_server)
         self._check("Workers", services.workers, "Redis")
         self._check("Jobs", services.background_jobs, "Database", "Migrations")

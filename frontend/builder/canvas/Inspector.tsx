@@ -2,6 +2,7 @@ import { SquareDashed, Trash2, X } from "lucide-react";
 import { createElement, useMemo } from "react";
 import { useShallow } from "zustand/shallow";
 import { t } from "../../shared/phrases";
+import { useCatalog } from "../api";
 import { inFormWords } from "../forms/findings";
 import { SchemaForm } from "../forms/SchemaForm";
 import { SurroundingsContext, type Variables } from "../forms/surroundings";
@@ -35,6 +36,7 @@ function useVariablesInReach(id: string): Variables {
   const editor = useEditor();
   const wires = useEditorState(({ drawing }) => drawing.wires);
   const outputs = useEditorState(({ check }) => check.outputs);
+  const env = useCatalog().variables;
   return useMemo(() => {
     const known = new Map<string, [string, unknown][]>();
     for (const { id: node, data } of editor.state.drawing.cards)
@@ -55,8 +57,9 @@ function useVariablesInReach(id: string): Variables {
       now: {},
       "conversation.id": {},
       "conversation.link": {},
+      ...Object.fromEntries(env.map((name) => [`env.${name}`, {}])),
     };
-  }, [editor, id, wires, outputs]);
+  }, [editor, id, wires, outputs, env]);
 }
 
 export function Inspector({ id, data }: Pick<Card, "id" | "data">) {

@@ -108,7 +108,8 @@ export function ModelDialog({ stored, onClose }: { stored: Api["ModelRow"]; onCl
         <>
           <Input
             label={t("Base URL")}
-            type="url"
+            inputMode="url"
+            hint={t("It may begin with a variable, such as {{ env.MODEL_URL }}.")}
             required
             placeholder="https://…/v1"
             value={url}

@@ -11,6 +11,9 @@ const PARTS: Record<Api["Change"]["part"], Phrase> = {
   tool: "Tool",
   model: "Model",
   workflow: "Workflow",
+  variable: "Variable",
+  knowledge: "Knowledge base",
+  secret: "Secret",
 };
 const HOW: Record<Api["Change"]["how"], [Phrase, Tone]> = {
   added: ["Added", "good"],

@@ -42,6 +42,8 @@ const ACTIONS: Record<Api["AuditRow"]["action"], Phrase> = {
   "document.saved": "Saved a document",
   "document.limited": "Changed who may see a document",
   "document.deleted": "Deleted a document",
+  "variable.set": "Set a variable",
+  "variable.deleted": "Deleted a variable",
   "secret.set": "Set a secret",
   "secret.allowed": "Allowed an address for a secret",
   "secret.deleted": "Deleted a secret",

@@ -9,11 +9,13 @@ import { Housekeeping } from "./Housekeeping";
 import { Keys } from "./Keys";
 import { People } from "./People";
 import { Secrets } from "./Secrets";
+import { Variables } from "./Variables";
 
 const SECTIONS: [path: string, title: string, ComponentType][] = [
   ["", t("Your account"), Account],
   ["people", t("People"), People],
   ["secrets", t("Secrets"), Secrets],
+  ["variables", t("Variables"), Variables],
   ["keys", t("API keys"), Keys],
   ["housekeeping", t("Housekeeping"), Housekeeping],
   ["audit", t("Audit log"), AuditLog],

@@ -85,7 +85,7 @@ export function useFormWords(tool: Fields): (finding: string) => string {
 }
 
 export function ToolForm({ tool, isNew, newSecrets, guarding, onChange }: Props) {
-  const [{ tool_kinds: kinds }, { data: stored = [] }] = [useCatalog(), useGet("/secrets", {})];
+  const [{ tool_kinds: kinds, variables: env }, { data: stored = [] }] = [useCatalog(), useGet("/secrets", {})];
   const effects: string[] = kinds.find(({ kind }) => kind === tool.kind)?.effects ?? [];
   const set = (fields: Fields) => onChange(changed(tool, fields));
   const [config, effect] = [fieldsOf(tool.config), textOf(tool.effect ?? effects[0])];
@@ -94,6 +94,7 @@ export function ToolForm({ tool, isNew, newSecrets, guarding, onChange }: Props)
     ...Object.fromEntries(parameters.map(([name, schema]) => [`args.${name}`, schema])),
     "user.id": {},
     now: {},
+    ...Object.fromEntries(env.map((name) => [`env.${name}`, {}])),
   };
   const withFacts = { ...variables, ...variablesOf(tool.facts) };
   const secrets = Object.fromEntries(

@@ -178,6 +178,7 @@ def test_the_other_pages_are_the_public_ones():
     assert pages == [
         "api_docs",
         "openapi",
+"schema_of_bundles",
         "health",
         "chat",
         "chat",

@@ -3,13 +3,13 @@
 import pytest
 
 from tests.support.bundles import body, node, parameters, workflow
+from workflows.actions import changes
 from workflows.engine.graph import MAX_NESTED_LOOPS
 from workflows.engine.plan import Plan
 from workflows.engine.sameness import is_same_plan
 from workflows.engine.steps import StepKey
 from workflows.engine.transcript import Transcript
 from workflows.engine.validation import findings, problems
-from workflows.evaluation import changes
 
 
 def tool(name, **fields):

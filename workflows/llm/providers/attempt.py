@@ -27,6 +27,8 @@ TOO_COLD = t("Gemini 3 may repeat itself without end at a temperature below 1. L
 
 
 def endpoint_of(model: ModelSpec, keyring: Keyring) -> Endpoint:
+    if model.env_problem:
+        raise Failure(t("{name} will not work: {problem}.", name=model.name, problem=model.env_problem))
     secrets = keyring.reveal(model.secret_names, model.origin)
     api_key = templates.render_text(model.api_key or "", {"secrets": secrets}).strip()
     if not (api_key.isascii() and api_key.isprintable()):

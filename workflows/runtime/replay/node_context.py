@@ -89,7 +89,7 @@ class NodeContext(RunContext):
     def __init__(self, graph_run: GraphRun, node_id: str) -> None:
         self.node_id, self._id = graph_run.path + node_id, node_id
         self.scope, self.began = graph_run.scope_of(node_id), graph_run.shared.began
-        self.tools, self.models = graph_run.plan.tools, graph_run.plan.models
+        self.tools, self.models = graph_run.plan.tools, graph_run.plan.models_to_ask
         self.services, self.asks_staff = graph_run.shared.services, graph_run.shared.run.policy.asks_staff
         self._graph_run, self._shared, self._events = graph_run, graph_run.shared, graph_run.shared.events
         self._key = graph_run.prefix / node_id
@@ -139,7 +139,7 @@ class NodeContext(RunContext):
         kind = tool.implementation
         inner = partial(self._run_workflow, path, kind, by_model=by_model) if isinstance(kind, WorkflowTool) else None
         read = tool.occasional_names.union(*(self.tools[fact.tool].occasional_names for fact in tool.facts.values()))
-        names = await occasional_names.as_they_are(self._shared, read) if read else None
+        names = await occasional_names.as_they_are(self._graph_run, read) if read else None
         result = await self._shared.gate.call(
             path,
             tool,

@@ -4,13 +4,15 @@ from collections.abc import Collection
 
 from tools.base.values import Json
 from workflows.engine.steps import StepKey, StepKind
-from workflows.runtime.replay.graph_run import GraphRun, Shared
+from workflows.runtime.replay.graph_run import GraphRun
 from workflows.runtime.store import links
 from workflows.runtime.store.journal import finish
 
 
-async def as_they_are(shared: Shared, names: Collection[str]) -> dict[str, Json]:
-    found: dict[str, Json] = {}
+async def as_they_are(graph_run: GraphRun, names: Collection[str]) -> dict[str, Json]:
+    shared, found = graph_run.shared, dict[str, Json]()
+    if "env" in names:
+        found["env"] = graph_run.plan.env
     if "conversation" in names:
         found |= links.for_templates(shared.run.conversation_id)
     if "memory" in names:
@@ -29,8 +31,8 @@ async def for_node(graph_run: GraphRun, place: StepKey, read: frozenset[str]) ->
     if (changing := names & {"memory", "now"}) and key not in shared.journal.steps:
         shared.journal.check_may_begin()
         step = shared.journal.new(key, StepKind.MEMORY if "memory" in names else StepKind.CLOCK)
-        shared.journal.record_behind(finish(step, await as_they_are(shared, changing)))
-    return await as_they_are(shared, names - changing) | (shared.journal.steps[key].result if changing else {})
+        shared.journal.record_behind(finish(step, await as_they_are(graph_run, changing)))
+    return await as_they_are(graph_run, names - changing) | (shared.journal.steps[key].result if changing else {})
 
 
 def _is_a_nodes_id(graph_run: GraphRun, name: str) -> bool:

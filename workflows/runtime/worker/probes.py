@@ -13,7 +13,7 @@ from tools.base.errors import Failure
 from tools.base.languages import Text
 from tools.base.phrases import t
 from tools.base.values import Json, NotJson, clean, shorten
-from tools.contract import MAX_RESULT_FOR_MODEL, ToolResult, ToolSpec
+from tools.contract import MAX_RESULT_FOR_MODEL, ToolResult, ToolSpec, env_for
 from tools.keyring import Keyring
 from tools.masking import Mask
 from tools.mcp.address import ServerAddress
@@ -56,11 +56,15 @@ class _ProbeServices(WorkerServices):
 
 @worker_call
 async def call_tool(order: Json) -> Json:
-    tool, wire, began = ToolSpec.model_validate(order["tool"]), dict[str, str](), time.monotonic()
+    tool = ToolSpec.model_validate(order["tool"]).with_env(order["env"])
+    wire, began = dict[str, str](), time.monotonic()
     services = _ProbeServices(order["secrets"], *tool.origins)
     keyring = await services.keyring(tool.secret_names)
     scope = calling.scope_for(
-        order["arguments"], order["user"], users.local_time(timezone.now(), order["user"]).isoformat()
+        order["arguments"],
+        order["user"],
+        users.local_time(timezone.now(), order["user"]).isoformat(),
+        names=env_for([tool]),
     )
     # A write that is tried is really made, so it leaves a mark as any other does.
     call_id, needs_marks = uuid4(), tool.once_per and tool.effect != "read"
@@ -87,7 +91,7 @@ async def read_facts(order: Json) -> Json:
         services.mask = Mask.from_written(order["mask"])
         return await calling.send(reader, scope, str(uuid4()), await services.keyring(reader.secret_names), services)
 
-    readers = {each["name"]: stored_tool(each) for each in order["readers"]}
+    readers = {each["name"]: stored_tool(each).with_env(order["env"]) for each in order["readers"]}
     return await facts.read(stored_tool(order["tool"]), readers, order["scope"], send)
 
 
