@@ -36,6 +36,12 @@ def is_webhook(url: str) -> bool:
     return bool(_WEBHOOK_TOKEN.search(url))
 
 
+def webhook_tokens(text: str) -> list[str]:
+    """The credentials in the webhooks' addresses that a text holds."""
+    addresses = re.findall(r"""https?://[^\s"'`]{1,2000}""", text)
+    return [found["token"] for url in addresses if (found := _WEBHOOK_TOKEN.search(url))]
+
+
 def take_out(config: dict[str, Json], taken: Collection[str]) -> tuple[dict[str, Json], dict[str, str]]:
     """The config with references in place of credentials, and the new secrets. None gets a name that is `taken`."""
     found: dict[str, str] = {}

@@ -239,6 +239,15 @@ def strings(value: Json) -> Iterator[str]:
     return (each for each in leaves(value) if isinstance(each, str))
 
 
+def map_strings(value: Json, change: Callable[[str], str]) -> Json:
+    """A copy with each text changed. The names of fields stay as they are."""
+    if isinstance(value, dict):
+        return {name: map_strings(each, change) for name, each in value.items()}
+    if isinstance(value, list):
+        return [map_strings(each, change) for each in value]
+    return change(value) if isinstance(value, str) else value
+
+
 def leaves(value: Json, as_json: Callable[[Any], Json] = lambda _: None) -> Iterator[Json]:
     """What is in a value's lists and objects, in order. `as_json` is for an object that JSON has no type for."""
     waiting = [value]

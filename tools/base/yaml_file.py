@@ -39,13 +39,26 @@ _Constructor.add_constructor("tag:yaml.org,2002:timestamp", SafeConstructor.cons
 _Constructor.add_constructor("tag:yaml.org,2002:value", SafeConstructor.construct_yaml_str)
 
 
-def load(content: bytes, noun: str) -> Json:
+class _OfPyYaml(_Constructor):
+    """PyYAML writes YAML 1.1, in which 089 and 1e3 are text and so get no quotes."""
+
+    def construct_text_or_number(self, node: ScalarNode) -> Json:
+        if re.fullmatch(r"[-+]?(0o?[\d_]+|[\d_]+[eE].*|[\d_.]+[eE]\d+)", node.value):
+            return node.value
+        return self.construct_yaml_int(node) if str(node.tag).endswith("int") else self.construct_number(node)
+
+
+_OfPyYaml.add_constructor("tag:yaml.org,2002:int", _OfPyYaml.construct_text_or_number)
+_OfPyYaml.add_constructor("tag:yaml.org,2002:float", _OfPyYaml.construct_text_or_number)
+
+
+def load(content: bytes, noun: str, *, is_from_pyyaml: bool = False) -> Json:
     """`noun` is what a refusal calls the file."""
     if len(content) > MAX_BYTES:
         raise Refusal(t("A {noun} may be at most {limit} MB.", noun=noun, limit=MAX_BYTES // 2**20))
     try:
         text = content.decode("utf-8-sig")
-        return _json_or_yaml(text)
+        return _json_or_yaml(text, _OfPyYaml if is_from_pyyaml else _Constructor)
     except UnicodeDecodeError as error:
         raise Refusal(
             t("The {noun} is not UTF-8 (byte {start}). Save it as UTF-8.", noun=noun, start=error.start)
@@ -58,14 +71,14 @@ def load(content: bytes, noun: str) -> Json:
         raise Refusal(t("The {noun} cannot be read: {error}.", noun=noun, error=error)) from None
 
 
-def _json_or_yaml(text: str) -> Json:
+def _json_or_yaml(text: str, constructor: type[_Constructor]) -> Json:
     try:
         return parse(text)  # JSON is tried first, as it parses hundreds of times faster than YAML
     except NotJson:
         if re.match(r'\s*\{\s*"', text):
             raise
     yaml = YAML(typ="safe", pure=True)
-    yaml.Constructor = _Constructor
+    yaml.Constructor = constructor
     yaml.max_depth = MAX_DEPTH
     # Only aliases can make a text hold more values than characters.
     return clean(yaml.load(text), min(len(text) + 100_000, MAX_VALUES))

@@ -50,6 +50,7 @@ _METHODS: dict[type, dict[str, Any]] = {
     LoopContext: {"cycle": LoopContext.cycle, "changed": LoopContext.changed},
     Cycler: {"next": Cycler.next, "reset": Cycler.reset},
 }
+METHOD_NAMES = {name for own in _METHODS.values() for name in own}
 _GUARDED_METHODS = {kind: {name: guarded(each) for name, each in own.items()} for kind, own in _METHODS.items()}
 
 

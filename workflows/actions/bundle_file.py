@@ -16,6 +16,7 @@ from tools.base.numbers import LongDecimal, in_digits
 from tools.base.phrases import Template, join, t
 from tools.base.values import Json
 from tools.contract import ToolSpec
+from workflows.dify import export as dify_export
 from workflows.engine.graph import Graph
 from workflows.engine.model_spec import ModelSpec
 from workflows.knowledge.spec import BaseSpec
@@ -62,6 +63,8 @@ def read(content: bytes) -> Bundle:
 def checked(data: Json) -> Bundle:
     if not isinstance(data, dict):
         raise Refusal(t("A bundle is a YAML or JSON object with models, tools and workflows."))
+    if dify_export.is_one(data):
+        raise Refusal(t("This is an export from Dify. Import it in the builder, or convert it with `callboard dify`."))
     try:
         return Bundle.model_validate(data)
     except ValidationError as error:

@@ -1,17 +1,34 @@
 import { useState } from "react";
 import { Link } from "wouter";
 import { t } from "../../shared/phrases";
-import { type Api, call } from "../api";
+import { type Api, call, useCatalog } from "../api";
 import { Dialog, FormDialog } from "../ui/Dialog";
 import { Note } from "../ui/Feedback";
-import { Input } from "../ui/Field";
+import { Checkbox, Input, LabelledSelect } from "../ui/Field";
+import { DifyReport } from "./DifyReport";
+
+// A bundle has no section called app.
+const isFromDify = async (file: File) =>
+  /^app:|"(mode|kind)":\s*"(app|advanced-chat|agent-chat)"|^\s*\{\s*"app":/m.test(await file.text());
 
 export function Importing({ onClose }: { onClose: () => void }) {
-  const [file, setFile] = useState<File>();
-  const [report, setReport] = useState<Api["Imported"]>();
-  const replace = Boolean(report?.would_replace.length);
+  const { models } = useCatalog();
+  const [{ file, isDify }, setChosen] = useState<{ file?: File; isDify?: boolean }>({});
+  const [model, setModel] = useState(models[0] ?? "main");
+  const [copy, setCopy] = useState(false);
+  const [report, setReport] = useState<Api["Imported"] | Api["DifyReport"]>();
+  const clashes = Boolean(report?.would_replace.length);
+  const replace = clashes && !copy;
 
-  if (report && !replace) {
+  async function choose(chosen?: File) {
+    setChosen({});
+    setReport(undefined);
+    setCopy(false);
+    if (chosen) setChosen({ file: chosen, isDify: await isFromDify(chosen) });
+  }
+
+  if (report && !clashes && "remarks" in report) return <DifyReport report={report} onClose={onClose} />;
+  if (report && !clashes && "workflows" in report) {
     const { workflows, tools_and_models: defined, knowledge, left_out: leftOut, unset_secrets: unset } = report;
     return (
       <Dialog title={t("Imported")} onClose={onClose}>
@@ -45,28 +62,46 @@ export function Importing({ onClose }: { onClose: () => void }) {
   }
   return (
     <FormDialog
-      title={t("Import a bundle")}
+      title={t("Import a workflow")}
       verb={replace ? t("Replace") : t("Import")}
       isDangerous={replace}
-      submit={() => call("post", "/bundles", { replace, body: file })}
+      canSubmit={Boolean(file)}
+      submit={(): Promise<typeof report> =>
+        isDify
+          ? call("post", "/bundles/dify", { model, replace, as_a_copy: copy, body: file })
+          : call("post", "/bundles", { replace, body: file })
+      }
       then={setReport}
       onClose={onClose}
     >
       <Input
         label={t("File")}
-        hint={t("YAML or JSON. Nothing is published.")}
+        hint={t("A bundle, or an app that was exported from Dify. Nothing is published.")}
         type="file"
         accept=".yaml,.yml,.json"
         required
-        onChange={(event) => {
-          setFile(event.target.files?.[0]);
-          setReport(undefined);
-        }}
+        onChange={(event) => void choose(event.target.files?.[0])}
       />
-      {replace && (
+      {isDify && (
+        <LabelledSelect
+          label={t("Model")}
+          hint={t("This is an app from Dify. Each of its models is replaced by this one.")}
+          value={model}
+          options={models}
+          onChange={setModel}
+        />
+      )}
+      {clashes && (
         <Note tone="warn">
           {t("These exist already, and would be replaced: {names}", { names: report?.would_replace.join(", ") ?? "" })}
         </Note>
+      )}
+      {clashes && isDify && (
+        <Checkbox
+          label={t("Keep them, and import a copy")}
+          checked={copy}
+          onChange={(event) => setCopy(event.target.checked)}
+        />
       )}
     </FormDialog>
   );
