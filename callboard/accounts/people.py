@@ -5,14 +5,17 @@ from collections.abc import Collection
 from django.contrib.auth.password_validation import validate_password
 from django.core.exceptions import ValidationError
 from django.db import transaction
+from django.dispatch import receiver
 
 from callboard.accounts.models import LONGEST_NAME, Person, Role, WithAccess
 from tools.base.errors import Conflict, NotFound, Refusal
 from tools.base.phrases import Template, t, translated_as
 from tools.base.values import Json, clean_text
-from workflows.actions import audit, releases
+from workflows.actions import audit, drafts, releases
 from workflows.actions.permissions import Permission
 from workflows.actions.principals import Principal
+from workflows.models import Workflow
+from workflows.runtime.store import wakeups
 
 
 def plain_email(typed: str) -> str:
@@ -60,6 +63,7 @@ def set_access(principal: Principal, person_id: int, role: Role, slugs: Collecti
     person.save(update_fields=["role", "access_changes"])
     limit(principal, person, slugs)
     audit.record(principal, "person.changed", person.email, **as_audited(person))
+    wakeups.send_on_commit(wakeups.ACCESS, person.id)
 
 
 def limit(principal: Principal, holder: WithAccess, slugs: Collection[str] | None) -> None:
@@ -73,6 +77,12 @@ def limit(principal: Principal, holder: WithAccess, slugs: Collection[str] | Non
     holder.workflows.set([releases.locked_workflow(principal, slug) for slug in sorted(set(slugs or ()))])
 
 
+@receiver(drafts.created)
+def _give_to_its_maker(principal: Principal, workflow: Workflow, **_: object) -> None:
+    if principal.slugs is not None and principal.person_id:
+        get(principal.person_id).workflows.add(workflow)
+
+
 def as_audited(holder: WithAccess) -> dict[str, Json]:
     return {"role": holder.role} | ({"workflows": holder.slugs} if holder.is_limited else {})
 
@@ -83,6 +93,7 @@ def remove(principal: Principal, person_id: int) -> None:
     person = get(person_id)
     _keep_another_admin(person)
     audit.record(principal, "person.removed", person.email)
+    wakeups.send_on_commit(wakeups.ACCESS, person.id)
     person.delete()
 
 

@@ -14,8 +14,9 @@ from tools.base.definition import Definition
 from tools.base.phrases import t
 from tools.models import SwitchedOff, ToolVersion
 from tools.schema import schemas
-from workflows.actions import bundle_file, bundles, drafts, releases
+from workflows.actions import bundle_file, bundles, drafts, reach, releases
 from workflows.actions.permissions import Permission
+from workflows.actions.principals import Principal
 from workflows.actions.rollout import Trial
 from workflows.engine import validation
 from workflows.engine.graph import Graph
@@ -88,7 +89,7 @@ def create_workflow(request: Request, body: NewWorkflow) -> str:
 @route("GET", "/workflows/{slug}", Permission.VIEW_WORKFLOWS)
 def read_draft(request: Request, slug: str) -> Draft:
     workflow = releases.workflow_named(request.auth.principal, slug)
-    return Draft(Graph.model_validate(workflow.draft), _check(workflow))
+    return Draft(Graph.model_validate(workflow.draft), _check(request.auth.principal, workflow))
 
 
 class Revision(Definition):
@@ -106,7 +107,7 @@ class Edit(Revision):
 
 @route("PUT", "/workflows/{slug}", Permission.BUILD)
 def save_draft(request: Request, slug: str, body: Edit) -> DraftCheck:
-    return _check(drafts.save(request.auth.principal, slug, body.revision, body.graph))
+    return _check(request.auth.principal, drafts.save(request.auth.principal, slug, body.revision, body.graph))
 
 
 @route("DELETE", "/workflows/{slug}", Permission.BUILD)
@@ -117,13 +118,13 @@ def delete_workflow(request: Request, slug: str, confirmed: bool = False) -> Non
 @route("POST", "/workflows/{slug}/release", Permission.PUBLISH)
 def publish(request: Request, slug: str, body: Publication) -> DraftCheck:
     drafts.publish(request.auth.principal, slug, body.revision, body.note, body.trial)
-    return _check(releases.workflow_named(request.auth.principal, slug))
+    return _check(request.auth.principal, releases.workflow_named(request.auth.principal, slug))
 
 
 @route("DELETE", "/workflows/{slug}/release", Permission.PUBLISH)
 def unpublish(request: Request, slug: str, confirmed: bool = False) -> DraftCheck:
     releases.unpublish(request.auth.principal, slug, confirmed=confirmed)
-    return _check(releases.workflow_named(request.auth.principal, slug))
+    return _check(request.auth.principal, releases.workflow_named(request.auth.principal, slug))
 
 
 @route("GET", "/workflows/{slug}/bundle", Permission.BUILD)
@@ -159,12 +160,28 @@ def _publish_state(workflow: Workflow, tools: dict[str, ToolVersion], models: di
     return PublishState(workflow.live.number, is_public, releases.has_unpublished_changes(workflow, tools, models))
 
 
-def _check(workflow: Workflow) -> DraftCheck:
+def _check(principal: Principal, workflow: Workflow) -> DraftCheck:
     plan = releases.draft_plan(workflow)
     publish_state = _publish_state(workflow, ToolVersion.latest(plan.tools), ModelVersion.latest(plan.models))
-    return DraftCheck(
-        workflow.revision, publish_state, [*validation.findings(plan), *_switched_off(plan)], _outputs(plan)
-    )
+    return DraftCheck(workflow.revision, publish_state, _findings(principal, plan), _outputs(plan))
+
+
+def _findings(principal: Principal, plan: Plan) -> list[Finding]:
+    """A node that runs a workflow out of the reader's reach gets one finding, as the others would describe that."""
+    if not (barred := reach.running_others(principal, plan)):
+        return [*validation.findings(plan), *_switched_off(plan)]
+    said = {
+        path: t(
+            "the tool {name} runs a workflow that you have no access to: an admin can test and publish this", name=name
+        )
+        for path, node in validation.all_nodes(plan.graph).items()
+        for name in sorted(barred.intersection(node.tool_names()))
+    }
+    rest = plan.model_copy(update={"tools": {name: tool for name, tool in plan.tools.items() if name not in barred}})
+    return [
+        *(Finding(path, text) for path, text in said.items()),
+        *(each for each in _findings(principal, rest) if each.node not in said),
+    ]
 
 
 def _switched_off(plan: Plan) -> Iterator[Finding]:

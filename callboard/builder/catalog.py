@@ -11,7 +11,8 @@ from callboard.builder.routing import Request, route
 from tools.base import languages
 from tools.base.phrases import Phrase, catalogue, look_up
 from tools.contract import Effect, ToolKind, ToolSpec
-from tools.models import SwitchedOff, ToolVersion, Variable
+from tools.models import SwitchedOff, Variable
+from workflows.actions import reach
 from workflows.actions.permissions import Permission
 from workflows.engine.contract import NodeKind
 from workflows.models import ModelVersion
@@ -61,14 +62,19 @@ class Catalog:
 
 @route("GET", "/catalog", Permission.VIEW_WORKFLOWS)
 def read_catalog(request: Request) -> Catalog:
-    specs = [row.spec for row in ToolVersion.latest().values()]
+    principal = request.auth.principal
+    tools = reach.tools(principal)
     graphs = [examples.bundle_of(slug).workflows[0] for slug in examples.TEMPLATES]
     language = languages.of_request(request.headers)
     return Catalog(
         node_kinds=[_described(kind, kind.fixed_ports, kind.outputs) for kind in NodeKind.registry.values()],
         tool_kinds=[_described(kind) for kind in ToolKind.registry.values()],
-        tools=[_summary(spec) for spec in specs],
-        switched_off=list(SwitchedOff.objects.values_list("name", flat=True)),
+        tools=[_summary(row.spec) for row in tools.values()],
+        switched_off=[
+            name
+            for name in SwitchedOff.objects.values_list("name", flat=True)
+            if name in tools or principal.slugs is None
+        ],
         models=list(ModelVersion.latest()),
         variables=list(Variable.values_of()),
         templates=[

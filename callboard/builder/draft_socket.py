@@ -1,5 +1,7 @@
 """The test chat: the visitors' chat, but on the draft, for builders, and with nothing hidden."""
 
+import asyncio
+from contextlib import suppress
 from typing import Annotated, Any
 from uuid import UUID
 
@@ -17,7 +19,7 @@ from workflows.actions.principals import Principal
 from workflows.actions.runs import RunRequest
 from workflows.actions.visitors import Credentials
 from workflows.api import chat_files, guard
-from workflows.api.chat import Chat, Common, Gone
+from workflows.api.chat import BEAT_SECONDS, Chat, Common, Gone
 from workflows.api.chat_messages import Send
 from workflows.api.chat_transports import ChatSocket
 from workflows.engine import forms
@@ -26,7 +28,7 @@ from workflows.engine.steps import StepKey
 from workflows.engine.transcript import Event
 from workflows.evaluation import test_sets
 from workflows.models import Run, Step
-from workflows.runtime.store import call_outcomes, database, plans
+from workflows.runtime.store import call_outcomes, database, plans, wakeups
 
 
 class SendAsTester(Send):
@@ -37,12 +39,38 @@ class SendAsTester(Send):
 class DraftChat(Chat):
     incoming = TypeAdapter(Annotated[Common | SendAsTester, Field(discriminator="type")])
     session_key: str | None = None
+    _person_id: int | None = None
+    _watching: asyncio.Task[None] | None = None
+
+    async def receive(self, text: str) -> None:
+        await super().receive(text)
+        if self._person_id and self._credentials and not self._watching:
+            self._watching = asyncio.create_task(self._close_when_access_ends(self._person_id))
+
+    def close(self) -> None:
+        super().close()
+        if self._watching:
+            self._watching.cancel()
+
+    async def _close_when_access_ends(self, person_id: int) -> None:
+        """Otherwise a run under way would still be relayed. It also checks at each beat, as a signal can be lost."""
+        is_changed = asyncio.Event()
+        async with wakeups.receiving(wakeups.ACCESS, person_id, lambda _: is_changed.set()):
+            while True:
+                is_changed.clear()
+                with suppress(*database.UNAVAILABLE):
+                    if not await self.is_still_welcome():
+                        break
+                await wakeups.is_set_within(is_changed, BEAT_SECONDS)
+        await self.tell("gone")
 
     def identify(self, credentials: Credentials) -> tuple[Principal, None]:
         person = logins.person_with_session(self.session_key)
-        if not person or not person.principal.can(Permission.TEST):
+        principal = person.principal if person else None
+        if not principal or not principal.can(Permission.TEST) or not principal.reaches(self.slug):
             raise Gone
-        return person.principal, None
+        self._person_id = principal.person_id
+        return principal, None
 
     def request_for(self, principal: Principal, send: SendAsTester) -> RunRequest:
         user = {"id": "tester"} | send.locale | send.user

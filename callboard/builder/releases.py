@@ -74,7 +74,9 @@ def read_changes(request: Request, slug: str, release: Number = 0, since: Number
     workflow = releases.workflow_named(request.auth.principal, slug)
     new = rollout.numbered(workflow, release).plan if release else releases.draft_plan(workflow).as_written()
     old = rollout.numbered(workflow, since) if since else workflow.live
-    return changes.between(old and old.plan, new, for_admin=request.auth.principal.can(Permission.MANAGE_TOOLS))
+    principal = request.auth.principal
+    found = changes.between(old and old.plan, new, for_admin=principal.can(Permission.MANAGE_TOOLS))
+    return [change for change in found if change.part != "workflow" or principal.reaches(change.name)]
 
 
 @route("GET", "/workflows/{slug}/trial", Permission.VIEW_WORKFLOWS)

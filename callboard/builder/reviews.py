@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 from typing import Any
 from uuid import UUID
 
@@ -11,8 +12,9 @@ from callboard.builder.paging import Page, page_of
 from callboard.builder.routing import Request, route
 from tools.base.phrases import edited
 from tools.base.values import clean_text, dump
-from workflows.actions import traces
+from workflows.actions import reach, traces
 from workflows.actions.permissions import Permission
+from workflows.actions.principals import Principal
 from workflows.evaluation import reviews
 from workflows.models import Case, Review, Run
 from workflows.nodes.llm import Example, ExampleCall
@@ -52,12 +54,13 @@ def list_reviews(request: Request, workflow: str = "", done: bool = False, page:
     runs = runs.filter(review__isnull=False) if done else runs & reviews.queue()
     own = Q(release__workflow__slug=clean_text(workflow)) if workflow else Q()
     # Every run in the queue has figures. Their order is the order of ending, and lets the database stop after a page.
-    return page_of(runs.filter(own).order_by("-created_at" if done else "-figures__id"), page, _reviewable)
+    ordered = runs.filter(own).order_by("-created_at" if done else "-figures__id")
+    return page_of(ordered, page, partial(_reviewable, request.auth.principal))
 
 
 @route("GET", "/runs/{run_id}/review", Permission.VIEW_RUNS)
 def read_review(request: Request, run_id: UUID) -> Reviewable:
-    return _reviewable(traces.run_with(request.auth.principal, run_id))
+    return _reviewable(request.auth.principal, traces.run_with(request.auth.principal, run_id))
 
 
 @route("PUT", "/runs/{run_id}/review", Permission.BUILD)
@@ -82,9 +85,10 @@ def export_for_fine_tuning(request: Request, workflow: str = "") -> str:
     return "".join(f"{dump(each)}\n" for each in reviews.for_fine_tuning(wanted))
 
 
-def _reviewable(run: Run) -> Reviewable:
+def _reviewable(principal: Principal, run: Run) -> Reviewable:
     decision, review = reviews.decision_in(run), Review.objects.filter(run=run).first()
-    steps = [step for call in call_outcomes.calls_of(run) for step in call.attempts if step.result][:RESULTS_SHOWN]
+    calls = [call for call in call_outcomes.calls_of(run) if reach.sees(principal, call.key)]
+    steps = [step for call in calls for step in call.attempts if step.result][:RESULTS_SHOWN]
     results = [
         Outcome(
             step.request["tool"],

@@ -13,7 +13,7 @@ from tools.base.parts import files_in
 from tools.base.phrases import t
 from tools.base.values import Json
 from tools.files import described
-from workflows.actions import inbox, rerunning, resuming, runs, single_node, traces, trying
+from workflows.actions import inbox, reach, rerunning, resuming, runs, single_node, traces, trying
 from workflows.actions.permissions import Permission
 from workflows.actions.trying import Question
 from workflows.api import shapes
@@ -113,7 +113,7 @@ def read_trace(request: Request, run_id: UUID) -> Trace:
         rerun_obstacle=rerunning.obstacle(run, live),
         created_at=run.created_at,
         finished_at=run.finished_at,
-        nodes=node_rows(run),
+        nodes=node_rows(principal, run),
         pending=[
             Pending(
                 **run_status.as_pending(step),
@@ -221,6 +221,6 @@ def run_one_node(request: Request, slug: str, body: NodeChoice) -> UUID:
 
 def _run_and_step(request: Request, run_id: UUID, step_id: UUID) -> tuple[Run, Step]:
     run = traces.run_with(request.auth.principal, run_id)
-    if step := run.steps.filter(id=step_id).first():
+    if (step := run.steps.filter(id=step_id).first()) and reach.sees(request.auth.principal, step.key):
         return run, step
     raise NotFound(t("The run has no step {step_id}.", step_id=step_id))

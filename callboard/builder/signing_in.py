@@ -20,6 +20,7 @@ from workflows.actions.permissions import Permission
 class Me:
     email: str
     role: Role
+    is_limited: bool  # to some workflows
 
 
 @dataclass
@@ -38,7 +39,7 @@ class Session:
 @route("GET", "/session", ANYONE)
 def read_session(request: HttpRequest) -> Session:
     if person := logins.person_of(request):
-        return Session(Me(person.email, Role(person.role)), needs_first_admin=False, examples=[])
+        return Session(Me(person.email, Role(person.role), person.is_limited), needs_first_admin=False, examples=[])
     language = languages.of_request(request.headers)
     chats = [
         PublicChat(each.slug, each.name_in(language)) for each in examples.published() if stock.is_example(each.slug)

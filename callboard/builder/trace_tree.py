@@ -8,7 +8,8 @@ from typing import Any
 from uuid import UUID
 
 from tools.base.values import Json
-from workflows.actions import traces
+from workflows.actions import reach, traces
+from workflows.actions.principals import Principal
 from workflows.engine.plan import Plan
 from workflows.engine.steps import StepKey, StepKind
 from workflows.engine.transcript import Transcript
@@ -57,8 +58,8 @@ class RoundRow:
     nodes: list[NodeRow]
 
 
-def node_rows(run: Run) -> list[NodeRow]:
-    steps = traces.steps(run)
+def node_rows(principal: Principal, run: Run) -> list[NodeRow]:
+    steps = [step for step in traces.steps(run) if reach.sees(principal, step.key)]
     started = [path for path in Transcript(run.transcript).nodes if "/" not in path]
     tree = _Tree(run.outcomes or {}, steps)
     shown = [step for step in steps if step.kind != StepKind.PROGRESS]

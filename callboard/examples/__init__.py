@@ -33,16 +33,20 @@ def bundle_of(slug: str) -> Bundle:
 
 @transaction.atomic
 def use_as_template(principal: Principal, slug: str, name: str) -> Workflow:
-    """Creates a draft that copies an example. It adds the example's missing tools, and changes no existing one."""
+    """Creates a draft that copies an example. It adds the example's missing tools, and changes no existing one.
+
+    For a limited person it adds nothing, so their workflows must have its tools already.
+    """
     principal.require(Permission.BUILD)
     bundle = bundle_of(slug)
     present = ToolVersion.latest(tool.name for tool in bundle.tools)
-    if missing := [tool for tool in bundle.tools if tool.name not in present]:
+    if principal.slugs is None and (missing := [tool for tool in bundle.tools if tool.name not in present]):
         if not principal.can(Permission.MANAGE_TOOLS):
             raise Forbidden(t("This template needs tools that are not here yet. Ask an admin to use it first."))
         make_its_database(slug)
         bundles.import_bundle(principal, Bundle(tools=missing))
-    add_its_knowledge(principal, slug)
+    if principal.slugs is None:
+        add_its_knowledge(principal, slug)
     graph, models = bundle.workflows[0].as_written(), ModelVersion.latest()
     for _, node in written_nodes(graph):
         if node.get("config", {}).get("model") == MODEL and models and MODEL not in models:

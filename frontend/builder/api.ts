@@ -139,8 +139,8 @@ export const useSession = (): Api["Session"] =>
 export const useCatalog = (): Api["Catalog"] =>
   useSuspenseQuery({ queryKey: ["/catalog"], queryFn: () => call("get", "/catalog", {}), staleTime: 5000 }).data;
 
-export function useRights(): { isAdmin: boolean; isAgent: boolean; canBuild: boolean; canDecide: boolean } {
-  const role = useSession().me?.role;
+export function useRights(): Record<"isAdmin" | "isAgent" | "isLimited" | "canBuild" | "canDecide", boolean> {
+  const { role, is_limited: isLimited = false } = useSession().me ?? {};
   const [isAdmin, isAgent] = [role === "admin", role === "agent"];
-  return { isAdmin, isAgent, canBuild: isAdmin || role === "builder", canDecide: isAdmin || isAgent };
+  return { isAdmin, isAgent, isLimited, canBuild: isAdmin || role === "builder", canDecide: isAdmin || isAgent };
 }

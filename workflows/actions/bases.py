@@ -9,11 +9,11 @@ from django.db.models import Count, F, Q, QuerySet, Sum
 from pydantic import Field
 
 from tools.base.definition import Definition
-from tools.base.errors import Conflict, NotFound, Refusal, choices
+from tools.base.errors import Conflict, Forbidden, NotFound, Refusal, choices
 from tools.base.passages import MAX_PASSAGES, MAX_QUERY
 from tools.base.phrases import t
 from tools.base.values import Json, clean_text
-from workflows.actions import audit, dependents
+from workflows.actions import audit, dependents, reach
 from workflows.actions.permissions import Permission
 from workflows.actions.principals import Principal
 from workflows.engine.plan import Plan
@@ -52,13 +52,13 @@ class BaseEntry:
 
 def named(principal: Principal, name: str) -> KnowledgeBase:
     principal.require(Permission.VIEW_WORKFLOWS)
-    return _one(KnowledgeBase.objects.all(), name)
+    return _one(KnowledgeBase.objects.filter(reach.bases(principal)), name)
 
 
 def locked(principal: Principal, name: str) -> KnowledgeBase:
     """The base, for a change in the caller's transaction."""
     principal.require(Permission.BUILD)
-    return _one(KnowledgeBase.objects.select_for_update(no_key=True), name)
+    return _one(KnowledgeBase.objects.select_for_update(no_key=True).filter(reach.bases(principal)), name)
 
 
 def _one(rows: QuerySet[KnowledgeBase], name: str) -> KnowledgeBase:
@@ -69,7 +69,7 @@ def _one(rows: QuerySet[KnowledgeBase], name: str) -> KnowledgeBase:
 
 def listed(principal: Principal) -> list[BaseEntry]:
     principal.require(Permission.VIEW_WORKFLOWS)
-    return [_entry_for(base) for base in KnowledgeBase.objects.order_by("name")]
+    return [_entry_for(base) for base in KnowledgeBase.objects.filter(reach.bases(principal)).order_by("name")]
 
 
 def describe(principal: Principal, name: str) -> BaseEntry:
@@ -100,6 +100,7 @@ def _entry_for(base: KnowledgeBase) -> BaseEntry:
 @transaction.atomic
 def create(principal: Principal, spec: BaseSpec) -> None:
     principal.require(Permission.BUILD)
+    _refuse_the_limited(principal)
     if not save(principal, spec):
         raise Conflict(t("The name {name} is taken. Choose another.", name=spec.name))
 
@@ -108,6 +109,8 @@ def create(principal: Principal, spec: BaseSpec) -> None:
 def save(principal: Principal, spec: BaseSpec) -> bool:
     """Creates the base, or changes its settings and leaves its documents. Returns whether it is new."""
     principal.require(Permission.BUILD)
+    if principal.slugs is not None:
+        named(principal, spec.name)
     if spec.embedding_model and not ModelVersion.latest([spec.embedding_model]):
         raise Refusal(
             t(
@@ -123,6 +126,20 @@ def save(principal: Principal, spec: BaseSpec) -> bool:
         vectors.bring_up_to_date(base.id)
         audit.record(principal, "knowledge.saved", spec.name)
     return is_new
+
+
+def _refuse_the_limited(principal: Principal) -> None:
+    """Bases' names are shared by all workflows, and a limited person has a base only through an admin's tool."""
+    if principal.slugs is not None:
+        raise Forbidden(t("You are limited to some workflows, so ask an admin to create or delete a knowledge base."))
+
+
+def that_may_be_saved(principal: Principal, specs: list[BaseSpec]) -> list[BaseSpec]:
+    principal.require(Permission.BUILD)
+    if principal.slugs is None:
+        return specs
+    own = set(KnowledgeBase.objects.filter(reach.bases(principal)).values_list("name", flat=True))
+    return [spec for spec in specs if spec.name in own]
 
 
 def as_written(names: Collection[str]) -> list[dict[str, Json]]:
@@ -164,6 +181,7 @@ def index_again(principal: Principal, name: str) -> None:
 @transaction.atomic
 def delete(principal: Principal, name: str) -> None:
     base = locked(principal, name)
+    _refuse_the_limited(principal)
     if users := dependents.searching(name):
         raise Conflict(
             t("{name} is used by {users}. Take it out there first.", name=name, users=dependents.listed(users))
@@ -175,8 +193,13 @@ def delete(principal: Principal, name: str) -> None:
 
 
 def search(principal: Principal, name: str, query: Query) -> Found:
-    """Blocks until a worker has searched, as only workers hold the index and the local model. It runs no SQL."""
+    """Blocks until a worker has searched, as only workers hold the index and the local model.
+
+    For a key, it runs no SQL.
+    """
     principal.require(Permission.VIEW_WORKFLOWS)
+    if principal.slugs is not None:
+        named(principal, name)
     order = {"base": clean_text(name), **query.model_dump()}
     found: Found | None = worker_calls.send(probes.search_knowledge, order, SEARCH_SECONDS)
     if found is None:

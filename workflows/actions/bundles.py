@@ -10,7 +10,7 @@ from tools.base.phrases import t
 from tools.base.values import Json, dump
 from tools.contract import ToolSpec
 from tools.models import ToolVersion, Variable
-from workflows.actions import audit, bases, drafts, releases, vault
+from workflows.actions import audit, bases, drafts, reach, releases, vault
 from workflows.actions.bundle_file import Bundle
 from workflows.actions.permissions import Permission
 from workflows.actions.principals import Principal
@@ -48,8 +48,10 @@ def prepare(principal: Principal, bundle: Bundle, *, publish: bool, live: When |
     typed = TypedSecrets(live, about_to_publish=[graph.slug for graph in bundle.workflows] if publish else [])
     models = [typed.without_key(model) for model in bundle.models if principal.can(Permission.MANAGE_TOOLS)]
     tools = [typed.without_passwords(tool) for tool in bundle.tools if principal.can(Permission.MANAGE_TOOLS)]
-    taken = bundle.model_copy(update={"models": models, "tools": tools})
+    taken = _within_reach(principal, bundle).model_copy(update={"models": models, "tools": tools})
     plans = _plans_of(taken, publish=publish)
+    for plan in plans.values() if publish else ():
+        reach.check_plan(principal, plan)
     readers: list[ToolSpec | ModelSpec | Plan] = [*tools, *models, *plans.values()]
     env = Variable.values_of(needed := {name for each in readers for name in each.variable_names})
     destinations = destinations_of((tool.with_env(env) for tool in tools), (model.with_env(env) for model in models))
@@ -75,22 +77,24 @@ def carry_out(principal: Principal, prepared: Prepared) -> dict[str, Json]:
     of_webhooks = {trigger.secret for graph in bundle.workflows for trigger in graph.triggers if trigger.secret}
     for slug in () if publish else plans:
         problems[slug] = problems[slug] + bases.missing_for(plans[slug])
+    not_theirs = [base.name for base in bundle.knowledge if base not in taken.knowledge]
     defined = [model.name for model in bundle.models] + [tool.name for tool in bundle.tools]
     return {
         "models": [model.name for model in taken.models],
-        "knowledge": [base.name for base in bundle.knowledge],
+        "knowledge": [base.name for base in taken.knowledge],
         "tools": [tool.name for tool in taken.tools],
-        "workflows": [reports[graph.slug] | {"problems": problems[graph.slug]} for graph in bundle.workflows],
+        "workflows": [reports[graph.slug] | {"problems": problems[graph.slug]} for graph in taken.workflows],
         "unset_secrets": secrets.unset(set(destinations) | of_webhooks),
         "unset_variables": prepared.unset_variables,
         "kept_secrets": typed.left_alone,
-        "left_out": [] if principal.can(Permission.MANAGE_TOOLS) else defined,
+        "left_out": ([] if principal.can(Permission.MANAGE_TOOLS) else defined) + not_theirs,
     }
 
 
 def would_replace(principal: Principal, bundle: Bundle) -> list[str]:
     """The names under which an import would change something."""
     principal.require(Permission.BUILD)
+    bundle = _within_reach(principal, bundle)
     saved = dict(
         Workflow.objects.filter(slug__in=[each.slug for each in bundle.workflows]).values_list("slug", "draft")
     )
@@ -102,6 +106,25 @@ def would_replace(principal: Principal, bundle: Bundle) -> list[str]:
         stored = table.latest(spec.name for spec in specs)
         names += [spec.name for spec in specs if spec.name in stored and stored[spec.name].spec != spec.as_written()]
     return names
+
+
+def _within_reach(principal: Principal, bundle: Bundle) -> Bundle:
+    """What a limited principal imports: only its own bases, and under new slugs any workflows that are not its own."""
+    if principal.slugs is None:
+        return bundle
+    graphs = []
+    for graph in bundle.workflows:
+        slugs = [graph.slug] if principal.reaches(graph.slug) else drafts.slugs_for(principal, graph.slug)
+        slug = next(
+            each for each in slugs if principal.reaches(each) or not Workflow.objects.filter(slug=each).exists()
+        )
+        reach.check_draft(principal, graph, Workflow.objects.filter(slug=slug).first())
+        graphs.append(graph.model_copy(update={"slug": slug}))
+    if len({graph.slug for graph in graphs}) < len(graphs):
+        raise Conflict(t("Two of these workflows would get the same slug. Import them one at a time."))
+    return bundle.model_copy(
+        update={"workflows": graphs, "knowledge": bases.that_may_be_saved(principal, bundle.knowledge)}
+    )
 
 
 def _plans_of(bundle: Bundle, *, publish: bool) -> dict[str, Plan]:
@@ -137,8 +160,13 @@ def _save_definitions(principal: Principal, bundle: Bundle) -> None:
 
 def _save(principal: Principal, plan: Plan, *, publish: bool) -> dict[str, Json]:
     graph = plan.graph
-    workflow, _ = Workflow.objects.select_for_update(no_key=True).get_or_create(slug=graph.slug)
-    if dump(workflow.draft) != dump(graph.as_written()):
+    rows = Workflow.objects.select_for_update(no_key=True)
+    workflow, is_new = rows.get_or_create({"draft": {"slug": graph.slug}}, slug=graph.slug)
+    if is_new:
+        drafts.created.send(Workflow, principal=principal, workflow=workflow)
+    elif not principal.reaches(graph.slug):
+        raise Conflict(t("Another import changed the same names at the same time. Try again."))
+    if is_new or dump(workflow.draft) != dump(graph.as_written()):
         drafts.replace(principal, workflow, graph.as_written())
         audit.record(principal, "workflow.imported", graph.slug)
     return {
@@ -166,6 +194,7 @@ def export(principal: Principal, slug: str) -> dict[str, Json]:
     """
     principal.require(Permission.BUILD)
     plans = list(_with_those_it_runs(releases.workflow_named(principal, slug)).values())[::-1]
+    plans = [plan for plan in plans if principal.reaches(plan.graph.slug)]
     graphs = [plan.graph.as_written() for plan in plans]
     if not principal.can(Permission.MANAGE_TOOLS):
         return {"callboard": 1, "workflows": graphs[:1]}

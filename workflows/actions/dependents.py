@@ -1,7 +1,7 @@
 """Which workflows depend on a secret, a tool or another workflow, so that a change can say so first."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 
 from django.db.models import Exists, OuterRef, Q, TextField
 from django.db.models.functions import Cast
@@ -51,8 +51,9 @@ def holding_tool(name: str) -> list[str]:
     return names_of(plan.graph for plan in _plans_with(name) if any(name in each.tools for each in plan.with_inner()))
 
 
-def running_workflow(slug: str) -> list[str]:
-    return names_of(plan.graph for plan in _plans_with(slug) if any(slug in chain[1:] for chain in plan.chains()))
+def running_workflow(slug: str, may_be_named: Callable[[str], bool]) -> list[str]:
+    outer = (plan for plan in _plans_with(slug) if may_be_named(plan.graph.slug))
+    return names_of(plan.graph for plan in outer if any(slug in chain[1:] for chain in plan.chains()))
 
 
 def searching(base: str) -> list[str]:
@@ -72,12 +73,13 @@ def tools_naming(name: str) -> list[ToolVersion]:
     return [row for row in ToolVersion.latest().values() if name in guards.tools_named(row.spec)]
 
 
-def drafts_with_tools(names: set[str]) -> list[str]:
+def drafts_with_tools(names: set[str], may_be_named: Callable[[str], bool]) -> list[str]:
     graphs = map(Graph.model_validate, Workflow.objects.values_list("draft", flat=True)) if names else ()
     return names_of(
         graph
         for graph in graphs
-        if any(names.intersection(node.tool_names()) for node in validation.all_nodes(graph).values())
+        if may_be_named(graph.slug)
+        and any(names.intersection(node.tool_names()) for node in validation.all_nodes(graph).values())
     )
 
 

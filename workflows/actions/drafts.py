@@ -1,17 +1,20 @@
 """Creating, saving, publishing and deleting a workflow's draft."""
 
 import re
+from collections.abc import Iterator
 from itertools import count
 
 from django.db import IntegrityError, transaction
+from django.dispatch import Signal
 from django.utils import timezone
+from django.utils.crypto import salted_hmac
 from django.utils.text import slugify
 
 from tools.base.errors import Conflict, Refusal, Unconfirmed
 from tools.base.phrases import join, t
 from tools.base.values import Json, dump
 from tools.models import ToolVersion
-from workflows.actions import audit, dependents, releases
+from workflows.actions import audit, dependents, reach, releases
 from workflows.actions.permissions import Permission
 from workflows.actions.principals import Principal
 from workflows.actions.rollout import Trial
@@ -21,21 +24,37 @@ from workflows.runtime.store import waits
 
 EMPTY = Graph.model_validate({"slug": "empty", "nodes": [{"id": "start", "kind": "start"}]})
 
+# Sent with the `principal` and the `workflow`, in the transaction that makes it.
+created = Signal()
+
 
 def create(principal: Principal, name: str, like: Graph = EMPTY) -> Workflow:
     """A new draft is never public, whatever it is a copy of."""
     principal.require(Permission.BUILD)
-    stem = re.sub("^[-_]+", "", slugify(name))[:56] or "workflow"
-    for number in count(1):
-        slug = f"{stem}-{number}" if number > 1 else stem
+    reach.check_draft(principal, like)
+    for slug in slugs_for(principal, re.sub("^[-_]+", "", slugify(name)) or "workflow"):
         draft = _tidy(like.model_copy(update={"slug": slug, "name": name, "public": False}))
         try:
             with transaction.atomic():
                 audit.record(principal, "workflow.created", slug)
-                return Workflow.objects.create(slug=slug, draft=draft, edited_by=principal.name)
+                workflow = Workflow.objects.create(slug=slug, draft=draft, edited_by=principal.name)
+                created.send(Workflow, principal=principal, workflow=workflow)
+                return workflow
         except IntegrityError:
             continue
     raise AssertionError
+
+
+def slugs_for(principal: Principal, stem: str) -> Iterator[str]:
+    """The slugs that a new workflow may have, the best first.
+
+    A limited person's have a mark of their own. Otherwise a taken slug would tell them of a workflow that they do not
+    reach, and they could take a slug that a tool or a bundle is about to use.
+    """
+    principal.require(Permission.BUILD)
+    if principal.slugs is not None:
+        stem = f"{stem[:49]}-{salted_hmac('callboard.slug', principal.name).hexdigest()[:6]}"
+    return (f"{stem[:56]}-{number}" if number > 1 else stem[:56] for number in count(1))
 
 
 @transaction.atomic
@@ -54,6 +73,9 @@ def save(principal: Principal, slug: str, revision: int, graph: Graph) -> Workfl
 
 def replace(principal: Principal, workflow: Workflow, draft: Json) -> None:
     principal.require(Permission.BUILD)
+    if principal.slugs is not None:
+        reach.check_draft(principal, graph := Graph.model_validate(draft), workflow)
+        reach.set_aside(principal, workflow, graph)
     workflow.draft, workflow.revision = draft, workflow.revision + 1
     workflow.edited_at, workflow.edited_by = timezone.now(), principal.name
     workflow.save()
@@ -64,7 +86,8 @@ def publish(principal: Principal, slug: str, revision: int, note: str = "", tria
     principal.require(Permission.PUBLISH)
     workflow = releases.workflow_named(principal, slug)
     _check_revision(workflow, revision)
-    releases.check(plan := releases.draft_plan(workflow))
+    reach.check_plan(principal, plan := releases.draft_plan(workflow))
+    releases.check(plan)
     with transaction.atomic():
         workflow = releases.locked_workflow(principal, slug)
         _check_revision(workflow, revision)
@@ -85,16 +108,16 @@ def delete(principal: Principal, slug: str, *, confirmed: bool = False) -> None:
     with_staff = waits.open_for(Audience.STAFF).filter(run__in=runs)
     if with_staff.exists() or runs.exclude(status__in=(*FINISHED, Status.WAITING)).exists():
         raise Conflict(t("This workflow has a run that is under way or waits for an admin. End it under Runs first."))
-    if not confirmed and (effects := _on_deleting(slug)):
+    if not confirmed and (effects := _on_deleting(principal, slug)):
         raise Unconfirmed(join("\n", effects))
     workflow.delete()
     _untie(principal, slug)
     audit.record(principal, "workflow.deleted", slug)
 
 
-def _on_deleting(slug: str) -> list[str]:
-    effects = releases.on_losing(slug)
-    if tools := [row.name for row in dependents.tools_running(slug)]:
+def _on_deleting(principal: Principal, slug: str) -> list[str]:
+    effects, own = releases.on_losing(principal, slug), reach.tools(principal)
+    if tools := [row.name for row in dependents.tools_running(slug) if row.name in own]:
         effects.append(
             t("These tools will run no workflow until an admin chooses one: {listed}.", listed=dependents.listed(tools))
         )

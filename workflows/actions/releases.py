@@ -13,7 +13,7 @@ from tools.base.phrases import join, t
 from tools.base.values import Json, clean_text
 from tools.contract import ToolSpec
 from tools.models import ToolVersion, Variable, Versioned
-from workflows.actions import audit, bases, dependents, required_sets, rollout, vault
+from workflows.actions import audit, bases, dependents, reach, required_sets, rollout, vault
 from workflows.actions.bundle_file import Bundle, listed
 from workflows.actions.permissions import Permission
 from workflows.actions.principals import Principal
@@ -149,6 +149,8 @@ def publish(
     if problems := bases.missing_for(plan):
         raise _unpublishable(plan, problems)
     vault.bind_for(plan)
+    if principal.slugs is None:  # this is how a tool is taken away from the people who are limited to the workflow
+        workflow.set_aside.all().delete()
     frozen = plan.as_written()
     if workflow.live and is_same_plan(workflow.live.plan, frozen, with_positions=True):
         if trial:
@@ -185,20 +187,21 @@ def unpublish(principal: Principal, slug: str, *, confirmed: bool = False) -> No
     workflow = locked_workflow(principal, slug)
     if not workflow.live_id:
         return
-    if not confirmed and (effects := on_losing(slug)):
+    if not confirmed and (effects := on_losing(principal, slug)):
         raise Unconfirmed(join("\n", effects))
     rollout.set_live(workflow, None)
     audit.record(principal, "workflow.unpublished", slug)
 
 
-def on_losing(slug: str) -> list[str]:
+def on_losing(principal: Principal, slug: str) -> list[str]:
     """What unpublishing or deleting a workflow does to those that run it, in sentences."""
+    principal.require(Permission.BUILD, Permission.PUBLISH)
     effects = []
-    if live := dependents.running_workflow(slug):
+    if live := dependents.running_workflow(slug, principal.reaches):
         effects.append(
             t("Published releases of {listed} go on running their own copy of it.", listed=dependents.listed(live))
         )
-    if drafts := dependents.drafts_with_tools({row.name for row in dependents.tools_running(slug)}):
+    if drafts := dependents.drafts_with_tools({row.name for row in dependents.tools_running(slug)}, principal.reaches):
         effects.append(
             t(
                 "The drafts of {listed} run it, and cannot be tested or published without it.",
@@ -220,7 +223,7 @@ def for_testing(workflow: Workflow, plan: Plan) -> UUID:
 def testable_draft_id(principal: Principal, slug: str) -> UUID:
     principal.require(Permission.TEST)
     workflow = workflow_named(principal, slug)
-    plan = draft_plan(workflow)
+    reach.check_plan(principal, plan := draft_plan(workflow))
     if problems := validation.problems(plan):
         raise Refusal(listed(t("The draft cannot run yet:"), problems))
     return for_testing(workflow, plan)

@@ -15,7 +15,7 @@ from tools.base.phrases import join, t
 from tools.base.values import Json, fingerprint, shorten
 from tools.masking import TooSlow
 from tools.models import Variable
-from workflows.actions import audit, new_runs, required_sets, vault
+from workflows.actions import audit, new_runs, reach, required_sets, vault
 from workflows.actions.permissions import Permission
 from workflows.actions.principals import Principal
 from workflows.engine.plan import Plan, inputs_misfit
@@ -61,6 +61,7 @@ def put_on_trial(principal: Principal, workflow: Workflow, release: Release, tri
     principal.require(Permission.PUBLISH)
     if not workflow.live or release.id == workflow.live_id:
         raise Conflict(t("A trial needs another release that is live."))
+    reach.check_plan(principal, plans.of_release(release.id))
     if (workflow.candidate_id, workflow.trial) != (release.id, trial.kind):  # a new trial, not just a new share
         if trial.kind == "canary":
             required_sets.check(workflow, plans.of_release(release.id))
@@ -83,6 +84,7 @@ def make_live(principal: Principal, workflow: Workflow, release: Release, *, con
     if release.id == workflow.live_id:
         return
     replaced, plan = workflow.live, plans.of_release(release.id)
+    reach.check_plan(principal, plan)
     is_earlier = replaced and release != workflow.candidate and (replaced.number or 0) > (release.number or 0)
     goes_back = is_earlier and release.live_at
     if not goes_back:

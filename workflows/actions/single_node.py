@@ -6,7 +6,7 @@ from django.db import transaction
 
 from tools.base.errors import NotFound, Refusal
 from tools.base.phrases import t
-from workflows.actions import new_runs, releases
+from workflows.actions import new_runs, reach, releases
 from workflows.actions.bundle_file import listed
 from workflows.actions.permissions import Permission
 from workflows.actions.principals import Principal
@@ -24,7 +24,7 @@ def start(principal: Principal, slug: str, node_id: str, earlier_id: UUID) -> Ru
     """
     principal.require(Permission.TEST)
     workflow = releases.workflow_named(principal, slug)
-    plan = releases.draft_plan(workflow)
+    reach.check_plan(principal, plan := releases.draft_plan(workflow))
     node = next((each for each in plan.graph.nodes if each.id == node_id), None)
     whole_runs = principal.visible_runs().filter(release__workflow=workflow).exclude(source=Source.NODE_TEST)
     earlier = whole_runs.filter(id=earlier_id).exclude(status__in=MOVING).first()

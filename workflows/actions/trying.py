@@ -16,7 +16,7 @@ from tools.base.values import Json
 from tools.contract import ToolSpec, env_for
 from tools.masking import NO_MASK, Mask
 from tools.models import ToolVersion, Variable, Versioned
-from workflows.actions import audit, traces
+from workflows.actions import audit, reach, traces
 from workflows.actions.permissions import Permission
 from workflows.actions.principals import Principal
 from workflows.engine.history import said, text_of
@@ -172,7 +172,7 @@ def ask_again(principal: Principal, run: Run, step: Step, question: Question) ->
     principal.require(Permission.TEST)
     prompt, plan = _recorded_prompt(run, step), plans.of_release(run.release_id).at(step.key)[0]
     own, tools = plan.as_written(), {tool.name: tool.as_written() for tool in built_in.ALL}
-    tools |= own["tools"] | _latest(ToolVersion, question.tools)
+    tools |= own["tools"] | _latest(ToolVersion, question.tools.keys() & reach.tools(principal).keys())
     models = own["models"] | _latest(ModelVersion, [question.model])
     if missing := (question.tools.keys() - tools.keys()) | ({question.model} - models.keys()):
         raise NotFound(t("There is nothing called {name}.", name=min(missing)))

@@ -8,7 +8,7 @@ from django.utils import timezone
 from tools.base.errors import NotFound, Refusal, TooMany
 from tools.base.phrases import t
 from tools.base.values import Json, clean_text
-from workflows.actions import releases, required_sets, rollout, trying
+from workflows.actions import reach, releases, required_sets, rollout, trying
 from workflows.actions.bundle_file import listed
 from workflows.actions.permissions import Permission
 from workflows.actions.principals import Principal
@@ -42,6 +42,7 @@ def start(
     principal.require(Permission.TEST)
     workflow = releases.locked_workflow(principal, test_set.workflow.slug)
     plan, cases = _plan_of(workflow, release), list(test_set.cases.order_by("id"))
+    reach.check_plan(principal, plan)
     return [
         begin(test_set, _with_model(plan, name) if name else plan, cases, of_release=release, model=name)
         for name in dict.fromkeys(models or [""])

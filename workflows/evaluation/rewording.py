@@ -9,7 +9,7 @@ from tools.base.phrases import t
 from tools.base.values import Json, NotJson, clean_text, dump, shorten
 from tools.contract import ToolSpec
 from tools.models import ToolVersion
-from workflows.actions import bundles, library, releases
+from workflows.actions import bundles, library, reach, releases
 from workflows.actions.bundle_file import Bundle
 from workflows.actions.permissions import Permission
 from workflows.actions.principals import Principal
@@ -41,7 +41,7 @@ def propose(principal: Principal, evaluation_id: int, names: Sequence[str], mode
         raise Conflict(t("Run the whole test set first, so that there is a score to compare with."))
     if baseline.rewording:
         raise Conflict(t("Accept these descriptions and run the set again before you ask for others."))
-    plan = plans.of_release(baseline.release_id)
+    reach.check_plan(principal, plan := plans.of_release(baseline.release_id))
     if missing := [name for name in names if name not in plan.tools]:
         raise NotFound(t("There is nothing called {name}.", name=clean_text(missing[0])))
     written = _ask(evaluations.model_named(model), [plan.tools[name] for name in names], _mistakes(baseline, names))

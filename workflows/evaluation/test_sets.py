@@ -152,7 +152,7 @@ def delete_case(principal: Principal, case_id: int) -> None:
 
 
 def _case(principal: Principal, case_id: int) -> Case:
-    if case := Case.objects.filter(id=case_id).first():
+    if case := Case.objects.filter(principal.within_reach("test_set__workflow__slug"), id=case_id).first():
         _locked(principal, case.test_set_id)
         return case
     raise NotFound(t("There is no case {case_id}.", case_id=case_id))

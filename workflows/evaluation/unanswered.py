@@ -15,6 +15,7 @@ from django.dispatch import receiver
 
 from tools.base.values import Json, fingerprint
 from tools.kinds.knowledge import KnowledgeTool
+from workflows.actions import reach
 from workflows.actions.permissions import Permission
 from workflows.actions.principals import Principal
 from workflows.engine.plan import Plan
@@ -107,4 +108,5 @@ def dismiss(principal: Principal, base: str, digest: str) -> None:
 
 def _visible(principal: Principal, base: str) -> QuerySet[Unanswered]:
     principal.require(Permission.VIEW_RUNS)
-    return Unanswered.objects.filter(principal.within_reach("run__release__workflow__slug"), base=base)
+    own = principal.within_reach("run__release__workflow__slug") & reach.bases(principal, "base")
+    return Unanswered.objects.filter(own, base=base)

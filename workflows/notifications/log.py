@@ -43,6 +43,9 @@ def of_workflow(principal: Principal, slug: str, *, only_unsent: bool = False) -
     """The newest first."""
     principal.require(Permission.VIEW_RUNS)
     found = Notification.objects.filter(workflow=releases.workflow_named(principal, slug, "id")).defer("details")
+    if principal.slugs is not None:  # a nested workflow's own rules are part of that workflow
+        for inside in found.values_list("inside", flat=True).distinct():
+            found = found if all(map(principal.reaches, inside)) else found.exclude(inside=inside)
     return (found.exclude(state=Notification.State.SENT) if only_unsent else found).order_by("-created_at", "id")
 
 

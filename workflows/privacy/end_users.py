@@ -96,6 +96,7 @@ class Holdings:
 
 def holdings(principal: Principal, user: EndUser) -> Holdings:
     principal.require(Permission.MANAGE_DATA)
+    _check_reach(principal, user)
     reviews = Review.objects.filter(run__in=user.runs())
     counts = (rows.count() for rows in (user.conversations(), user.runs(), reviews, user.cases(), user.files()))
     remembered = memories.of_user(user.id, user.workflow).count()
@@ -103,6 +104,11 @@ def holdings(principal: Principal, user: EndUser) -> Holdings:
     if not found.conversations and not found.files and not found.audit_entries and not found.remembered:
         raise NotFound(t("Nothing is kept about a user with this id."))
     return found
+
+
+def _check_reach(principal: Principal, user: EndUser) -> None:
+    if not principal.reaches(user.workflow):  # no workflow stands for all of them
+        raise NotFound(t("Choose one of your workflows."))
 
 
 def export(principal: Principal, user: EndUser) -> dict[str, Json]:
@@ -167,6 +173,7 @@ def _without_others_facts(step: dict[str, Json]) -> dict[str, Json]:
 def erase(principal: Principal, user: EndUser) -> Holdings:
     """The audit log is told that someone was erased, but not who."""
     principal.require(Permission.MANAGE_DATA)
+    _check_reach(principal, user)
     conversations = Conversation.objects.filter(Q(id__in=user.conversations()) | _tests_of(user))
     deleting.forget_copies(conversations.all())
     stored = dict(user.files().values_list("id", "stored"))

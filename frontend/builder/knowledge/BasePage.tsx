@@ -63,6 +63,7 @@ export function BasePage({ name, tab = "" }: { name: string; tab?: string }) {
 }
 
 function Actions({ base, hasLocalModel }: { base: Base; hasLocalModel: boolean }) {
+  const { isLimited } = useRights();
   const [[open, setOpen], [, navigate]] = [useState<"model" | "index" | "delete">(), useLocation()];
   const [{ name }, close] = [base, () => setOpen(undefined)];
   return (
@@ -74,9 +75,11 @@ function Actions({ base, hasLocalModel }: { base: Base; hasLocalModel: boolean }
         <Button icon={RefreshCw} disabled={!base.searches_by_meaning} onClick={() => setOpen("index")}>
           {t("Index again")}
         </Button>
-        <Button icon={Trash2} className="bad" onClick={() => setOpen("delete")}>
-          {t("Delete")}
-        </Button>
+        {!isLimited && (
+          <Button icon={Trash2} className="bad" onClick={() => setOpen("delete")}>
+            {t("Delete")}
+          </Button>
+        )}
       </Menu>
       {open === "model" && <BaseDialog base={base} hasLocalModel={hasLocalModel} onClose={close} />}
       {open === "index" && (

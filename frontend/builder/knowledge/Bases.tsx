@@ -10,13 +10,15 @@ import { BaseDialog } from "./BaseDialog";
 import { addressOf, type Base, counted, isBusy, searchedBy, useKnowledge } from "./bases";
 
 export function Bases() {
-  const [[isCreating, setCreating], { canBuild }] = [useState(false), useRights()];
+  const [[isCreating, setCreating], { canBuild, isLimited }] = [useState(false), useRights()];
   const knowledge = useKnowledge();
   return (
     <Page
       title={t("Knowledge")}
+      lead={isLimited && t("These are the bases that your workflows search. An admin can add another.")}
       actions={
-        canBuild && (
+        canBuild &&
+        !isLimited && (
           <Button className="primary" icon={Plus} disabled={!knowledge.data} onClick={() => setCreating(true)}>
             {t("New knowledge base")}
           </Button>

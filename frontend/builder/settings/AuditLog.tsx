@@ -61,7 +61,7 @@ const ACTIONS: Record<Api["AuditRow"]["action"], Phrase> = {
   "person.invited": "Invited a person",
   "person.uninvited": "Withdrew a link",
   "person.joined": "Joined",
-  "person.changed": "Changed a role",
+  "person.changed": "Changed a person's access",
   "person.removed": "Removed a person",
   "password.offered": "Made a link for a new password",
   "password.changed": "Changed a password",
@@ -81,6 +81,7 @@ const DETAILS: Record<string, Phrase> = {
   origin: "origin: {value}",
   arguments: "arguments: {value}",
   trigger: "trigger: {value}",
+  workflows: "only these workflows: {value}",
   as_run: "as the run {value}",
 };
 
@@ -94,7 +95,7 @@ const VALUES: Record<string, Record<string, Phrase>> = {
     retry: "decision: retry",
   },
   kind: { canary: "kind: canary", shadow: "kind: shadow" },
-  role: { admin: "role: admin", builder: "role: builder", viewer: "role: viewer" },
+  role: { admin: "role: admin", agent: "role: agent", builder: "role: builder", viewer: "role: viewer" },
 };
 
 function detail([name, given]: [string, unknown]): string {

@@ -9,6 +9,7 @@ import { Dialog, FormDialog } from "../ui/Dialog";
 import { Failure, Loaded, Note } from "../ui/Feedback";
 import { Input, LabelledSelect, Select } from "../ui/Field";
 import { Table, When } from "../ui/Page";
+import { type Slugs, useWorkflowNames, WorkflowChoice } from "./WorkflowChoice";
 
 const RIGHTS: Record<Api["Role"], Phrase> = {
   agent: "From now on they see only the Inbox, where they decide approvals and answer users.",
@@ -22,6 +23,8 @@ export function People() {
   const [isInviting, setInviting] = useState(false);
   const [removing, setRemoving] = useState<Api["PersonRow"]>();
   const [changing, setChanging] = useState<Api["PersonRow"]>();
+  const [limiting, setLimiting] = useState<Api["PersonRow"]>();
+  const namesOf = useWorkflowNames();
   const { me } = useSession();
   const [link, setLink] = useState("");
   const action = useAction((act: () => Promise<unknown>) => act());
@@ -32,7 +35,7 @@ export function People() {
       <div className="row spread">
         <p className="muted">
           {t(
-            "Viewers read workflows and runs. Builders also edit, test and publish. Admins also manage tools, models, secrets, keys and people.",
+            "Agents work in the Inbox. Viewers read workflows and runs. Builders also edit, test and publish. Admins also manage tools, models, secrets, keys and people.",
           )}
         </p>
         <Button className="primary" icon={Plus} onClick={() => setInviting(true)}>
@@ -42,7 +45,7 @@ export function People() {
       <Failure error={action.error} />
       <Loaded query={useGet("/people", {})}>
         {({ people, invitations }) => (
-          <Table headings={[t("Email address"), t("Role"), t("Last signed in"), ""]}>
+          <Table headings={[t("Email address"), t("Role"), t("Workflows"), t("Last signed in"), ""]}>
             {people.map((person) => (
               <tr key={person.id}>
                 <td>{person.email}</td>
@@ -54,6 +57,19 @@ export function People() {
                     options={roles}
                     onChange={(role) => setChanging({ ...person, role: role as Api["Role"] })}
                   />
+                </td>
+                <td>
+                  {person.role === "admin" ? (
+                    <span className="muted">{namesOf(null)}</span>
+                  ) : (
+                    <Button
+                      className="small"
+                      title={t("Workflows of {email}", { email: person.email })}
+                      onClick={() => setLimiting(person)}
+                    >
+                      {namesOf(person.slugs)}
+                    </Button>
+                  )}
                 </td>
                 <td>{person.last_login && <When at={person.last_login} />}</td>
                 <td className="end">
@@ -70,10 +86,11 @@ export function People() {
                 </td>
               </tr>
             ))}
-            {invitations.map(({ id, email, role, expires_at: expiry }) => (
+            {invitations.map(({ id, email, role, slugs, expires_at: expiry }) => (
               <tr key={`link ${id}`} className="muted">
                 <td>{email}</td>
                 <td>{ROLES[role]}</td>
+                <td>{namesOf(slugs)}</td>
                 <td>{t("Has a link, which expires {when}", { when: ago(expiry) })}</td>
                 <td className="end">
                   <Button
@@ -90,19 +107,20 @@ export function People() {
           </Table>
         )}
       </Loaded>
-      {isInviting && (
+      {isInviting && <Invite onLink={setLink} onClose={() => setInviting(false)} />}
+      {limiting && (
         <FormDialog
-          title={t("Invite")}
-          verb={t("Make a link")}
-          submit={(entered) =>
-            call("post", "/invitations", {
-              body: { email: entered("email"), role: entered("role") as Api["Role"] },
-            }).then(setLink)
+          title={t("Workflows of {email}", { email: limiting.email })}
+          verb={t("Save")}
+          submit={() =>
+            call("put", "/people/{person_id}", {
+              person_id: limiting.id,
+              body: { role: limiting.role, slugs: limiting.slugs },
+            })
           }
-          onClose={() => setInviting(false)}
+          onClose={() => setLimiting(undefined)}
         >
-          <Input label={t("Email address")} name="email" type="email" required />
-          <LabelledSelect label={t("Role")} name="role" defaultValue="builder" options={roles} />
+          <WorkflowChoice slugs={limiting.slugs} onChange={(slugs) => setLimiting({ ...limiting, slugs })} />
         </FormDialog>
       )}
       {link && !isInviting && (
@@ -121,6 +139,9 @@ export function People() {
           onClose={() => setChanging(undefined)}
         >
           <p>{t(RIGHTS[changing.role])}</p>
+          {changing.role === "admin" && changing.slugs && (
+            <Note tone="warn">{t("They will no longer be limited to some workflows.")}</Note>
+          )}
           {changing.email === me?.email && (
             <Note tone="warn">{t("This is you. Only another admin can give you your role back.")}</Note>
           )}
@@ -138,5 +159,30 @@ export function People() {
         </FormDialog>
       )}
     </>
+  );
+}
+
+function Invite({ onLink, onClose }: { onLink: (link: string) => void; onClose: () => void }) {
+  const [[role, setRole], [slugs, setSlugs]] = [useState<Api["Role"]>("builder"), useState<Slugs>(null)];
+  return (
+    <FormDialog
+      title={t("Invite")}
+      verb={t("Make a link")}
+      submit={(entered) =>
+        call("post", "/invitations", {
+          body: { email: entered("email"), role, slugs: role === "admin" ? null : slugs },
+        }).then(onLink)
+      }
+      onClose={onClose}
+    >
+      <Input label={t("Email address")} name="email" type="email" required />
+      <LabelledSelect
+        label={t("Role")}
+        value={role}
+        options={Object.entries(ROLES)}
+        onChange={(value) => setRole(value as Api["Role"])}
+      />
+      {role !== "admin" && <WorkflowChoice slugs={slugs} onChange={setSlugs} />}
+    </FormDialog>
   );
 }

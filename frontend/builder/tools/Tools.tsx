@@ -12,7 +12,7 @@ import { ToolFacts } from "./ToolFacts";
 import { Uses } from "./Uses";
 
 export function Tools() {
-  const [{ tools, switched_off: off }, { isAdmin }, { data: uses }] = [
+  const [{ tools, switched_off: off }, { isAdmin, isLimited }, { data: uses }] = [
     useCatalog(),
     useRights(),
     useGet("/tools/uses", {}),
@@ -49,7 +49,15 @@ export function Tools() {
     </>
   );
   return (
-    <Page title={t("Tools")} lead={!isAdmin && t("Admins define tools. Any workflow can use them.")} actions={actions}>
+    <Page
+      title={t("Tools")}
+      lead={
+        isLimited
+          ? t("These are the tools of your workflows. An admin can add another to one of them.")
+          : !isAdmin && t("Admins define tools. Any workflow can use them.")
+      }
+      actions={actions}
+    >
       {rows.length ? (
         <Table headings={[t("Name"), t("Effect"), t("Used by")]}>
           {rows.map(({ name, description, effect }) => (

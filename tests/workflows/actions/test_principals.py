@@ -31,7 +31,15 @@ PACKAGES = (
     "callboard.accounts",
 )
 # These only describe the principal, for an action that has already checked it.
-HELPERS = {"audit.record", "audit.record_edit", "audit.record_versions", "quotas.allowance", "quotas.address_of"}
+HELPERS = {
+    "audit.record",
+    "audit.record_edit",
+    "audit.record_versions",
+    "quotas.allowance",
+    "quotas.address_of",
+    "reach.tools",
+    "reach.sees",
+}
 
 
 def actions():

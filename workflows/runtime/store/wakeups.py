@@ -18,13 +18,14 @@ from workflows.runtime.store import redis
 NEW_EVENTS = "callboard:new-events"  # its news is the events, unless they are large
 AT_REST = "callboard:at-rest"  # a worker's news is the closing event, unless it is large
 STOP = "callboard:stop"
+ACCESS = "callboard:access"  # its signals name a person whose role or workflows have changed, or who was removed
 # Its signals name a conversation with a new message. When a worker has begun one of its runs, the news is the run's id.
 CONVERSATION = "callboard:conversation"
 
 Callback = Callable[[str | None], None]
 
 
-def send_on_commit(channel: str, subject: UUID, news: str = "") -> None:
+def send_on_commit(channel: str, subject: UUID | int, news: str = "") -> None:
     def publish() -> None:
         with suppress(RedisError):
             redis.blocking_client().publish(channel, f"{subject}\t{news}")
@@ -68,13 +69,13 @@ def _subscriptions() -> dict[str, _Subscription]:
     return {}
 
 
-def listening(channel: str, subject: UUID, callback: Callable[[], None]) -> AbstractAsyncContextManager[None]:
+def listening(channel: str, subject: UUID | int, callback: Callable[[], None]) -> AbstractAsyncContextManager[None]:
     """Calls back at each signal."""
     return receiving(channel, subject, lambda news: None if news is None else callback())
 
 
 @asynccontextmanager
-async def receiving(channel: str, subject: UUID, callback: Callback) -> AsyncIterator[None]:
+async def receiving(channel: str, subject: UUID | int, callback: Callback) -> AsyncIterator[None]:
     """Calls back with each signal's news, and with None when Redis is back and signals may have been missed."""
     subscriptions, name = _subscriptions(), str(subject)
     if channel not in subscriptions:
