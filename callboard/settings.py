@@ -10,6 +10,7 @@ import dj_database_url
 from django.core.exceptions import ImproperlyConfigured
 
 from callboard import home
+from callboard.accounts.sso import config as sso_config
 from tools.http import proxy
 from tools.sql import roots
 
@@ -133,6 +134,11 @@ def _count(variable: str, default: int, above: int = 0) -> int:
         raise ImproperlyConfigured(f"{variable} must be a whole number above {above}, such as {default}.")
     return int(given)
 
+
+SSO = sso_config.read(os.environ)
+PASSWORDS = _choice("CALLBOARD_PASSWORDS", "on", "off") == "on"
+if not (PASSWORDS or SSO):
+    raise ImproperlyConfigured("CALLBOARD_PASSWORDS=off needs single sign-on. Set the CALLBOARD_SSO_ variables.")
 
 RUNS_PER_WORKER = _count("CALLBOARD_RUNS_PER_WORKER", 2000)
 QUEUE_LENGTH = _count("CALLBOARD_QUEUE_LENGTH", 4000)

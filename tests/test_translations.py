@@ -12,7 +12,8 @@ from tools.base.phrases import CATALOGUES, LANGUAGES, PLACEHOLDER, catalogue
 FOR_BROWSERS = ("builder", "chat", "shared", "widget")
 # What these say is read only in a terminal or a log, or by a program or a model.
 ENGLISH_ONLY = re.compile(
-    r"callboard/(?!accounts|builder)|.*/migrations/|tools/sandbox/guest/|workflows/api/(?!chat|pages|json_api)"
+    r"callboard/(?!accounts|builder)|callboard/accounts/sso/config|.*/migrations/|tools/sandbox/guest/"
+    r"|workflows/api/(?!chat|pages|json_api)"
     r"|workflows/(actions/unattended|monitoring/spans|privacy/deleting|runtime/store/events)"
     r"|.*/sqlite_process|.*/protocols/adapter|tools/http/proxy\.py"
 )

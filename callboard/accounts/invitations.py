@@ -1,4 +1,7 @@
-"""One-time links, the only way to get a password: for the first admin, an invited person or a reset."""
+"""One-time links, the only way to get a password: for the first admin, an invited person or a reset.
+
+While passwords are off, a link signs its holder in once and sets none. That is the way back in if the provider fails.
+"""
 
 import secrets
 from collections.abc import Collection
@@ -10,8 +13,8 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from callboard.accounts import people
-from callboard.accounts.models import Invitation, Person, Role
+from callboard.accounts import passwords, people
+from callboard.accounts.models import Identity, Invitation, Person, Role
 from tools.base.errors import Conflict, NotFound, Refusal
 from tools.base.phrases import t
 from workflows.actions import audit
@@ -35,7 +38,9 @@ def for_the_first_admin() -> str | None:
 @transaction.atomic
 def invite(principal: Principal, email: str, role: Role, slugs: Collection[str] | None = None) -> str:
     principal.require(Permission.MANAGE_ACCESS)
-    email = _checked_email(email)
+    if principal.person_id and not passwords.are_allowed_for(role):
+        raise Conflict(t("Passwords are turned off. Add them to a group at the single sign-on provider instead."))
+    email = checked_email(email)
     if Person.objects.filter(email=email).exists():
         raise Conflict(t("{email} has already joined.", email=email))
     link = _link(email, role, made_by_id=principal.person_id)
@@ -77,21 +82,27 @@ def find(token: str) -> Invitation:
 def accept(token: str, email: str, password: str) -> Person:
     invitation = find(token)
     person = invitation.person or Person(
-        email=invitation.email or _checked_email(email), role=invitation.role, is_limited=invitation.is_limited
+        email=invitation.email or checked_email(email), role=invitation.role, is_limited=invitation.is_limited
     )
-    people.choose_password(person, password)  # hashing is slow on purpose, so it stays outside the transaction
+    if sets_a_password := passwords.are_allowed_for(person.role):
+        people.choose_password(person, password)  # hashing is slow on purpose, so it stays outside the transaction
+    else:
+        person.set_unusable_password()
     with transaction.atomic():
         workflows = list(invitation.workflows.all())
         if not Invitation.objects.filter(id=invitation.id).delete()[0]:
             find(token)
         person.save(update_fields=["password"] if invitation.person else None)
         person.workflows.add(*workflows)
-        audit.record(person.principal, "password.changed" if invitation.person else "person.joined", person.email)
+        if sets_a_password:
+            Identity.objects.filter(person=person).delete()  # nobody has both, as a password would get round the groups
+        reset: audit.Action = "password.changed" if sets_a_password else "person.used_a_link"
+        audit.record(person.principal, reset if invitation.person else "person.joined", person.email)
         Invitation.objects.filter(email__in=["", person.email]).delete()
     return person
 
 
-def _checked_email(typed: str) -> str:
+def checked_email(typed: str) -> str:
     email = people.plain_email(typed)
     try:
         validate_email(email if len(email) <= 254 else "")

@@ -1,6 +1,7 @@
 import re
 from typing import ClassVar, Self
 
+from django.conf import settings
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.db import models
 from django.utils import timezone
@@ -54,6 +55,24 @@ class Person(WithAccess, AbstractBaseUser):
     @property
     def principal(self) -> Principal:
         return Principal.of_person(self.id, self.email, self.role, self.slugs)
+
+
+class Identity(models.Model):
+    """An account at a single sign-on provider. One with no person was removed, and is refused until it is deleted."""
+
+    issuer = models.TextField()
+    subject = models.CharField(max_length=255)
+    person = models.OneToOneField(Person, models.SET_NULL, null=True)
+    given_slugs = models.JSONField(default=list)  # those of the person's workflows that they did not make themselves
+    last_email = models.EmailField(default="")  # of the person who was removed
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["issuer", "subject"], name="one_identity_for_an_account")]
+
+    @classmethod
+    def current(cls) -> "models.QuerySet[Identity]":
+        """Those at the provider that is set up now."""
+        return cls.objects.filter(issuer=settings.SSO.issuer) if settings.SSO else cls.objects.none()
 
 
 class Invitation(WithAccess):

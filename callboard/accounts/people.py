@@ -7,7 +7,7 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.dispatch import receiver
 
-from callboard.accounts.models import LONGEST_NAME, Person, Role, WithAccess
+from callboard.accounts.models import LONGEST_NAME, Identity, Person, Role, WithAccess
 from tools.base.errors import Conflict, NotFound, Refusal
 from tools.base.phrases import Template, t, translated_as
 from tools.base.values import Json, clean_text
@@ -34,6 +34,11 @@ def get(person_id: int) -> Person:
     raise NotFound(t("This person has been removed."))
 
 
+def is_linked(person: Person) -> bool:
+    """Whether they use single sign-on."""
+    return Identity.current().filter(person=person).exists()
+
+
 def choose_password(person: Person, password: str) -> None:
     """Validates and sets the password. The caller saves the person, which ends their other sessions."""
     try:
@@ -56,6 +61,8 @@ def set_access(principal: Principal, person_id: int, role: Role, slugs: Collecti
     """`slugs` are the only workflows that the person will reach. None is all of them, including later ones."""
     principal.require(Permission.MANAGE_ACCESS)
     person = get(person_id)
+    if principal.person_id and is_linked(person):
+        raise Conflict(t("This person's groups decide what they may do. Change those at the single sign-on provider."))
     if role != Role.ADMIN:
         _keep_another_admin(person)
         person.invitations_made.all().delete()  # or a demoted admin could regain the role with one of their links
@@ -94,7 +101,17 @@ def remove(principal: Principal, person_id: int) -> None:
     _keep_another_admin(person)
     audit.record(principal, "person.removed", person.email)
     wakeups.send_on_commit(wakeups.ACCESS, person.id)
+    Identity.objects.filter(person=person).update(last_email=person.email)
     person.delete()
+
+
+@transaction.atomic
+def let_back_in(principal: Principal, identity_id: int) -> None:
+    """Lets someone who was removed join again by single sign-on."""
+    principal.require(Permission.MANAGE_ACCESS)
+    for identity in Identity.objects.filter(id=identity_id, person=None):
+        audit.record(principal, "person.let_back_in", identity.last_email)
+        identity.delete()
 
 
 def _keep_another_admin(person: Person) -> None:

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Literal
 
-from django.db.models import Q
+from django.db.models import Exists, OuterRef, Q
 from ninja import Schema
 
 from callboard.accounts import invitations, people
-from callboard.accounts.models import Person, Role
+from callboard.accounts.models import Identity, Person, Role
 from callboard.builder.paging import Page, page_of
 from callboard.builder.routing import Request, route
 from tools.base.definition import Definition
@@ -25,6 +25,7 @@ class PersonRow(Schema):
     role: Role
     slugs: list[str] | None
     last_login: datetime | None
+    is_linked: bool  # to an account at the single sign-on provider, whose groups decide the role
 
 
 class InvitationRow(Schema):
@@ -42,8 +43,9 @@ class Team(Schema):
 
 @route("GET", "/people", Permission.MANAGE_ACCESS)
 def list_people(request: Request) -> Team:
+    everyone = Person.objects.annotate(is_linked=Exists(Identity.current().filter(person=OuterRef("id"))))
     return Team(
-        people=[PersonRow.from_orm(each) for each in Person.objects.order_by("email")],
+        people=[PersonRow.from_orm(each) for each in everyone.order_by("email")],
         invitations=[InvitationRow.from_orm(each) for each in invitations.open_ones().order_by("email")],
     )
 

@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass
 
+from django.conf import settings
 from django.contrib import auth
 from django.http import HttpRequest
 from pydantic import Field
 
 from callboard import examples
-from callboard.accounts import invitations, logins
+from callboard.accounts import invitations, logins, passwords, people
 from callboard.accounts.models import Person, Role
 from callboard.builder.routing import ANYONE, Request, route
 from callboard.examples import stock
@@ -21,6 +22,8 @@ class Me:
     email: str
     role: Role
     is_limited: bool  # to some workflows
+    is_linked: bool  # to an account at the single sign-on provider
+    has_a_password: bool
 
 
 @dataclass
@@ -30,21 +33,31 @@ class PublicChat:
 
 
 @dataclass
+class WaysIn:
+    provider: str | None  # its name, which may be empty, or None without single sign-on
+    passwords: bool
+
+
+@dataclass
 class Session:
     me: Me | None
+    ways_in: WaysIn
     needs_first_admin: bool
     examples: list[PublicChat]
 
 
 @route("GET", "/session", ANYONE)
 def read_session(request: HttpRequest) -> Session:
+    ways_in = WaysIn(settings.SSO.name if settings.SSO else None, passwords.are_allowed_for_anyone())
     if person := logins.person_of(request):
-        return Session(Me(person.email, Role(person.role), person.is_limited), needs_first_admin=False, examples=[])
+        has_a_password = person.has_usable_password() and passwords.are_allowed_for(person.role)
+        me = Me(person.email, Role(person.role), person.is_limited, people.is_linked(person), has_a_password)
+        return Session(me, ways_in, needs_first_admin=False, examples=[])
     language = languages.of_request(request.headers)
     chats = [
         PublicChat(each.slug, each.name_in(language)) for each in examples.published() if stock.is_example(each.slug)
     ]
-    return Session(None, not Person.objects.exists(), chats)
+    return Session(None, ways_in, not Person.objects.exists(), chats)
 
 
 class Login(Definition):
@@ -81,12 +94,14 @@ class Offer:
     email: str
     role: Role
     is_for_a_password: bool
+    asks_for_a_password: bool
 
 
 @route("POST", "/join/look", ANYONE)
 def read_invitation(request: HttpRequest, body: Token) -> Offer:
     invitation = invitations.find(body.token)
-    return Offer(invitation.email, Role(invitation.role), invitation.person_id is not None)
+    role = (invitation.person or invitation).role
+    return Offer(invitation.email, Role(role), invitation.person_id is not None, passwords.are_allowed_for(role))
 
 
 class Joining(Token, Login):

@@ -15,6 +15,8 @@ import { Component, type ReactNode, Suspense } from "react";
 import { Link, Redirect, Route, Switch, useLocation } from "wouter";
 import { t } from "../shared/phrases";
 import { Join, SignIn } from "./accounts/GettingIn";
+import { CALLBACK } from "./accounts/provider";
+import { BackFromProvider } from "./accounts/SingleSignOn";
 import { useRights, useSession } from "./api";
 import { WorkflowPage } from "./canvas/WorkflowPage";
 import { Dashboard } from "./dashboard/Dashboard";
@@ -52,6 +54,7 @@ const ForStaff = () => useRights().canDecide && <Alerts />;
 function Pages() {
   const [{ me }, [path]] = [useSession(), useLocation()];
   if (path === "/join") return <Join />;
+  if (path === CALLBACK) return <BackFromProvider />;
   if (!me) return <SignIn />;
   if (me.role === "agent" && !/^\/(inbox|settings)(\/|$)/.test(path)) return <Redirect to="/inbox" replace />;
   return (

@@ -26,14 +26,14 @@ def open_page(browser, server):
     """No page may throw, break its content security policy, or ask another host for anything."""
     contexts, faults = [], []
 
-    def opened(member=None, url=server.url, **options):
+    def opened(member=None, url=server.url, also=(), **options):
         context = browser.new_context(base_url=url, **{"viewport": {"width": 1440, "height": 860}} | options)
         contexts.append(context)
         if member:
             context.add_cookies([{"name": "callboard_session", "value": member.cookie, "url": url}])
         context.on("weberror", lambda fault: faults.append(fault.error))
         context.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
-        ours = (url, server.url, "blob:")
+        ours = (url, server.url, "blob:", *also)
         context.on("request", lambda request: request.url.startswith(ours) or faults.append(request.url))
         return context.new_page()
 

@@ -31,7 +31,7 @@ class Command(PlainCommand):
             sys.exit(1)
 
     def _check_the_services(self) -> None:
-        from callboard.doctor import services, way_out  # noqa: PLC0415  (models need Django to be set up)
+        from callboard.doctor import services, sign_on, way_out  # noqa: PLC0415  (models need Django to be set up)
 
         self._check("Secret key", services.secret_key)
         self._check("Database", services.database)
@@ -42,6 +42,8 @@ class Command(PlainCommand):
         self._check("Proxy", way_out.proxy_server)
         if proxy.from_environment():
             self._check("Servers", way_out.through_the_proxy, "Certificates", "Proxy", "Database", "Migrations")
+        self._check("Single sign-on", sign_on.provider_answers)
+        self._check("Sign-in", sign_on.who_gets_in, "Database", "Migrations")
         self._check("Redis", services.redis_server)
         self._check("Workers", services.workers, "Redis")
         self._check("Jobs", services.background_jobs, "Database", "Migrations")

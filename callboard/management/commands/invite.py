@@ -1,5 +1,6 @@
 from typing import Any
 
+from django.conf import settings
 from django.core.management import CommandError, CommandParser
 
 from callboard.accounts import invitations, people
@@ -9,7 +10,7 @@ from workflows.actions.principals import OPERATOR
 
 
 class Command(CallboardCommand):
-    help = "Prints a link with which someone joins the builder, or chooses a new password."
+    help = "Prints a link with which someone joins the builder, chooses a new password, or signs in without one."
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("email")
@@ -17,7 +18,7 @@ class Command(CallboardCommand):
         parser.add_argument(
             "--workflow", action="append", metavar="SLUG", help="limits someone new to this workflow; may be repeated"
         )
-        parser.add_argument("--url", default="http://127.0.0.1:8000", help="where the builder is (%(default)s)")
+        parser.add_argument("--url", default=settings.PUBLIC_URL, help="where the builder is (%(default)s)")
 
     def handle(self, *_: Any, email: str, role: Role, workflow: list[str] | None, url: str, **__: Any) -> None:
         person = Person.objects.filter(email=people.plain_email(email)).first()

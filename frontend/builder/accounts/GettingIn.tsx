@@ -1,38 +1,25 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
-import { language, switchLanguage } from "../../shared/language";
 import { t } from "../../shared/phrases";
 import { call, useSession } from "../api";
 import { Button } from "../ui/Buttons";
 import { Failure, Loaded } from "../ui/Feedback";
 import { Input } from "../ui/Field";
+import { Doorway } from "./Doorway";
 import { ROLES } from "./roles";
-
-function Doorway({ title, children }: { title: string; children: ReactNode }) {
-  return (
-    <main className="doorway stack">
-      <img src="/static/icon.svg" alt="" width="36" height="36" />
-      <h1>{title}</h1>
-      {children}
-      <div>
-        <Button className="link" onClick={() => switchLanguage(language === "en" ? "zh-Hans" : "en")}>
-          {language === "en" ? "中文" : "English"}
-        </Button>
-      </div>
-    </main>
-  );
-}
+import { SignInWithProvider } from "./SingleSignOn";
 
 interface FormProps {
   verb: string;
   submit: (login: { email: string; password: string }) => Promise<unknown>;
+  isSecondChoice?: boolean;
   children: ReactNode;
 }
 
-function LoginForm({ verb, submit, children }: FormProps) {
+function LoginForm({ verb, submit, isSecondChoice, children }: FormProps) {
   const action = useMutation({
     mutationFn: (form: FormData) =>
-      submit({ email: String(form.get("email")), password: String(form.get("password")) }),
+      submit({ email: String(form.get("email")), password: String(form.get("password") ?? "") }),
   });
   return (
     <form
@@ -44,7 +31,11 @@ function LoginForm({ verb, submit, children }: FormProps) {
     >
       {children}
       <Failure error={action.error} />
-      <Button type="submit" className="primary" isBusy={action.isPending || action.isSuccess}>
+      <Button
+        type="submit"
+        className={isSecondChoice ? undefined : "primary"}
+        isBusy={action.isPending || action.isSuccess}
+      >
         {verb}
       </Button>
     </form>
@@ -54,24 +45,41 @@ function LoginForm({ verb, submit, children }: FormProps) {
 // Signing in loads the page afresh, so that nothing which another person saw is still in memory.
 
 export function SignIn() {
-  const { needs_first_admin: isNew, examples } = useSession();
+  const {
+    needs_first_admin: isNew,
+    ways_in: { provider, passwords },
+    examples,
+  } = useSession();
+  const hasProvider = provider !== null;
   return (
     <Doorway title={isNew ? t("Callboard is running") : t("Sign in to Callboard")}>
+      {hasProvider && <SignInWithProvider name={provider} />}
       {isNew ? (
         <p className="muted">
           {t("To set up the builder, open the one-time link that the server printed in its terminal.")}
         </p>
       ) : (
-        <>
-          <LoginForm
-            verb={t("Sign in")}
-            submit={(body) => call("post", "/session", { body }).then(() => location.reload())}
-          >
-            <Input label={t("Email address")} name="email" type="email" autoComplete="username" required autoFocus />
-            <Input label={t("Password")} name="password" type="password" autoComplete="current-password" required />
-          </LoginForm>
-          <small>{t("Forgot your password? An admin can make you a link for a new one.")}</small>
-        </>
+        passwords && (
+          <>
+            {hasProvider && <small>{t("Or sign in with a password:")}</small>}
+            <LoginForm
+              verb={t("Sign in")}
+              isSecondChoice={hasProvider}
+              submit={(body) => call("post", "/session", { body }).then(() => location.reload())}
+            >
+              <Input
+                label={t("Email address")}
+                name="email"
+                type="email"
+                autoComplete="username"
+                required
+                autoFocus={!hasProvider}
+              />
+              <Input label={t("Password")} name="password" type="password" autoComplete="current-password" required />
+            </LoginForm>
+            <small>{t("Forgot your password? An admin can make you a link for a new one.")}</small>
+          </>
+        )
       )}
       {examples.length > 0 && (
         <p className="row wrap muted">
@@ -95,14 +103,16 @@ export function Join() {
     staleTime: "static",
   });
   const title = offer.data?.is_for_a_password
-    ? t("Choose a new password")
+    ? offer.data.asks_for_a_password
+      ? t("Choose a new password")
+      : t("Sign in to Callboard")
     : offer.data?.email === ""
       ? t("Create the first admin")
       : t("Join Callboard");
   return (
     <Doorway title={title}>
       <Loaded query={offer}>
-        {({ email, role }) => (
+        {({ email, role, asks_for_a_password: asksForPassword }) => (
           <LoginForm
             verb={t("Continue")}
             submit={(login) => call("post", "/join", { body: { token, ...login } }).then(() => location.replace("/"))}
@@ -118,15 +128,23 @@ export function Join() {
               readOnly={Boolean(email)}
               autoFocus={!email}
             />
-            <Input
-              label={t("Password")}
-              hint={t("At least 10 characters.")}
-              name="password"
-              type="password"
-              autoComplete="new-password"
-              required
-              autoFocus={Boolean(email)}
-            />
+            {asksForPassword ? (
+              <Input
+                label={t("Password")}
+                hint={t("At least 10 characters.")}
+                name="password"
+                type="password"
+                autoComplete="new-password"
+                required
+                autoFocus={Boolean(email)}
+              />
+            ) : (
+              <small>
+                {t(
+                  "Passwords are turned off, so this link signs you in once. If you have not yet linked your account, do so under Settings.",
+                )}
+              </small>
+            )}
           </LoginForm>
         )}
       </Loaded>

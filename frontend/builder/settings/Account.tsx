@@ -4,6 +4,7 @@ import { useState } from "react";
 import { language, switchLanguage } from "../../shared/language";
 import { t } from "../../shared/phrases";
 import { ROLES } from "../accounts/roles";
+import { LinkAccount } from "../accounts/SingleSignOn";
 import { call, useSession } from "../api";
 import { chosenTheme, showTheme } from "../theme";
 import { Button, Segments } from "../ui/Buttons";
@@ -12,7 +13,7 @@ import { Badge, Failure, toast } from "../ui/Feedback";
 import { Group, Input } from "../ui/Field";
 
 export function Account() {
-  const { me } = useSession();
+  const { me, ways_in: waysIn } = useSession();
   const [theme, setTheme] = useState(chosenTheme);
   const [isChanging, setChanging] = useState(false);
   const signOut = useMutation({ mutationFn: () => call("delete", "/session", {}).then(() => location.assign("/")) });
@@ -27,6 +28,7 @@ export function Account() {
       <p className="row">
         <strong>{me?.email}</strong>
         <Badge>{me && ROLES[me.role]}</Badge>
+        {me?.is_linked && <Badge>{t("Single sign-on")}</Badge>}
       </p>
       <Group label={t("Language")}>
         <Segments
@@ -54,8 +56,9 @@ export function Account() {
           }}
         />
       </Group>
-      <div className="row">
-        <Button onClick={() => setChanging(true)}>{t("Change password")}</Button>
+      <div className="row wrap">
+        {waysIn.provider !== null && !me?.is_linked && <LinkAccount />}
+        {me?.has_a_password && <Button onClick={() => setChanging(true)}>{t("Change password")}</Button>}
         <Button icon={LogOut} onClick={() => signOut.mutate()}>
           {t("Sign out")}
         </Button>

@@ -2,11 +2,12 @@ import { KeyRound, Plus, Trash2 } from "lucide-react";
 import { useState } from "react";
 import { type Phrase, t } from "../../shared/phrases";
 import { ROLES } from "../accounts/roles";
+import { RemovedPeople } from "../accounts/SingleSignOn";
 import { type Api, call, useAction, useGet, useSession } from "../api";
 import { ago } from "../format";
 import { Button, CopyField, IconButton } from "../ui/Buttons";
 import { Dialog, FormDialog } from "../ui/Dialog";
-import { Failure, Loaded, Note } from "../ui/Feedback";
+import { Badge, Failure, Loaded, Note } from "../ui/Feedback";
 import { Input, LabelledSelect, Select } from "../ui/Field";
 import { Table, When } from "../ui/Page";
 import { type Slugs, useWorkflowNames, WorkflowChoice } from "./WorkflowChoice";
@@ -28,6 +29,7 @@ export function People() {
   const { me } = useSession();
   const [link, setLink] = useState("");
   const action = useAction((act: () => Promise<unknown>) => act());
+  const waysIn = useSession().ways_in;
   const roles = Object.entries(ROLES);
 
   return (
@@ -48,10 +50,13 @@ export function People() {
           <Table headings={[t("Email address"), t("Role"), t("Workflows"), t("Last signed in"), ""]}>
             {people.map((person) => (
               <tr key={person.id}>
-                <td>{person.email}</td>
+                <td>
+                  {person.email} {person.is_linked && <Badge>{t("Single sign-on")}</Badge>}
+                </td>
                 <td>
                   <Select
                     className="narrow"
+                    disabled={person.is_linked}
                     label={t("Role of {email}", { email: person.email })}
                     value={person.role}
                     options={roles}
@@ -59,8 +64,8 @@ export function People() {
                   />
                 </td>
                 <td>
-                  {person.role === "admin" ? (
-                    <span className="muted">{namesOf(null)}</span>
+                  {person.role === "admin" || person.is_linked ? (
+                    <span className="muted">{namesOf(person.slugs)}</span>
                   ) : (
                     <Button
                       className="small"
@@ -75,7 +80,7 @@ export function People() {
                 <td className="end">
                   <IconButton
                     icon={KeyRound}
-                    label={t("Make a link for a new password")}
+                    label={waysIn.passwords ? t("Make a link for a new password") : t("Make a link that signs in once")}
                     onClick={() =>
                       action.mutate(() =>
                         call("post", "/people/{person_id}/password", { person_id: person.id }).then(setLink),
@@ -158,6 +163,7 @@ export function People() {
           <p>{t("They are signed out at once. Their work stays.")}</p>
         </FormDialog>
       )}
+      <RemovedPeople />
     </>
   );
 }

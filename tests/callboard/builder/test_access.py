@@ -27,8 +27,8 @@ ADMITTED = {
 
 # Written out apart from the code, so that a new or loosened route has to be added here too.
 LEAST_ROLE = {
-    "anyone": ["GET /session", "POST /session", "POST /join", "POST /join/look"],
-    "signed in": ["DELETE /session", "PUT /session/password", "GET /files/{file_id}"],
+    "anyone": ["GET /session", "POST /session", "POST /join", "POST /join/look", "POST /sso/begin", "POST /sso/finish"],
+    "signed in": ["DELETE /session", "PUT /session/password", "POST /sso/link", "GET /files/{file_id}"],
     "agent": [
         "GET /inbox",
         "GET /inbox/news",
@@ -178,7 +178,7 @@ def test_the_other_pages_are_the_public_ones():
     assert pages == [
         "api_docs",
         "openapi",
-"schema_of_bundles",
+        "schema_of_bundles",
         "health",
         "chat",
         "chat",

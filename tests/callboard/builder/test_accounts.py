@@ -31,7 +31,8 @@ def test_the_first_admin_comes_from_the_latest_printed_link_and_only_once(tmp_pa
         assert owner.join(outdated, "owner@example.com").status_code == 404
         assert "not an email address" in owner.join(link, "owner").text
         assert owner.join(link, " Owner@Example.com ").is_success
-        assert owner.ok("GET", "/session")["me"] == {"email": "owner@example.com", "role": "admin"}
+        me = owner.ok("GET", "/session")["me"]
+        assert (me["email"], me["role"]) == ("owner@example.com", "admin")
         assert Browser(server.url).join(link, "second@example.com").status_code == 404
         [me] = owner.ok("GET", "/people")["people"]
         assert "only admin" in owner.refusal("PUT", f"/people/{me['id']}", {"role": "viewer"})[1]
