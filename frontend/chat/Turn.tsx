@@ -32,6 +32,8 @@ export function Turn({
   const canPick = isFinal && (isLatestRun || isAtTheEnd) && isConnected && !isMoving(run);
   const { misfit } = client.state;
   const isLeftToStaff = run.isWithStaff && (!run.items.length || run.status === "cancelled");
+  // What follows a request for a person needs no words on where it belongs, as the marks around it say that.
+  const needsSigns = !run.isWithStaff || run.items.some(({ kind }) => kind !== "message");
   const ending = isFinal && endingOf(run);
 
   function draw(item: Item) {
@@ -70,15 +72,14 @@ export function Turn({
   }
 
   return (
-    <article class={isLate ? "turn late" : "turn"} data-status={run.status}>
-      {isLate ? (
+    <article class={isLate && needsSigns ? "turn late" : "turn"} data-status={run.status}>
+      {isLate && needsSigns && (
         <p class="about">{run.message ? t("About “{message}”", { message: excerpt(run.message) }) : t("An update")}</p>
-      ) : (
-        run.message && <p class="asked">{run.message}</p>
       )}
+      {!isLate && run.message && <p class="asked">{run.message}</p>}
       {!isLate && run.files && <LazyDownloads files={run.files} client={client} isTheUsers />}
       {items.map(draw)}
-      {!isFinal && <p class="about">{t("Continued below")}</p>}
+      {!isFinal && needsSigns && <p class="about">{t("Continued below")}</p>}
       {isFinal && isMoving(run) && !run.isWithStaff && isThinking(items) && (
         <p class="thinking">
           <i />

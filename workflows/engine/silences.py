@@ -39,7 +39,7 @@ def _speaks(node: NodeKind) -> bool:
     if body := getattr(node, "body", None):
         return any(map(_speaks, readable(body.nodes)))
     if node.kind != "llm":
-        return node.kind in ("reply", "ask")
+        return node.kind in ("reply", "ask", "handoff")  # after a handoff, staff answer
     config = node.model_dump(include={"speak", "output_schema"})
     return config["output_schema"] is None if config["speak"] is None else bool(config["speak"])
 
