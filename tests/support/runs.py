@@ -13,6 +13,6 @@ def as_if_running(admin):
     row = Run.objects.filter(id=ended["id"])
     row.update(status="running")
     try:
-        yield row.get()
+        yield row.select_related("conversation").get()
     finally:
         row.update(status="succeeded", due_at=None)
