@@ -9,7 +9,8 @@ import django
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import execute_from_command_line, get_commands, load_command_class
 
-COMMANDS = "serve worker run eval import export schema openapi dify knowledge key secret variable user invite backup restore doctor"
+COMMANDS = """serve worker run eval import export schema openapi dify knowledge key secret variable user invite backup
+    restore doctor"""
 
 
 def main() -> None:

@@ -1,6 +1,7 @@
 """Imports an app that was exported from Dify, as a draft."""
 
 from dataclasses import dataclass
+from itertools import count
 
 from tools import secrets
 from tools.base.phrases import t
@@ -10,7 +11,7 @@ from workflows.actions.principals import Principal
 from workflows.dify import converting, export, naming
 from workflows.dify.converting import Converted
 from workflows.dify.report import TOPICS, Remark
-from workflows.models import ModelVersion, Workflow
+from workflows.models import ModelVersion
 
 
 @dataclass
@@ -27,12 +28,13 @@ def import_app(
 ) -> DifyReport:
     """The same file again changes nothing. What was edited since is replaced only on request, and a secret never."""
     principal.require(Permission.BUILD)
-    converted = converting.convert(content, model, _free_slug(content) if as_a_copy else "")
+    converted = converting.convert(content, model, _free_slug(principal, content) if as_a_copy else "")
     bundle = bundle_file.checked(converted.bundle)
     slug, name = bundle.workflows[0].slug, bundle.workflows[0].name_in()
     if not replace and (clashes := bundles.would_replace(principal, bundle)):
         return DifyReport(clashes, slug, name, [], [])
     imported = bundles.import_bundle(principal, bundle)
+    slug = imported["workflows"][0]["slug"]  # a person who is limited to some workflows gets one of their own
     remarks = [*_store_secrets(principal, converted), *converted.remarks]
     if left_out := imported["left_out"]:
         text = t(
@@ -44,10 +46,11 @@ def import_app(
     return DifyReport([], slug, name, imported["tools"], sorted(remarks, key=lambda each: TOPICS.index(each.topic)))
 
 
-def _free_slug(content: bytes) -> str:
+def _free_slug(principal: Principal, content: bytes) -> str:
     stem = naming.slug_for(export.read(content).app.name)
-    taken = Workflow.objects.filter(slug__startswith=stem).values_list("slug", flat=True)
-    return naming.unused(stem, set(taken), "-")
+    slugs = (f"{stem}-{number}" for number in count(2))
+    # The import adds a mark to the slug of a person who is limited to some workflows.
+    return next(slug for slug in slugs if not principal.workflows().filter(slug__startswith=slug).exists())
 
 
 def _store_secrets(principal: Principal, converted: Converted) -> list[Remark]:

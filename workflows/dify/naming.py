@@ -28,5 +28,5 @@ def identifier(words: str, otherwise: str) -> str:
     return name if is_readable and name else otherwise
 
 
-def unused(stem: str, taken: Collection[str], joiner: str = "_") -> str:
-    return next(name for number in count(1) if (name := f"{stem}{joiner}{number}" if number > 1 else stem) not in taken)
+def unused(stem: str, taken: Collection[str]) -> str:
+    return next(name for number in count(1) if (name := f"{stem}_{number}" if number > 1 else stem) not in taken)

@@ -30,6 +30,7 @@ import { formOf, ownNames } from "./loopForms";
 import { withABody } from "./loops";
 import { loopOf, loopsAround, nameOf, pathIn } from "./paths";
 import { RunAlone } from "./RunAlone";
+import { Supplying } from "./Supplying";
 
 /** The server knows the most about a node's output. Until it has seen the node, the node's kind has to do. */
 function useVariablesInReach(id: string): Variables {
@@ -101,6 +102,7 @@ export function Inspector({ id, data }: Pick<Card, "id" | "data">) {
       <div className="panel-body" tabIndex={isReadOnly ? 0 : -1}>
         <fieldset disabled={isReadOnly} className="stack">
           {kind && <p className="muted">{descriptionOf(kind, Boolean(loop))}</p>}
+          {data.kind === "missing" && <Supplying id={id} data={data} />}
           <SurroundingsContext value={{ variables, config: data.config, isReadOnly }}>
             {schema ? (
               <SchemaForm isOurs schema={schema} value={data.config} onChange={configure} />

@@ -4,6 +4,7 @@ A new route fails here until these tests know what to send to it. Give a new kin
 by its parameter; put a parameter that names nothing in FIXED; and put the route's body in REQUESTS.
 """
 
+import json
 import re
 from collections import ChainMap
 from types import SimpleNamespace
@@ -14,6 +15,7 @@ import pytest
 from django.utils import timezone
 
 from callboard.urls import routing
+from tests.support import dify
 from tests.support.backend import Backend
 from tests.support.bundles import node, workflow
 from tests.support.furnished import furnish, like_but_absent
@@ -53,6 +55,11 @@ REQUESTS = {
     "POST /workflows": lambda of: {"body": {"name": "Copy", "like": using(of["tool"], "copy")}},
     "PUT /workflows/{slug}": lambda of: {"body": {"revision": 2, "graph": using(of["tool"], of["slug"])}},
     "POST /bundles": lambda of: {"body": {"workflows": [using(of["tool"], "imported")]}},
+    "POST /bundles/dify": lambda _: {
+        "body": json.loads(dify.export(dify.start(), name="From Dify")),
+        "model": "scripted",
+        "as_a_copy": False,
+    },
     "POST /workflows/{slug}/release": body({"revision": 2}),
     "POST /workflows/{slug}/releases/{number}/trial": body({"kind": "canary", "share": 5}),
     "POST /workflows/{slug}/single-node": lambda of: {"body": {"node": "agent", "run_id": of["run_id"]}},
@@ -94,6 +101,9 @@ PERSONAL = {
     "DELETE /session",
     "PUT /session/password",
     "POST /join",
+    "POST /sso/begin",
+    "POST /sso/link",
+    "POST /sso/finish",
     "POST /join/look",
     "PUT /inbox/name",
 }
