@@ -22,6 +22,8 @@ def blocks(page, language):
 def reader(tmp_path_factory):
     """An admin of a new installation. The docs use plain names, which other tests may take on the shared server."""
     with Server("--no-worker", env=environment(tmp_path_factory.mktemp("home"))) as server:
+        for variable in ("MODEL_URL", "ORDERS_URL"):
+            done("variable", "set", variable, "https://staging.example.com", env=server.env)
         yield Client(server.url, server.new_key("admin"))
 
 

@@ -10,6 +10,7 @@ from ipaddress import IPv6Address, ip_address, ip_network
 from urllib.parse import unquote_to_bytes, urlsplit
 
 PORTS = {"http": 80, "https": 443}
+_NO_PORT = -1
 
 # From a container, the last of these is the machine that it runs on. No proxy could find it.
 _THIS_MACHINE = ("localhost", "host.docker.internal")
@@ -109,10 +110,12 @@ def tell_libraries() -> None:
     if not (proxies := from_environment()):
         return
     endpoints = [urlsplit(os.environ.get(name, "")) for name in _LIBRARIES_ENDPOINTS]
-    direct = [
-        url.netloc.rpartition("@")[2]
+    direct = [  # the host by itself where no port is proxied, as `requests` ignores an IP address that has a port
+        entry
         for url in endpoints
-        if url.hostname and url.scheme in proxies.by_scheme and not proxies.choose(url.scheme, url.hostname, url.port)
+        if url.hostname and url.scheme in proxies.by_scheme
+        for entry, port in ((url.netloc.rpartition("@")[2], url.port), (url.hostname, _NO_PORT))
+        if not proxies.choose(url.scheme, url.hostname, port)
     ]
     entries = ["*"] if "*" in proxies.exceptions else dict.fromkeys([*proxies.exceptions, *direct])
     os.environ["no_proxy"] = os.environ["NO_PROXY"] = ",".join(entries)

@@ -11,6 +11,8 @@ from tools import secrets
 from tools.contract import ToolSpec
 from tools.models import Secret
 from workflows.engine.model_spec import ModelSpec
+from workflows.knowledge import embedding
+from workflows.models import KnowledgeBase
 
 
 @pytest.fixture
@@ -224,3 +226,15 @@ def test_the_command_says_what_keeps_the_old_value(admin, backend, name, put):
     result = callboard("variable", "set", name, "https://shop.test")
     assert (result.returncode, slug in result.stderr) == (0, True)
     assert f"{name}\thttps://shop.test\n" in callboard("variable", "list").stdout
+
+
+def test_a_knowledge_base_follows_its_models_variable(admin, staff, backend, other, name, put):
+    put(backend.url)
+    embedder = model(backend, name=name, base_url=tag(name))
+    admin.ok("POST", "/bundles", json={"models": [embedder], "knowledge": [{"name": name, "embedding_model": name}]})
+    before = KnowledgeBase.objects.get(name=name).space
+    assert "indexed again" in staff.admin.refusal("PUT", f"/variables/{name}", {"value": other.url})[1]
+    put(other.url)
+    base = KnowledgeBase.objects.get(name=name)
+    assert (base.space != before, embedding.chosen_for(base).model.base_url) == (True, other.url)
+    assert staff.admin.refusal("DELETE", f"/variables/{name}", confirmed=True)[0] == 409
