@@ -2,10 +2,11 @@ from django.db import models
 from django.utils import timezone
 
 from tools.fields import JsonText
+from workflows.models.quick import QuickToMake
 from workflows.models.runs import Conversation, Run
 
 
-class Message(models.Model):
+class Message(QuickToMake):
     """The record of what was said in a conversation. workflows/engine/history.py describes the fields' values."""
 
     conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="messages", db_index=False)

@@ -1,10 +1,11 @@
 from django.db import models
 
 from workflows.models.core import Release
+from workflows.models.quick import QuickToMake
 from workflows.models.runs import Run
 
 
-class CallCounts(models.Model):
+class CallCounts(QuickToMake):
     calls = models.PositiveIntegerField(default=0)  # asked for, whether or not they were let through
     # A model's calls, not counting those that correct an invalid call.
     first_tries = models.PositiveIntegerField(default=0)

@@ -10,10 +10,11 @@ from tools.contract import ToolResult
 from tools.fields import JsonText, MessageText
 from workflows.engine.steps import StepKey, StepKind
 from workflows.models.core import ApiKey, Release
+from workflows.models.quick import QuickToMake
 from workflows.models.sources import POLICIES, Policy, Source
 
 
-class Conversation(models.Model):
+class Conversation(QuickToMake):
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
     release = models.ForeignKey(Release, models.CASCADE, related_name="conversations")  # for its next run
     user_id = models.CharField(max_length=256, db_index=True)
@@ -53,7 +54,7 @@ HAS_NOT_SUCCEEDED = ~models.Q(status=Status.SUCCEEDED.value)
 IS_NOT_LIVE = ~models.Q(source=Source.LIVE.value)
 
 
-class Run(models.Model):
+class Run(QuickToMake):
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
     conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="runs", db_index=False)
     number = models.PositiveIntegerField()
@@ -143,7 +144,7 @@ class Audience(models.TextChoices):
     SYSTEM = "system"  # no person: a time or an event
 
 
-class Step(models.Model):
+class Step(QuickToMake):
     """A row of the journal. An unfinished row is a wait, or a call that is being sent."""
 
     NOBODY = "nobody"  # who decides a wait that was left unanswered

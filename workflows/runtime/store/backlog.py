@@ -11,8 +11,8 @@ from django.conf import settings
 
 from tools.base.errors import TooMany
 from tools.base.phrases import t
-from workflows.models import IS_DUE, Run, Status, sources_with
-from workflows.runtime.store import queue
+from workflows.models import Run, sources_with
+from workflows.runtime.store import queue, statements
 
 RECOUNT_SECONDS = 0.25
 SHORT, LONG = 10, 100  # a new run's priority drops when this many runs are ahead of it
@@ -38,9 +38,7 @@ class _Queued:
 
     def recount_if_stale(self) -> None:
         if time.monotonic() - self._counted_at >= RECOUNT_SECONDS:
-            queued = Run.objects.filter(IS_DUE, status=Status.QUEUED, source__in=sources_with(is_background=False))
-            fields = ("release__workflow", "conversation__key", "address", "conversation__user_id", "conversation")
-            rows = list(queued.values_list(*fields))
+            rows = statements.queued_runs(sources_with(is_background=False))
             self.by_lane, self.by_user = Counter(), defaultdict(Counter)
             for workflow_id, key_id, *who in rows:
                 self.add((workflow_id, key_id), _user(*who))
@@ -51,7 +49,7 @@ _queued = _Queued()
 
 
 def _user(address: str, user_id: str, conversation_id: object) -> str:
-    return address or user_id or str(conversation_id)
+    return address or user_id or str(conversation_id).replace("-", "")  # SQLite stores a UUID without its dashes
 
 
 def join(workflow_id: int, run: Run) -> int:

@@ -4,19 +4,23 @@ Column lists come from the models and each field converts its own values, so a n
 """
 
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, partial
+from operator import attrgetter
 from typing import Any, TypeVar
 
 from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.backends.base.base import BaseDatabaseWrapper
-from django.db.models import AutoField, BooleanField, CharField, Field, Model, PositiveIntegerField, TextField
+from django.db.models import AutoField, BooleanField, CharField, DateTimeField, Field, FloatField, ForeignKey, IntegerField, Model, TextField, UUIDField
 from django.db.models.base import ModelState
+
+from tools.fields import JsonText, MessageText
 
 M = TypeVar("M", bound=Model)
 Values = list[Any]  # one row, as the database's driver takes it
+Convert = Callable[[Any], Any]
 
-# A field of exactly this class passes a value of exactly this type to the driver unchanged.
-_AS_IT_IS: dict[type, type] = {CharField: str, TextField: str, PositiveIntegerField: int, BooleanField: bool}
+# The drivers take these fields' values as they are.
+_PLAIN = (CharField, TextField, IntegerField, FloatField, BooleanField)
 
 
 @cache
@@ -43,12 +47,40 @@ def all_but(model: type[Model], *names: str) -> tuple[str, ...]:
 
 
 def values(row: Model, *names: str) -> Values:
-    to, is_new, converted = dialect(), not names and row._state.adding, []
-    for field in fields(type(row), *names):
-        value = field.pre_save(row, is_new)
-        is_ready = value is None or type(value) is _AS_IT_IS.get(type(field))
-        converted.append(value if is_ready else field.get_db_prep_save(value, to))
+    read, conversions, stamped = _writer(type(row), *names)
+    for field in stamped:
+        field.pre_save(row, not names and row._state.adding)
+    converted = list(read(row))
+    for index, convert in conversions:
+        if (value := converted[index]) is not None:
+            converted[index] = convert(value)
     return converted
+
+
+@cache
+def _writer(
+    model: type[Model], *names: str
+) -> "tuple[Callable[[Model], Sequence[Any]], list[tuple[int, Convert]], list[Field[Any, Any]]]":
+    """What reads a row's values, how those that need it are converted, and the fields that set their own time."""
+    written = fields(model, *names)
+    conversions = [(index, convert) for index, convert in enumerate(map(_to_sql, written)) if convert]
+    stamped = [each for each in written if isinstance(each, DateTimeField) and (each.auto_now or each.auto_now_add)]
+    read = attrgetter(*(each.attname for each in written))
+    return read if len(written) > 1 else lambda row: [read(row)], conversions, stamped
+
+
+def _to_sql(field: "Field[Any, Any]") -> Convert | None:
+    """`get_db_prep_save` suits any field, but makes up to ten calls for a value. The usual fields need one at most."""
+    match field:
+        case ForeignKey():
+            return _to_sql(field.target_field)
+        case JsonText() | MessageText():
+            return field.get_prep_value
+        case UUIDField():
+            return attrgetter("hex")
+        case DateTimeField():
+            return dialect().ops.adapt_datetimefield_value
+    return None if isinstance(field, _PLAIN) else partial(field.get_db_prep_save, connection=dialect())
 
 
 @cache

@@ -6,12 +6,15 @@ of every turn uses the ORM.
 
 # ruff: noqa: S608  (only names from the models are put into a statement; values are always bound)
 
+import threading
 from collections.abc import Collection, Iterable, Sequence
 from datetime import date, datetime
+from functools import cache
 from typing import Any
 from uuid import UUID
 
 from django.db import connection
+from django.db.backends.utils import CursorWrapper
 from django.db.models import Model
 
 from workflows.models import ApiKey, Conversation, Run, Step, Workflow
@@ -19,15 +22,27 @@ from workflows.runtime.store import rows
 from workflows.runtime.store.rows import M, Values
 
 
-def _run(sql: str, parameters: Sequence[Any]) -> tuple[list[Any], int]:
-    """The rows that a statement found, and how many it changed."""
-    with connection.cursor() as cursor:
-        cursor.execute(sql, parameters)
-        return cursor.fetchall() if sql.startswith("SELECT") else [], cursor.rowcount
+_thread = threading.local()
+
+
+def _cursor() -> CursorWrapper:
+    """This thread's cursor. It is kept for as long as its connection, as making one costs as much as a statement."""
+    cursor: CursorWrapper | None = getattr(_thread, "cursor", None)
+    if not cursor or cursor.db.connection is not _thread.connection or cursor.db.closed_in_transaction:
+        _thread.cursor, _thread.connection = (cursor := connection.cursor()), connection.connection
+    return cursor
+
+
+def _run(sql: str, parameters: Sequence[Any]) -> int:
+    """Returns how many rows the statement changed."""
+    (cursor := _cursor()).execute(sql, parameters)
+    return int(cursor.cursor.rowcount)
 
 
 def _found(sql: str, *parameters: Any) -> list[Any]:
-    return _run(sql, parameters)[0]
+    (cursor := _cursor()).execute(sql, parameters)
+    found: list[Any] = cursor.fetchall()
+    return found
 
 
 def _one(model: type[M], names: tuple[str, ...], where: str, *parameters: Any) -> M | None:
@@ -36,13 +51,16 @@ def _one(model: type[M], names: tuple[str, ...], where: str, *parameters: Any) -
 
 
 def _insert(model: type[Model], new: list[Values], on_conflict: str = "") -> None:
-    names = rows.columns(model)
-    sql = f"INSERT INTO {model._meta.db_table} ({', '.join(names)}) VALUES ({_blanks(names)}) {on_conflict}"
     if len(new) == 1:
-        _run(sql, new[0])
+        _cursor().execute(_inserting(model, on_conflict), new[0])
     elif new:
-        with connection.cursor() as cursor:
-            cursor.executemany(sql, new)
+        _cursor().executemany(_inserting(model, on_conflict), new)
+
+
+@cache
+def _inserting(model: type[Model], ending: str) -> str:
+    names = rows.columns(model)
+    return f"INSERT INTO {model._meta.db_table} ({', '.join(names)}) VALUES ({_blanks(names)}) {ending}"
 
 
 def _blanks(each: Collection[object]) -> str:
@@ -67,8 +85,8 @@ def insert(*new: Model) -> None:
 
 
 def update(row: Run | Conversation, *names: str) -> None:
-    changes = ", ".join(f"{column} = %s" for column in rows.columns(type(row), *names))
-    _run(f"UPDATE {row._meta.db_table} SET {changes} WHERE id = %s", rows.values(row, *names, "id"))
+    changes = " = %s, ".join(rows.columns(type(row), *names))
+    _run(f"UPDATE {row._meta.db_table} SET {changes} = %s WHERE id = %s", rows.values(row, *names, "id"))
 
 
 # Starting a run
@@ -91,6 +109,15 @@ def has_a_wait(conversation_id: UUID) -> bool:
         WHERE run.conversation_id = %s AND run.status IN ('queued', 'running', 'waiting')
         AND step.audience IS NOT NULL AND step.finished_at IS NULL LIMIT 1"""
     return bool(_found(sql, conversation_id.hex))
+
+
+def queued_runs(sources: Collection[str]) -> list[tuple[int, int | None, str, str, object]]:
+    """Each one's workflow, key, address, user and conversation. The comparison of `due_at` selects its index."""
+    sql = f"""SELECT version.workflow_id, talk.key_id, run.address, talk.user_id, talk.id FROM workflows_run run
+        JOIN workflows_release version ON version.id = run.release_id
+        JOIN workflows_conversation talk ON talk.id = run.conversation_id
+        WHERE run.status = 'queued' AND run.due_at > '2000-01-01' AND run.source IN ({_blanks(sources)})"""
+    return _found(sql, *sources)
 
 
 def locked_conversation(conversation_id: UUID) -> Conversation | None:
@@ -125,7 +152,7 @@ def has_a_queued_run(conversation_id: UUID) -> bool:
 def renew_lease(run: Run, until: datetime) -> bool:
     """Returns whether the run is still this worker's. Its row then stays locked until the commit."""
     sql = "UPDATE workflows_run SET due_at = %s, recoveries = 0 WHERE id = %s AND fence = %s AND status = 'running'"
-    return _run(sql, [_time(until), run.id.hex, run.fence])[1] == 1
+    return _run(sql, [_time(until), run.id.hex, run.fence]) == 1
 
 
 def is_ending(run: Run) -> bool:
@@ -140,8 +167,13 @@ def is_switched_off(tool: str) -> bool:
 
 def save_steps(steps: list[Values]) -> None:
     """A stored step is replaced, so saving again is safe. Another step's lock raises IntegrityError."""
+    _insert(Step, steps, _replacing_a_step())
+
+
+@cache
+def _replacing_a_step() -> str:
     changes = ", ".join(f"{name} = excluded.{name}" for name in rows.columns(Step, *rows.all_but(Step, "id", "raw")))
-    _insert(Step, steps, f"ON CONFLICT (id) DO UPDATE SET {changes}")
+    return f"ON CONFLICT (id) DO UPDATE SET {changes}"
 
 
 def stored_request_parts(digests: Collection[str]) -> set[str]:
@@ -153,8 +185,7 @@ def save_request_parts(conversation_id: UUID, parts: Iterable[tuple[str, str, st
     """Each part is its digest, the previous part's digest, and its body as JSON."""
     sql = """INSERT INTO workflows_requestpart (digest, previous, body, conversation_id) VALUES (%s, %s, %s, %s)
         ON CONFLICT DO NOTHING"""
-    with connection.cursor() as cursor:
-        cursor.executemany(sql, [(*part, conversation_id.hex) for part in parts])
+    _cursor().executemany(sql, [(*part, conversation_id.hex) for part in parts])
 
 
 # Reporting it
