@@ -5,10 +5,11 @@ import socket
 import time
 from collections.abc import Callable, Sized
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import partial
 from http.cookiejar import CookieJar, DefaultCookiePolicy
 from ipaddress import IPv6Address, ip_address
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import httpx2
 
@@ -120,17 +121,36 @@ async def _cap_whole_reads(response: httpx2.Response) -> None:
     response.aread = read  # type: ignore[method-assign]
 
 
-def _client(*, reuses_connections: bool) -> httpx2.AsyncClient:
+def _transport(*, reuses_connections: bool) -> httpx2.AsyncBaseTransport:
     from tools.http.transport import Transport  # noqa: PLC0415  (the web process seldom needs aiohttp's memory)
 
     proxies = proxy.from_environment()
-    return httpx2.AsyncClient(
-        transport=Transport(
-            allowed_addresses,
-            lambda address: _refuse_forbidden(address, [address]),
-            _ProxyChooser(proxies) if proxies else None,
-            reuses_connections=reuses_connections,
-        ),
+    return Transport(
+        allowed_addresses,
+        lambda address: _refuse_forbidden(address, [address]),
+        _ProxyChooser(proxies) if proxies else None,
+        reuses_connections=reuses_connections,
+    )
+
+
+class _Client(httpx2.AsyncClient):
+    async def send(self, request: httpx2.Request, *, stream: bool = False, **options: Any) -> httpx2.Response:
+        """A streamed request with no options skips httpx2's authentication, cookies and logging, none of them used."""
+        if options or not stream or request.url.userinfo:
+            return await super().send(request, stream=stream, **options)
+        self._set_timeout(request)
+        response = await self._transport.handle_async_request(request)
+        response.request = request
+        await _cap_whole_reads(response)
+        if response.has_redirect_location:
+            with suppress(httpx2.RemoteProtocolError):
+                response.next_request = self._build_redirect_request(request, response)
+        return response
+
+
+def _client(*, reuses_connections: bool) -> httpx2.AsyncClient:
+    return _Client(
+        transport=_transport(reuses_connections=reuses_connections),
         timeout=httpx2.Timeout(None, connect=CONNECT_SECONDS),  # callers set deadlines for whole exchanges
         cookies=CookieJar(DefaultCookiePolicy(allowed_domains=[])),  # all users share the client
         headers={"User-Agent": "Callboard"},

@@ -183,6 +183,11 @@ class _Handler(ResponseHandler):
                     return
         super().data_received(data)
 
+    def resume_reading(self, resume_parser: bool = True) -> None:
+        """aiohttp calls this for each chunk that is taken, and would run its parser each time."""
+        if self._reading_paused or self._buffer_paused:
+            super().resume_reading(resume_parser)
+
     def set_exception(self, error: BaseException, *cause: Any) -> None:
         """Also tells the reader of a body that has begun, who would otherwise wait for ever."""
         if isinstance(error, HttpProcessingError) and self._payload is not None and not self._payload.is_eof():

@@ -8,7 +8,6 @@ from math import inf
 from redis import RedisError
 
 from workflows.models import Status
-from workflows.monitoring import measuring
 from workflows.monitoring.ending import Ending
 from workflows.runtime.store import redis
 
@@ -36,13 +35,13 @@ def _amounts(ending: Ending) -> dict[Series, float]:
     if ending.run.status != Status.CANCELLED:
         amounts["seconds", slug] = ending.seconds
         amounts["bucket", slug, str(next(bound for bound in BUCKETS if ending.seconds <= bound))] = 1
-    for tool, counts in measuring.call_counts(ending.plan, ending.steps).items():
+    for tool, counts in ending.call_counts.items():
         amounts["tool_calls", slug, tool, "ok"] = counts["sent"] - counts["errors"]
         amounts["tool_calls", slug, tool, "error"] = counts["errors"]
         amounts["tool_calls", slug, tool, "not_sent"] = counts["calls"] - counts["sent"]
         amounts["first_tries", slug, tool, "true"] = counts["valid_first_tries"]
         amounts["first_tries", slug, tool, "false"] = counts["first_tries"] - counts["valid_first_tries"]
-    for usage in measuring.usages(ending.plan, ending.steps):
+    for usage in ending.usages:
         if usage.tokens:
             amounts["tokens", slug, usage.model.name, "input"] += usage.read
             amounts["tokens", slug, usage.model.name, "output"] += usage.written

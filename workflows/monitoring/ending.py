@@ -1,10 +1,12 @@
 """What is reported of a run that has ended."""
 
-from dataclasses import dataclass
+from collections import Counter
+from dataclasses import dataclass, field
 from datetime import datetime
 
 from workflows.engine.plan import Plan
 from workflows.models import Run, Step
+from workflows.monitoring.measuring import Usage
 
 
 @dataclass(frozen=True)
@@ -17,3 +19,6 @@ class Ending:
     began: datetime
     ended: datetime
     seconds: float  # without waits for a person
+    # What the counters add. Spans need neither.
+    usages: list[Usage] = field(default_factory=list)
+    call_counts: dict[str, Counter[str]] = field(default_factory=dict)

@@ -72,7 +72,9 @@ def _write_figures(run: Run, steps: list[Step]) -> Ending:
         statements.insert(
             *(ToolFigures(of_id=figures_id, tool=tool, **by_tool[tool], **stopped[tool]) for tool in by_tool)
         )
-    ending = Ending(run, plan, fresh, began, run.finished_at, seconds)
+    if earlier:
+        usages, by_tool = measuring.usages(plan, fresh), measuring.call_counts(plan, fresh)
+    ending = Ending(run, plan, fresh, began, run.finished_at, seconds, usages, by_tool)
     if settings.TRACES != "off":
         span_jobs.add(ending, since=earlier.ended_at if earlier else None)
     return ending

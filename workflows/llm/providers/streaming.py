@@ -7,8 +7,6 @@ and takes a stream that was cut off for a whole one.
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import aclosing
-from functools import lru_cache
-from typing import TYPE_CHECKING
 
 import httpx2
 
@@ -23,41 +21,27 @@ from workflows.llm.providers import errors
 from workflows.llm.providers.pace import Pace
 from workflows.llm.providers.protocols.adapter import Adapter
 
-if TYPE_CHECKING:
-    from openai import AsyncOpenAI
-
 MAX_STREAM = 50 * 2**20
 SECONDS_FOR_USAGE = 3  # how long to wait for the token counts, which may come after the reply's end
 DEADLINE_SLACK = 0.02  # seconds; moving the deadline for each event of a burst would cost more than reading it
 DONE = "[DONE]"
-JSON = "application/json"
-
-
-@lru_cache(maxsize=256)
-def _sdk(base_url: str, http: httpx2.AsyncClient) -> "AsyncOpenAI":
-    from openai import AsyncOpenAI, __version__  # noqa: PLC0415  (only workers pay for this slow import)
-
-    class WithFewHeaders(AsyncOpenAI):
-        """The SDK's other headers describe this machine, and each costs time in every request."""
-
-        @property
-        def default_headers(self) -> dict[str, Json]:
-            return {"Accept": JSON, "Content-Type": JSON, "User-Agent": f"AsyncOpenAI/Python {__version__}"}
-
-    return WithFewHeaders(base_url=base_url, api_key="per request", http_client=http, max_retries=0)
 
 
 async def stream(adapter: Adapter, model: ModelSpec, exchange: Exchange) -> Reply:
     """Sends the request and returns the whole reply. Raises ModelFault."""
-    from openai import APIConnectionError, APIStatusError  # noqa: PLC0415
+    from openai import APIConnectionError, APIStatusError  # noqa: PLC0415  (only workers pay for these slow imports)
+
+    from workflows.llm.providers import sdk  # noqa: PLC0415
 
     body = exchange.request = adapter.request()
-    sent = adapter.request_with_images() if adapter.prompt.images else body
+    # The SDK's own encoder would round a long decimal.
+    sent = dump(adapter.request_with_images() if adapter.prompt.images else body).encode()
+    endpoint, headers = adapter.endpoint, adapter.headers(adapter.endpoint.api_key)
     assembler, raw, size = adapter.assembler, [], 0
     clock, first_wait = asyncio.get_running_loop().time, model.first_token_timeout or model.timeout
     whole, quiet = asyncio.timeout(model.total_timeout), asyncio.timeout(first_wait)
     try:
-        async with whole, quiet, aclosing(await _post(adapter, sent)) as response:
+        async with whole, quiet, aclosing(await sdk.post(endpoint.base_url, adapter.path, headers, sent)) as response:
             with Pace(lambda: assembler.text.has_begun and not assembler.ended) as pace:
                 response.extensions["rest"] = pace.rest
                 async for data in _events(response):
@@ -97,26 +81,10 @@ def _without_images(answer: str, adapter: Adapter) -> str:
     return answer
 
 
-async def _post(adapter: Adapter, body: dict[str, Json]) -> httpx2.Response:
-    from openai import omit  # noqa: PLC0415
-
-    headers: Json = {"Authorization": omit, **adapter.headers(adapter.endpoint.api_key)}
-    sdk = _sdk(adapter.endpoint.base_url, egress.client())
-    content = dump(body).encode()  # the SDK's own encoder would round a long decimal
-    options: Json = {"cast_to": httpx2.Response, "content": content, "options": {"headers": headers}, "stream": True}
-    response: httpx2.Response = await sdk.post(_address(sdk, adapter.path), **options)
-    return response
-
-
-@lru_cache(maxsize=256)
-def _address(sdk: "AsyncOpenAI", path: str) -> str:
-    """The base URL joined to the path. It is cached, as the SDK would join them again for every request."""
-    return str(sdk.base_url.copy_with(raw_path=sdk.base_url.raw_path + path.lstrip("/").encode()))
-
-
 async def _events(response: httpx2.Response) -> AsyncIterator[str]:
     """Yields each event's data. It also handles proxies that send one whole message, or the wrong Content-Type."""
     if "event-stream" in response.headers.get("Content-Type", ""):
+        response.encoding = "utf-8"  # as the standard says, whatever the server claims
         async for event in httpx2.EventSource(response, egress.MAX_RESPONSE):
             if data := event.data.strip():
                 yield data

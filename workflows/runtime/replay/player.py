@@ -3,7 +3,6 @@
 import asyncio
 import logging
 import time
-from contextlib import suppress
 from uuid import UUID
 
 from django.utils import timezone
@@ -29,7 +28,7 @@ from workflows.runtime.replay.node_context import play_node
 from workflows.runtime.replay.prior_state import PriorState
 from workflows.runtime.replay.services import RunServices
 from workflows.runtime.replay.stop_signal import StopSignal
-from workflows.runtime.store import database, lifecycle, messages, redis, session_state
+from workflows.runtime.store import database, lifecycle, messages, session_state
 from workflows.runtime.store.batch import Batch
 from workflows.runtime.store.events import EventLog
 from workflows.runtime.store.journal import Journal, LeaseLost, finish
@@ -79,13 +78,9 @@ async def play(run: Run, steps: list[Step], sizes: dict[UUID, int], plan: Plan, 
         _wait_for_staff_to_hand_back(run, plan, journal)
     played = player.played(await journal.close())
     run, closing = await database.patiently(lifecycle.give_back, run.id, run.fence, played)
-    commands = redis.client().pipeline(transaction=False)
-    if run.policy.joins_history:
-        session_state.add_turn(commands, run, played.turn)
     if closing:
-        events.close(commands, *([] if run.heard is None else [Transcript(run.transcript).snapshot()]), closing)
-    with suppress(RedisError):  # both are in SQL, where whoever misses them will look
-        await commands.execute()
+        session = session_state.adding_turn(run, played.turn) if run.policy.joins_history else []
+        await events.close(session, *([] if run.heard is None else [Transcript(run.transcript).snapshot()]), closing)
 
 
 def _wait_for_staff_to_hand_back(run: Run, plan: Plan, journal: Journal) -> None:

@@ -6,10 +6,10 @@ import re
 import threading
 import time
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from functools import cache
-from typing import ParamSpec, TypeVar
+from queue import SimpleQueue
+from typing import Any, ParamSpec, TypeVar
 
 from django.db import InterfaceError, OperationalError, connection
 
@@ -27,18 +27,42 @@ _right_of_way = threading.Lock()
 
 
 @cache
-def _threads() -> ThreadPoolExecutor:
+def _work_to_do() -> SimpleQueue[Callable[[], None]]:
+    """The threads' queue. A ThreadPoolExecutor's second future, with its locks, would cost as much as a statement."""
+    queue = SimpleQueue[Callable[[], None]]()
+
+    def serve() -> None:
+        while True:
+            queue.get()()
+
     # SQLite has one writer at a time: more threads would only sleep on its lock.
-    return ThreadPoolExecutor(1 if connection.vendor == "sqlite" else 4, "database")
+    for number in range(1 if connection.vendor == "sqlite" else 4):
+        threading.Thread(target=serve, name=f"database_{number}", daemon=True).start()
+    return queue
 
 
 async def run(work: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
-    def in_thread() -> T:
-        with _right_of_way:
-            pass
-        return _on_this_thread(work, *args, **kwargs)
+    loop, context = asyncio.get_running_loop(), contextvars.copy_context()
+    done: asyncio.Future[T] = loop.create_future()
 
-    return await asyncio.get_running_loop().run_in_executor(_threads(), contextvars.copy_context().run, in_thread)
+    def in_thread() -> None:
+        with _right_of_way:
+            if done.cancelled():
+                return
+        try:
+            outcome = done.set_result, context.run(_on_this_thread, work, *args, **kwargs)
+        except BaseException as error:  # noqa: BLE001  (whoever awaits it gets it)
+            outcome = done.set_exception, error
+        with suppress(RuntimeError):  # the loop has closed
+            loop.call_soon_threadsafe(_settle, done, *outcome)
+
+    _work_to_do().put(in_thread)
+    return await done
+
+
+def _settle(done: asyncio.Future[T], setter: Callable[[Any], None], value: object) -> None:
+    if not done.cancelled():
+        setter(value)
 
 
 def urgently(work: Callable[[], T]) -> T:

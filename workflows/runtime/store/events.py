@@ -16,7 +16,6 @@ from typing import NamedTuple, Self
 from uuid import UUID
 
 from redis import RedisError
-from redis.asyncio.client import Pipeline
 
 from tools.base import languages
 from tools.base.event_loop import per_loop
@@ -175,6 +174,7 @@ class EventLog:
         self._run_id, self._conversation_id = str(run.id), str(run.conversation_id)
         self._unsent: list[_Entry] = []
         self._follows = ""
+        self._is_closed = False
         self._outbox = _outbox()
 
     @classmethod
@@ -221,14 +221,17 @@ class EventLog:
     async def flush(self) -> None:
         await self._outbox.flush(self)
 
-    def close(self, commands: Pipeline, *closing: Event) -> None:
+    async def close(self, first: list[redis.Command], *closing: Event) -> None:
         """Adds the last events, which lifecycle has already saved, and signals that the run is at rest.
 
-        If Redis misses them, followers find the same in SQL.
+        The commands in `first` go in the same round trip. If Redis misses the events, followers find the same in SQL.
         """
+        self._is_closed = True
         for event in closing:
             self._queue(event)
-        commands.eval(*_appending([self]))
+        self._outbox.commands += first
+        self._outbox.add(self, is_urgent=True)
+        await self.flush()
 
     def _queue(self, event: Event) -> None:
         last = self._unsent[-1].event if self._unsent else {}
@@ -246,24 +249,11 @@ class EventLog:
         return _key(self._run_id), [text, follows, self._conversation_id, batch[-1].event["type"]]
 
     def start_afresh(self) -> None:
+        if self._is_closed:
+            return
         self._unsent, self._follows = [], ""
         self._queue(self.transcript.snapshot())
         self._outbox.add(self, is_urgent=False)
-
-
-def _appending(logs: list[EventLog]) -> list[Json]:
-    """The arguments of the EVAL that sends these logs' unsent events."""
-    keys, batches = zip(*(log.take_batch() for log in logs), strict=True)
-    return [_APPEND, len(keys), *keys, *chain.from_iterable(batches)]
-
-
-async def _append(logs: list[EventLog]) -> list[EventLog]:
-    """Returns the logs whose stream has a gap. When Redis fails, their next batches find the gap."""
-    try:
-        gaps = await redis.client().eval(*_appending(logs))
-    except RedisError:
-        return []
-    return list(compress(logs, gaps))
 
 
 class _Outbox:
@@ -273,6 +263,8 @@ class _Outbox:
     """
 
     def __init__(self) -> None:
+        self.commands: list[redis.Command] = []  # these go ahead of the next events
+        self._line = redis.Line()
         self._waiting: set[EventLog] = set()
         self._urgent: set[EventLog] = set()
         self._under_way: list[EventLog] = []
@@ -309,7 +301,7 @@ class _Outbox:
                 self._timer.cancel()
                 self._timer = None
             try:
-                for log in await _append(self._under_way):
+                for log in await self._append(self._under_way):
                     log.start_afresh()
             except Exception:  # the other runs' events must go on
                 logger.exception("Events could not be sent.")
@@ -317,6 +309,16 @@ class _Outbox:
             self._sent.set()
             self._sent.clear()
         self._sender = None
+
+    async def _append(self, logs: list[EventLog]) -> list[EventLog]:
+        """Returns the logs whose stream has a gap. When Redis fails, their next batches find the gap."""
+        keys, batches = zip(*(log.take_batch() for log in logs), strict=True)
+        first, self.commands = self.commands, []
+        try:
+            gaps = await self._line.send([*first, ("EVAL", _APPEND, len(keys), *keys, *chain.from_iterable(batches))])
+        except RedisError:
+            return []
+        return list(compress(logs, gaps))
 
 
 _outbox = per_loop(_Outbox)

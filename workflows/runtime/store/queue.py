@@ -1,11 +1,14 @@
 """The Celery queue. A message holds only a run's id, and may be lost or doubled: the lease in SQL decides."""
 
 import logging
+import threading
+from collections.abc import Callable
 from functools import cache
 from uuid import UUID, uuid4
 
-from celery import Celery
+from celery import Celery, Task
 from django.conf import settings
+from kombu import Message, Producer
 from kombu.exceptions import OperationalError
 from redis import RedisError
 from redis.connection import parse_url
@@ -17,6 +20,8 @@ logger = logging.getLogger(__name__)
 QUEUE = "callboard"
 PLAY, WORKER_CALL, JOBS = "callboard.play", "callboard.call", "callboard.jobs"
 FIRST, SECOND, THIRD, LAST = 0, 3, 6, 9  # the priorities that Celery keeps apart in Redis
+
+_sending = threading.Lock()
 
 
 @cache
@@ -46,12 +51,34 @@ def _tls_options(url: str) -> dict[str, object]:
     return {"ssl_cert_reqs": "required", "ssl_check_hostname": True} | given
 
 
+@cache
+def _producer() -> Producer:
+    """Taking one from Celery's pool would set it up again for each message. Its Redis client reconnects by itself."""
+    return Producer(app().connection_for_write(), auto_declare=False)
+
+
+def handing_over(task: Task, *_: object, **__: object) -> Callable[..., None]:
+    """A Celery strategy that only calls the task, for one that passes its work on at once and has no result.
+
+    The default strategy would first build a request, a trace and a context that nothing here reads.
+    """
+
+    def on_message(message: Message, _body: None, acknowledge: Callable[..., None], *_: object) -> None:
+        acknowledge(logger, (OperationalError, RedisError))
+        try:
+            task.run(*message.decode()[0])
+        except Exception:  # it would end the worker
+            logger.exception("A message for %s could not be taken.", task.name)
+
+    return on_message
+
+
 def dispatch(task: str, subject: str, priority: int = FIRST) -> None:
     """Writes the least that Celery's message protocol allows, as `send_task` costs several times as much."""
     headers = {"task": task, "id": str(uuid4()), "ignore_result": True}
     try:
-        with app().producer_pool.acquire(block=True) as producer:
-            producer.publish([[subject], {}, {}], routing_key=QUEUE, headers=headers, priority=priority)
+        with _sending:
+            _producer().publish([[subject], {}, {}], routing_key=QUEUE, headers=headers, priority=priority)
     except (OperationalError, RedisError):
         logger.warning("Redis is away, so %s was not handed to a worker yet.", subject)
 

@@ -1,18 +1,23 @@
 """Connections to Redis. Nothing there is the only copy: SQL is the record."""
 
+import asyncio
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
+from typing import Any
 
 from django.conf import settings
 from django.db import transaction
 from redis import Redis as BlockingRedis
-from redis.asyncio import BlockingConnectionPool, Redis
+from redis import RedisError
+from redis.asyncio import BlockingConnectionPool, ConnectionPool, Redis
 
 from tools.base.event_loop import per_loop
 
 TIMEOUT = 5
+
+Command = tuple[Any, ...]
 
 _outbox = ThreadPoolExecutor(1, "outbox")
 
@@ -26,9 +31,28 @@ def client() -> Redis:
     return Redis(connection_pool=pool)
 
 
+class Line:
+    """A connection for one sender, which saves the pool's and the client's work for every command."""
+
+    def __init__(self) -> None:
+        self._pool = ConnectionPool.from_url(settings.REDIS_URL, socket_timeout=None, protocol=2)
+        self._connection = self._pool.make_connection()  # type: ignore[no-untyped-call]
+
+    async def send(self, commands: list[Command]) -> Any:
+        """Sends the commands together, and returns the last one's reply. Wait for it before sending more."""
+        try:
+            async with asyncio.timeout(TIMEOUT):
+                await self._pool.ensure_connection(self._connection)
+                await self._connection.send_packed_command(self._connection.pack_commands(commands))
+                return [await self._connection.read_response() for _ in commands][-1]
+        except (RedisError, OSError) as error:  # a TimeoutError is an OSError
+            await self._connection.disconnect(nowait=True)  # or a later command would get an unread reply
+            raise RedisError(str(error)) from error
+
+
 def listener() -> Redis:
     """A client for subscriptions. It has no timeout, which would end a subscription whenever it fell quiet."""
-    return Redis.from_url(settings.REDIS_URL, decode_responses=True, socket_timeout=None)
+    return Redis.from_url(settings.REDIS_URL, decode_responses=True, socket_timeout=None, protocol=2)
 
 
 @cache

@@ -8,7 +8,6 @@ from contextlib import suppress
 from operator import itemgetter
 
 from redis import RedisError
-from redis.asyncio.client import Pipeline
 
 from tools.base.values import Json, dump, load
 from workflows.engine.history import Turn, turns_of
@@ -74,10 +73,10 @@ def _read(conversation: Conversation) -> dict[str, str]:
     return {str(number): dump(field) for number, field in fields.items()}
 
 
-def add_turn(commands: Pipeline, run: Run, turn: Turn) -> None:
+def adding_turn(run: Run, turn: Turn) -> list[redis.Command]:
     if "place" in run.transcript:  # some of it stands in later turns, so the next run rebuilds the session
-        return
+        return []
     conversation = run.conversation
     placed = [[run.number, 0, message] for message in turn if message["seen_by"] != "user"]
     field = dump({"messages": placed, "variables": run.variables})
-    commands.eval(_ADD_TURN, 1, _key(conversation), conversation.revision, run.number, field, KEEP_SECONDS)
+    return [("EVAL", _ADD_TURN, 1, _key(conversation), conversation.revision, run.number, field, KEEP_SECONDS)]

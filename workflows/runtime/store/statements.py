@@ -21,7 +21,6 @@ from workflows.models import ApiKey, Conversation, Run, Step, Workflow
 from workflows.runtime.store import rows
 from workflows.runtime.store.rows import M, Values
 
-
 _thread = threading.local()
 
 

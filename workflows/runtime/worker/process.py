@@ -145,13 +145,13 @@ def main(worker: Worker, periodic_work: Iterable[Periodic | SignOfLife]) -> None
     # The SDK would add these (an organisation, extra headers) to requests for every model, at any provider.
     for name in [name for name in os.environ if name.startswith("OPENAI_")]:
         del os.environ[name]
-    import_module("openai.resources.chat")  # slow, so not left for the first run
+    import_module("workflows.llm.providers.sdk")  # slow, so not left for the first run
     import_module("workflows.runtime.worker.probes")  # registers the worker calls
 
     app = queue.app()
-    app.task(worker.take, name=queue.PLAY, typing=False)
-    app.task(worker.take_call, name=queue.WORKER_CALL, typing=False)
-    app.task(worker.take_jobs, name=queue.JOBS, typing=False)
+    tasks = {queue.PLAY: worker.take, queue.WORKER_CALL: worker.take_call, queue.JOBS: worker.take_jobs}
+    for name, take in tasks.items():
+        app.task(take, name=name, typing=False, Strategy=staticmethod(queue.handing_over))
     setup_logging.connect(lambda **_: None, weak=False)  # keeps Celery from replacing Django's logging setup
     warnings.filterwarnings("ignore", category=SecurityWarning)  # it advises a --uid option that we do not have
     connection_created.connect(_end_stalled_transactions)
