@@ -49,6 +49,7 @@ async def run(work: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
         with _right_of_way:
             if done.cancelled():
                 return
+        outcome: tuple[Callable[[Any], None], object]
         try:
             outcome = done.set_result, context.run(_on_this_thread, work, *args, **kwargs)
         except BaseException as error:  # noqa: BLE001  (whoever awaits it gets it)

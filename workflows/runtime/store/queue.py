@@ -4,12 +4,13 @@ import logging
 import threading
 from collections.abc import Callable
 from functools import cache
+from typing import Any
 from uuid import UUID, uuid4
 
 from celery import Celery, Task
 from django.conf import settings
-from kombu import Message, Producer
 from kombu.exceptions import OperationalError
+from kombu.messaging import Producer
 from redis import RedisError
 from redis.connection import parse_url
 
@@ -52,9 +53,9 @@ def _tls_options(url: str) -> dict[str, object]:
 
 
 @cache
-def _producer() -> Producer:
+def _producer() -> Any:
     """Taking one from Celery's pool would set it up again for each message. Its Redis client reconnects by itself."""
-    return Producer(app().connection_for_write(), auto_declare=False)
+    return Producer(app().connection_for_write(), auto_declare=False)  # type: ignore[no-untyped-call]
 
 
 def handing_over(task: Task, *_: object, **__: object) -> Callable[..., None]:
@@ -63,7 +64,7 @@ def handing_over(task: Task, *_: object, **__: object) -> Callable[..., None]:
     The default strategy would first build a request, a trace and a context that nothing here reads.
     """
 
-    def on_message(message: Message, _body: None, acknowledge: Callable[..., None], *_: object) -> None:
+    def on_message(message: Any, _body: None, acknowledge: Callable[..., None], *_: object) -> None:
         acknowledge(logger, (OperationalError, RedisError))
         try:
             task.run(*message.decode()[0])

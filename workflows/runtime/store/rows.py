@@ -72,7 +72,7 @@ def values(row: Model, *names: str) -> Values:
 @cache
 def _writer(
     model: type[Model], *names: str
-) -> "tuple[Callable[[Model], Sequence[Any]], list[tuple[int, Convert]], list[Field[Any, Any]]]":
+) -> "tuple[Callable[[Model], Sequence[Any]], list[tuple[int, Convert]], Sequence[Field[Any, Any]]]":
     """What reads a row's values, how those that need it are converted, and the fields that set their own time."""
     written = fields(model, *names)
     conversions = [(index, convert) for index, convert in enumerate(map(_to_sql, written)) if convert]

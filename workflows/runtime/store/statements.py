@@ -110,7 +110,7 @@ def has_a_wait(conversation_id: UUID) -> bool:
     return bool(_found(sql, conversation_id.hex))
 
 
-def queued_runs(sources: Collection[str]) -> list[tuple[int, int | None, str, str, object]]:
+def queued_runs(sources: Collection[str]) -> list[Any]:
     """Each one's workflow, key, address, user and conversation. The comparison of `due_at` selects its index."""
     sql = f"""SELECT version.workflow_id, talk.key_id, run.address, talk.user_id, talk.id FROM workflows_run run
         JOIN workflows_release version ON version.id = run.release_id
