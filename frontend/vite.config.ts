@@ -6,8 +6,17 @@ import { defineConfig, type Plugin } from "vite";
 const gzipped: Plugin = {
   name: "gzipped",
   writeBundle({ dir }, files) {
-    for (const name of Object.keys(files))
+    for (const name of Object.keys(files).filter((each) => !each.endsWith(".woff2")))
       writeFileSync(`${dir}/${name}.gz`, gzipSync(readFileSync(`${dir}/${name}`), { level: 9 }));
+  },
+};
+
+/** The font's licence asks to be passed on with the font. */
+const fontLicence: Plugin = {
+  name: "font-licence",
+  generateBundle() {
+    const source = readFileSync("node_modules/@fontsource-variable/inter/LICENSE");
+    this.emitFile({ type: "asset", fileName: "inter-LICENSE.txt", source });
   },
 };
 
@@ -39,7 +48,7 @@ const ownPhrases = (folders: string[]): Plugin => ({
 export default defineConfig(({ mode }) => ({
   base: "/static/",
   publicDir: mode === "chat" && "public",
-  plugins: [ownPhrases(SOURCES[mode] ?? SOURCES.builder), gzipped],
+  plugins: [ownPhrases(SOURCES[mode] ?? SOURCES.builder), mode === "builder" && fontLicence, gzipped],
   build: {
     outDir: mode === "widget" ? "../callboard/static/widget" : "../callboard/static",
     emptyOutDir: mode === "chat",

@@ -264,10 +264,13 @@ class ToolSpec(Definition):
 
     def approver(self, scope: templates.Scope, *, by_model: bool) -> Literal["user", "staff"] | None:
         """Who has to approve a call. A condition that cannot be decided counts as holding."""
+        who = self.possible_approver(by_model=by_model)
+        return None if who and self.confirm_when and self.confirm_when.verdict(scope) is False else who
+
+    def possible_approver(self, *, by_model: bool) -> Literal["user", "staff"] | None:
+        """Who has to approve a call if `confirm_when` holds, or if there is none."""
         is_set = self.confirm if self.confirm is not None else self.confirm_when or (by_model and self.effect != "read")
-        if not is_set or (self.confirm_when and self.confirm_when.verdict(scope) is False):
-            return None
-        return "staff" if self.confirm == "staff" else "user"
+        return ("staff" if self.confirm == "staff" else "user") if is_set else None
 
     @model_validator(mode="after")
     def _is_usable(self, info: ValidationInfo) -> Self:

@@ -4,7 +4,7 @@ Every role sees a tool's parameters. The catalog leaves out where the tool sends
 """
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 from callboard import examples
 from callboard.builder.routing import Request, route
@@ -40,6 +40,9 @@ class ToolSummary:
     effect: Effect
     parameters: dict[str, Any]
     group: str
+    approver_for_models: Literal["user", "staff"] | None
+    approver_for_nodes: Literal["user", "staff"] | None
+    has_approval_condition: bool
 
 
 @dataclass
@@ -69,7 +72,7 @@ def read_catalog(request: Request) -> Catalog:
     return Catalog(
         node_kinds=[_described(kind, kind.fixed_ports, kind.outputs) for kind in NodeKind.registry.values()],
         tool_kinds=[_described(kind) for kind in ToolKind.registry.values()],
-        tools=[_summary(row.spec) for row in tools.values()],
+        tools=[summary_of(_quickly_read(row.spec)) for row in tools.values()],
         switched_off=[
             name
             for name in SwitchedOff.objects.values_list("name", flat=True)
@@ -83,11 +86,24 @@ def read_catalog(request: Request) -> Catalog:
     )
 
 
-def _summary(spec: dict[str, Any]) -> ToolSummary:
+def _quickly_read(spec: dict[str, Any]) -> ToolSpec:
     # Validating hundreds of schemas would be slow, so a spec is validated only to fill in a missing default.
     is_whole = spec.keys() >= {"effect", "parameters"}
-    tool = ToolSpec.model_construct(**spec) if is_whole else ToolSpec.model_validate(spec)
-    return ToolSummary(tool.name, tool.description, tool.kind, tool.effect, tool.parameters, tool.group or "")
+    return ToolSpec.model_construct(**spec) if is_whole else ToolSpec.model_validate(spec)
+
+
+def summary_of(tool: ToolSpec) -> ToolSummary:
+    return ToolSummary(
+        tool.name,
+        tool.description,
+        tool.kind,
+        tool.effect,
+        tool.parameters,
+        tool.group or "",
+        approver_for_models=tool.possible_approver(by_model=True),
+        approver_for_nodes=tool.possible_approver(by_model=False),
+        has_approval_condition=bool(tool.confirm_when),
+    )
 
 
 def _in_a_form(english: str) -> str:

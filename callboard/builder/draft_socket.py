@@ -109,10 +109,23 @@ class DraftChat(Chat):
         resuming.resume(principal, run_id, releases.for_testing(releases.workflow_named(principal, self.slug), plan))
 
     def shown_of_event(self, event: Event) -> Event:
-        return event
+        if event["type"] == "run.snapshot":
+            return _with_callers(event)
+        return _with_caller(event, event["call_id"]) if event["type"] == "tool.started" else event
 
     def shown_of_run(self, run: Run, transcript: Json) -> dict[str, Json]:
-        return {**transcript, "error": run.error or None}
+        return {**_with_callers(transcript), "error": run.error or None}
+
+
+def _with_caller(card: dict[str, Json], call_id: str) -> dict[str, Json]:
+    """Adds which node called which tool, for the canvas to light up. A nested workflow is on no canvas here."""
+    key = StepKey(call_id)
+    return card if key.is_in_a_workflow else card | {"caller": {"node": key.path, "tool": card.get("tool")}}
+
+
+def _with_callers(transcript: dict[str, Json]) -> dict[str, Json]:
+    items = [_with_caller(item, item["id"]) if item["kind"] == "tool" else item for item in transcript["items"]]
+    return transcript | {"items": items}
 
 
 def _check_that_the_steps_fit(steps: list[Step], before: Plan, plan: Plan) -> None:

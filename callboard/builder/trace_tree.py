@@ -35,6 +35,7 @@ class StepRow:
 @dataclass
 class NodeRow:
     id: str
+    title: str | dict[str, str] | None
     key: str  # unlike its id, this differs from round to round
     kind: str
     port: str | None  # none until it has finished
@@ -93,6 +94,7 @@ class _Tree:
         body = plan.bodies.get(node_id)
         return NodeRow(
             id=node_id,
+            title=plan.graph.titles.get(node_id),
             key=key,
             kind=plan.nodes[node_id].kind,
             port=outcome.get("port"),

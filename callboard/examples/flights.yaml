@@ -84,9 +84,11 @@ workflows:
       - {en: I want to fly to Paris., zh: 我想去巴黎。}
       - {en: Book a flight from London to Madrid., zh: 订一张从伦敦到马德里的机票。}
     nodes:
-      - {id: start, kind: start}
+      - {id: start, kind: start, title: {en: Start, zh: 开始}, position: {x: 0, y: 0}}
       - id: read
         kind: llm
+        title: {en: Read the cities, zh: 读取城市}
+        position: {x: 0, y: 130}
         config:
           model: examples
           system:
@@ -98,6 +100,8 @@ workflows:
             required: [cities]
       - id: route
         kind: code
+        title: {en: Work out the route, zh: 确定航线}
+        position: {x: 264, y: 130}
         config:
           arguments: {message: "{{ message }}", places: "{{ read.data.cities }}", known: "{{ vars }}", now: "{{ now }}"}
           code: |
@@ -178,10 +182,14 @@ workflows:
       # The next message is a new run, and finds these under vars.
       - id: remember
         kind: set
+        title: {en: Keep the route, zh: 记住航线}
+        position: {x: 528, y: 130}
         config:
           values: {origin: "{{ route.result.origin }}", destination: "{{ route.result.destination }}"}
       - id: complete
         kind: branch
+        title: {en: "Is it complete?", zh: 航线完整吗？}
+        position: {x: 792, y: 130}
         config:
           cases:
             - {port: no_destination, all: [{left: "{{ route.result.next }}", op: "==", right: where_to}]}
@@ -190,28 +198,38 @@ workflows:
             - {port: given_up, all: [{left: "{{ route.result.next }}", op: "==", right: give_up}]}
       - id: where_to
         kind: reply
+        title: {en: Ask where to, zh: 询问目的地}
+        position: {x: 1056, y: 0}
         config:
           text:
             en: "{% if vars.origin %}From {{ vars.origin }}, then. {% endif %}Where to? I fly between Berlin, London, Madrid and Paris."
             zh: "{% if vars.origin %}好的，从{{ route.result.zh.origin }}出发。{% endif %}您要去哪里？可选柏林、伦敦、马德里和巴黎。"
       - id: where_from
         kind: reply
+        title: {en: Ask where from, zh: 询问出发地}
+        position: {x: 1056, y: 96}
         config:
           text:
             en: "To {{ vars.destination }}, then. Where from? I fly between Berlin, London, Madrid and Paris."
             zh: "好的，去{{ route.result.zh.destination }}。您从哪里出发？可选柏林、伦敦、马德里和巴黎。"
       - id: which_end
         kind: reply
+        title: {en: Ask which end, zh: 确认方向}
+        position: {x: 1056, y: 192}
         config:
           text:
             en: "Is that “from {{ route.result.en }}” or “to {{ route.result.en }}”?"
             zh: "您是要“从{{ route.result.zh }}出发”，还是“去{{ route.result.zh }}”？"
       - id: search
         kind: tool
+        title: {en: Search flights, zh: 查询航班}
+        position: {x: 0, y: 430}
         config: {tool: search_flights, arguments: {origin: "{{ vars.origin }}", destination: "{{ vars.destination }}"}}
       # The traveller sees only each label. The price comes from the search, and never from the chat.
       - id: flight
         kind: ask
+        title: {en: Choose a flight, zh: 选择航班}
+        position: {x: 264, y: 430}
         config:
           question:
             en: "From {{ vars.origin }} to {{ vars.destination }} tomorrow, {{ route.result.day }}. Which flight would you like?"
@@ -219,6 +237,8 @@ workflows:
           choices: "{{ search.result }}"
       - id: passenger
         kind: ask
+        title: {en: "Who is flying?", zh: 填写乘客}
+        position: {x: 528, y: 430}
         config:
           question: {en: "Who is flying?", zh: 请填写乘客信息。}
           form:
@@ -227,6 +247,8 @@ workflows:
             required: [name]
       - id: pay
         kind: tool
+        title: {en: Book and pay, zh: 预订并付款}
+        position: {x: 792, y: 430}
         config:
           tool: book_flight
           arguments:
@@ -237,16 +259,28 @@ workflows:
             flight: "{{ flight.answer.number }}"
             passenger: "{{ passenger.answer.name }}"
             price: "{{ flight.answer.price }}"
-      - {id: forget, kind: set, config: {values: {origin: null, destination: null}}}
+      - id: forget
+        kind: set
+        title: {en: Forget the route, zh: 清除航线}
+        position: {x: 1056, y: 430}
+        config: {values: {origin: null, destination: null}}
       - id: booked
         kind: reply
+        title: {en: Give the ticket, zh: 告知票号}
+        position: {x: 1056, y: 560}
         config:
           text:
             en: "Booked. Your ticket is **{{ pay.result.ticket }}**."
             zh: "预订成功，您的票号是 **{{ pay.result.ticket }}**。"
-      - {id: not_booked, kind: reply, config: {text: {en: Nothing was booked or charged., zh: 没有预订，也没有扣款。}}}
+      - id: not_booked
+        kind: reply
+        title: {en: Nothing booked, zh: 未预订}
+        position: {x: 792, y: 620}
+        config: {text: {en: Nothing was booked or charged., zh: 没有预订，也没有扣款。}}
       - id: given_up
         kind: reply
+        title: {en: Drop the search, zh: 放弃查询}
+        position: {x: 1056, y: 288}
         config:
           text:
             en: I have dropped this search. A ticket that you have already paid for is not changed.

@@ -78,37 +78,41 @@ workflows:
       # Last night's run is still asleep when tonight's is due.
       - {name: nightly, cron: "0 2 * * *", overlap: while_waiting, inputs: {wait_seconds: 172800}}
     nodes:
-      - {id: start, kind: start, position: {x: 0, y: 0}}
+      - {id: start, kind: start, title: {en: Start, zh: 开始}, position: {x: 0, y: 0}}
       - id: pages
         kind: repeat
-        position: {x: 300, y: 0}
+        title: {en: Page through late orders, zh: 逐页读取延误订单}
+        position: {x: 264, y: 0}
         config:
           until: [{left: "{{ result.next }}", op: empty}]
           max_rounds: 100
           body:
             nodes:
-              - {id: start, kind: start}
+              - {id: start, kind: start, title: {en: Start, zh: 开始}}
               - id: page
                 kind: tool
+                title: {en: Read a page, zh: 读取一页}
                 config:
                   tool: list_late_orders
                   arguments: {day: "{{ now[:10] }}", cursor: "{{ previous.next | default(0) }}"}
-              - {id: end, kind: end, config: {output: "{{ page.result }}"}}
+              - {id: end, kind: end, title: {en: End, zh: 结束}, config: {output: "{{ page.result }}"}}
             edges:
               - {from: start, to: page}
               - {from: page, to: end}
       # An item that fails, as one that has had its apology does, gives null. So only the others are followed up.
       - id: apologies
         kind: each
-        position: {x: 0, y: 350}
+        title: {en: Apologise for each, zh: 逐个致歉}
+        position: {x: -208, y: 270}
         config:
           items: "{{ pages.results | map(attribute='orders') | sum(start=[]) }}"
           keep_going: true
           body:
             nodes:
-              - {id: start, kind: start}
+              - {id: start, kind: start, title: {en: Start, zh: 开始}}
               - id: apologise
                 kind: tool
+                title: {en: Send an apology, zh: 发送致歉信}
                 config:
                   tool: write_to_customer
                   arguments:
@@ -117,29 +121,39 @@ workflows:
                     text: >-
                       {% if item.language == 'zh' %}{{ item.name }}，您好。很抱歉，您的订单 {{ item.id }} 延误了。
                       {%- else %}Dear {{ item.name }}, we are sorry that your order {{ item.id }} is late.{% endif %}
-              - {id: end, kind: end, config: {output: "{{ item }}"}}
+              - {id: end, kind: end, title: {en: End, zh: 结束}, config: {output: "{{ item }}"}}
             edges:
               - {from: start, to: apologise}
               - {from: apologise, to: end}
       # The wait stands between the loops. Inside one, later items would not begin until the first had woken.
-      - {id: two_days, kind: wait, position: {x: 1100, y: 350}, config: {seconds: "{{ inputs.wait_seconds | default(5) }}"}}
+      - id: two_days
+        kind: wait
+        title: {en: Wait two days, zh: 等待两天}
+        position: {x: 720, y: 270}
+        config: {seconds: "{{ inputs.wait_seconds | default(5) }}"}
       - id: follow_ups
         kind: each
-        position: {x: 0, y: 700}
+        title: {en: Follow each up, zh: 逐个跟进}
+        position: {x: -208, y: 540}
         config:
           items: "{{ apologies.results | select | list }}"
           keep_going: true
           body:
             nodes:
-              - {id: start, kind: start}
-              - {id: track, kind: tool, config: {tool: track_late_order, arguments: {order_id: "{{ item.id }}"}}}
+              - {id: start, kind: start, title: {en: Start, zh: 开始}}
+              - id: track
+                kind: tool
+                title: {en: Track the order, zh: 查询物流}
+                config: {tool: track_late_order, arguments: {order_id: "{{ item.id }}"}}
               - id: check
                 kind: branch
+                title: {en: "Still late?", zh: 仍未送达？}
                 config:
                   cases:
                     - {port: still_late, all: [{left: "{{ track.result.has_arrived }}", op: "==", right: false}]}
               - id: follow_up
                 kind: tool
+                title: {en: Write again, zh: 再次致信}
                 config:
                   tool: write_to_customer
                   arguments:
@@ -148,7 +162,7 @@ workflows:
                     text: >-
                       {% if item.language == 'zh' %}{{ item.name }}，订单 {{ item.id }} 仍未送达。如需退款，请回复此信。
                       {%- else %}{{ item.name }}, {{ item.id }} has still not arrived. Reply if you would like a refund.{% endif %}
-              - {id: end, kind: end, config: {output: "{{ item.id }}"}}
+              - {id: end, kind: end, title: {en: End, zh: 结束}, config: {output: "{{ item.id }}"}}
             edges:
               - {from: start, to: track}
               - {from: track, to: check}
@@ -156,7 +170,8 @@ workflows:
               - {from: follow_up, to: end}
       - id: report
         kind: reply
-        position: {x: 1450, y: 700}
+        title: {en: Report, zh: 汇报}
+        position: {x: 944, y: 860}
         config:
           text:
             en: >-

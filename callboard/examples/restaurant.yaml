@@ -50,11 +50,13 @@ workflows:
       - {en: Book a table for 4 tomorrow at 19:00., zh: 订明天 19:00 的位子，4 个人。}
       - {en: Book a table for 4 on 2020-02-14 at 19:00., zh: 订 2020-02-14 19:00 的位子，4 个人。}
     nodes:
-      - {id: start, kind: start}
+      - {id: start, kind: start, title: {en: Start, zh: 开始}, position: {x: 0, y: 0}}
       # A small model cannot count days, forgets a detail when another changes, and makes up one that is missing.
       # So code gathers the three details, and the model is asked once they are all known.
       - id: read
         kind: code
+        title: {en: Gather details, zh: 收集信息}
+        position: {x: 0, y: 130}
         config:
           arguments: {message: "{{ message }}", known: "{{ vars.table | default({}) }}", now: "{{ now }}"}
           code: |
@@ -109,15 +111,23 @@ workflows:
                     return {"table": {}, "next": "give_up"}
                 table = known | given
                 return {"table": table, "next": "book" if given and len(table) == 3 else "ask"}
-      - {id: remember, kind: set, config: {values: {table: "{{ read.result.table }}"}}}
+      - id: remember
+        kind: set
+        title: {en: Keep the details, zh: 记住信息}
+        position: {x: 264, y: 130}
+        config: {values: {table: "{{ read.result.table }}"}}
       - id: route
         kind: branch
+        title: {en: "All known?", zh: 信息齐全吗？}
+        position: {x: 528, y: 130}
         config:
           cases:
             - {port: given_up, all: [{left: "{{ read.result.next }}", op: "==", right: give_up}]}
             - {port: question, all: [{left: "{{ read.result.next }}", op: "==", right: ask}]}
       - id: ask
         kind: reply
+        title: {en: Ask for the rest, zh: 询问缺少的信息}
+        position: {x: 792, y: 140}
         config:
           text:
             en: >-
@@ -132,6 +142,8 @@ workflows:
               {%- else %}如需另外订位，请告诉我日期、时间或人数。{% endif %}
       - id: host
         kind: llm
+        title: {en: Book a table, zh: 预订餐位}
+        position: {x: 792, y: 240}
         config:
           model: examples
           system: You book tables at a restaurant.
@@ -143,6 +155,8 @@ workflows:
       # A model may say "booked" of a call that was declined, or never made. So the guest is told from the calls.
       - id: answer
         kind: reply
+        title: {en: Tell the guest, zh: 告知客人}
+        position: {x: 1056, y: 240}
         config:
           text:
             en: >-
@@ -155,6 +169,8 @@ workflows:
               {%- endfor %}
       - id: given_up
         kind: reply
+        title: {en: Give up, zh: 放弃预订}
+        position: {x: 792, y: 40}
         config:
           text:
             en: All right, I will book nothing more. A table that you have approved stays booked.

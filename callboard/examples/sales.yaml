@@ -31,9 +31,11 @@ workflows:
       - {en: "How many units did we sell each month?", zh: 每个月的销量是多少？}
       - {en: Revenue by region and product, zh: 按地区和产品统计营收}
     nodes:
-      - {id: start, kind: start}
+      - {id: start, kind: start, title: {en: Start, zh: 开始}, position: {x: 0, y: 0}}
       - id: read
         kind: code
+        title: {en: Read the question, zh: 理解问题}
+        position: {x: 264, y: 0}
         config:
           arguments: {message: "{{ message }}", last: "{{ vars.asked | default({}) }}"}
           code: |
@@ -115,13 +117,21 @@ workflows:
                 }
       - id: writer
         kind: branch
+        title: {en: "Who writes SQL?", zh: 由谁写 SQL？}
+        position: {x: 528, y: 0}
         config:
           cases:
             - {port: code, all: [{left: "{{ read.result.by }}", op: "==", right: code}]}
             - {port: model, all: [{left: "{{ read.result.by }}", op: "==", right: model}]}
-      - {id: remember, kind: set, config: {values: {asked: "{{ read.result.asked }}"}}}
+      - id: remember
+        kind: set
+        title: {en: Keep the question, zh: 记住问题}
+        position: {x: 792, y: 0}
+        config: {values: {asked: "{{ read.result.asked }}"}}
       - id: write
         kind: llm
+        title: {en: Write SQL, zh: 编写 SQL}
+        position: {x: 792, y: 110}
         config:
           model: examples
           system: |
@@ -130,9 +140,15 @@ workflows:
             'Desk lamp', 'Kettle' and 'Blanket'. For "the two products with the most revenue", write
             SELECT product, SUM(revenue) AS revenue FROM sales GROUP BY product ORDER BY 2 DESC LIMIT 2
           output_schema: {type: object, properties: {sql: {type: string}}, required: [sql]}
-      - {id: query, kind: tool, config: {tool: query_sales, arguments: {sql: "{{ write.data.sql | default(read.result.sql) }}"}}}
+      - id: query
+        kind: tool
+        title: {en: Query sales, zh: 查询销售数据}
+        position: {x: 1056, y: 50}
+        config: {tool: query_sales, arguments: {sql: "{{ write.data.sql | default(read.result.sql) }}"}}
       - id: report
         kind: code
+        title: {en: Make a table, zh: 生成表格}
+        position: {x: 0, y: 300}
         config:
           arguments:
             table: "{{ query.result }}"
@@ -208,10 +224,14 @@ workflows:
                 }
       - id: size
         kind: branch
+        title: {en: "One row?", zh: 只有一行吗？}
+        position: {x: 264, y: 300}
         config:
           cases: [{port: one_row, all: [{left: "{{ report.result.rows }}", op: "==", right: 1}]}]
       - id: chart
         kind: tool
+        title: {en: Draw a chart, zh: 绘制图表}
+        position: {x: 528, y: 390}
         config:
           tool: draw_chart
           arguments:
@@ -221,6 +241,8 @@ workflows:
             series: "{{ report.result.series }}"
       - id: summary
         kind: reply
+        title: {en: Answer, zh: 回答}
+        position: {x: 792, y: 300}
         config:
           text:
             en: |
@@ -251,6 +273,8 @@ workflows:
               {% if read.result.by == 'model' %}这次的查询由模型编写，请核对结果是否符合您的问题。{% endif %}
       - id: sorry
         kind: reply
+        title: {en: Say sorry, zh: 致歉}
+        position: {x: 264, y: 560}
         config:
           text:
             en: I could not work that out. Try asking for revenue or units by month, region or product.

@@ -152,10 +152,12 @@ workflows:
       - {en: "How long is the warranty on a kettle?", zh: 电水壶保修多久？}
       - {en: I want to talk to a human., zh: 我要找人工客服。}
     nodes:
-      - {id: start, kind: start}
+      - {id: start, kind: start, title: {en: Start, zh: 开始}, position: {x: 0, y: 0}}
       # A small model takes 八折 (pay 80%) for 8% off, and "Sorry, A1003" for a new question. So code spells them out.
       - id: spell_out
         kind: code
+        title: {en: Spell it out, zh: 补全请求}
+        position: {x: 0, y: 130}
         config:
           arguments: {message: "{{ message }}", last: "{{ vars.request | default('') }}"}
           code: |
@@ -174,9 +176,15 @@ workflows:
                     digits = [str("一二三四五六七八九".find(each) + 1 or each) for each in words.strip("打 折") if each != "."]
                     message = message.replace(words, f" at {100 - int(''.join(digits).ljust(2, '0'))}% off ", 1)
                 return message
-      - {id: remember, kind: set, config: {values: {request: "{{ spell_out.result[:500] }}"}}}
+      - id: remember
+        kind: set
+        title: {en: Keep the request, zh: 记住请求}
+        position: {x: 0, y: 284}
+        config: {values: {request: "{{ spell_out.result[:500] }}"}}
       - id: route
         kind: branch
+        title: {en: "What is it about?", zh: 是什么事？}
+        position: {x: 264, y: 150}
         config:
           cases:
             - {port: photo, all: [{left: "{{ files }}", op: not_empty}]}
@@ -199,26 +207,36 @@ workflows:
       # The conversation now shows in the builder's Inbox, where you can answer it yourself.
       - id: hand_over
         kind: handoff
+        title: {en: Hand over, zh: 转人工}
+        position: {x: 528, y: 116}
         config: {reason: "{{ message[:200] }}", timeout: 180}
       - id: nobody_came
         kind: reply
+        title: {en: Nobody is free, zh: 无人接待}
+        position: {x: 792, y: 180}
         config:
           text:
             en: Sorry, nobody is free. You can reach our team at **help@shop.example**, Monday to Friday.
             zh: 抱歉，客服都在忙。周一至周五，您可以发邮件到 **help@shop.example** 联系我们。
       - id: given_up
         kind: reply
+        title: {en: Give up, zh: 放弃}
+        position: {x: 528, y: 256}
         config:
           text:
             en: All right, I will do nothing more. A refund that you have approved still stands.
             zh: 好的，不再办理。已经确认的退款不受影响。
       - id: language
         kind: branch
+        title: {en: "Which language?", zh: 哪种语言？}
+        position: {x: 528, y: 346}
         config:
           cases:
             - {port: chinese, all: [{left: "{{ user.language | default('') }}", op: starts_with, right: zh}]}
       - id: help
         kind: llm
+        title: {en: Answer from help, zh: 按帮助回答}
+        position: {x: 792, y: 430}
         config:
           model: examples
           system: You are a shop's assistant.
@@ -226,9 +244,15 @@ workflows:
           passages_from: search_shop_help
           add_citations: true
       # The small local model garbles Chinese passages, so here the best one is quoted, without its heading.
-      - {id: look_up, kind: tool, config: {tool: search_shop_help, arguments: {query: "{{ message[:1000] }}"}}}
+      - id: look_up
+        kind: tool
+        title: {en: Search the help, zh: 搜索帮助}
+        position: {x: 792, y: 310}
+        config: {tool: search_shop_help, arguments: {query: "{{ message[:1000] }}"}}
       - id: quote
         kind: reply
+        title: {en: Quote it, zh: 引用原文}
+        position: {x: 1056, y: 310}
         config:
           text: >-
             {% for passage in look_up.result.passages[:1] -%}
@@ -236,22 +260,30 @@ workflows:
             {%- else %}帮助中心里没有找到相关内容。{% endfor %}
       - id: ticket
         kind: tool
+        title: {en: Report damage, zh: 报告损坏}
+        position: {x: 528, y: 0}
         config:
           tool: report_damage
           arguments: {photos: "{{ files | map(attribute='id') | list }}", note: "{{ message[:500] }}"}
           confirm: true
       - id: reported
         kind: reply
+        title: {en: Give the ticket, zh: 告知工单号}
+        position: {x: 792, y: 0}
         config:
           text:
             en: Your photo is on ticket **{{ ticket.result.ticket }}**. Our team replies within one working day.
             zh: 您的照片已附在工单 **{{ ticket.result.ticket }}** 上，客服会在一个工作日内回复。
       - id: not_reported
         kind: reply
+        title: {en: No ticket, zh: 未创建工单}
+        position: {x: 792, y: 90}
         config:
           text: {en: No ticket was opened., zh: 没有创建工单。}
       - id: assistant
         kind: llm
+        title: {en: Assistant, zh: 助手}
+        position: {x: 264, y: 500}
         config:
           model: examples
           system: You are a shop's assistant. Use the tools to handle every request in the customer's message, then tell the customer every result.
@@ -262,6 +294,8 @@ workflows:
       # worked. With a larger model, the node above can serve everyone.
       - id: chinese
         kind: llm
+        title: {en: Chinese assistant, zh: 中文助手}
+        position: {x: 528, y: 500}
         config:
           model: examples
           system: 你是商店的客服助手。请调用工具处理顾客消息中的每个请求，然后用中文简短回答。
@@ -271,6 +305,8 @@ workflows:
           keep_calls: true
       - id: checked
         kind: reply
+        title: {en: Check the answer, zh: 检查回答}
+        position: {x: 792, y: 590}
         config:
           text: >-
             {% if chinese.text and chinese.text == chinese.text | upper and chinese.calls | map(attribute='ok') | list in ([], [true]) -%}

@@ -72,13 +72,17 @@ workflows:
       - {en: "What is the weather in Berlin?", zh: 北京的天气怎么样？}
       - {en: "Will it rain in Shenzhen tomorrow?", zh: 深圳明天会下雨吗？}
     nodes:
-      - {id: start, kind: start}
+      - {id: start, kind: start, title: {en: Start, zh: 开始}, position: {x: 0, y: 60}}
       - id: route
         kind: branch
+        title: {en: "Which language?", zh: 哪种语言？}
+        position: {x: 264, y: 60}
         config:
           cases: [{port: chinese, all: [{left: "{{ user.language | default('') }}", op: starts_with, right: zh}]}]
       - id: assistant
         kind: llm
+        title: {en: Assistant, zh: 助手}
+        position: {x: 528, y: 220}
         config:
           model: examples
           system: You report the weather. First call find_city, then call get_forecast with its coordinates, then answer briefly.
@@ -87,6 +91,8 @@ workflows:
       # them only if they hold no lower-case Latin letter. With a larger model, the node above can serve everyone.
       - id: chinese
         kind: llm
+        title: {en: Chinese assistant, zh: 中文助手}
+        position: {x: 528, y: 0}
         config:
           model: examples
           system: 你负责播报天气。先调用 find_city（city 照抄用户写的中文城市名，不要翻译），再用它给出的坐标调用 get_forecast，然后用中文简短回答。
@@ -95,6 +101,8 @@ workflows:
           keep_calls: true
       - id: checked
         kind: reply
+        title: {en: Check the answer, zh: 检查回答}
+        position: {x: 792, y: 0}
         config:
           text: >-
             {% if chinese.text and chinese.text == chinese.text | upper %}{{ chinese.text }}

@@ -27,6 +27,7 @@ import { useNews } from "./inbox/live";
 import { BasePage } from "./knowledge/BasePage";
 import { Bases } from "./knowledge/Bases";
 import { Models } from "./models/Models";
+import { PlaybackPage } from "./playback/PlaybackPage";
 import { ReleasesPage } from "./releases/ReleasesPage";
 import { Reviews } from "./reviews/Reviews";
 import { Runs } from "./runs/Runs";
@@ -60,6 +61,7 @@ function Pages() {
   return (
     <Switch>
       <Route path="/workflows/:slug/:view?">{({ slug }) => <WorkflowPage key={slug} slug={slug} />}</Route>
+      <Route path="/runs/:id/playback">{({ id }) => <PlaybackPage key={id} id={id} />}</Route>
       <Route>
         <div className="shell">
           <Navigation />

@@ -1,3 +1,4 @@
+import "@fontsource-variable/inter/wght.css";
 import { QueryClientProvider } from "@tanstack/react-query";
 import "@xyflow/react/dist/style.css";
 import { createRoot } from "react-dom/client";
@@ -8,6 +9,7 @@ import { App } from "./App";
 import { ignoreRepeatedPresses } from "./once";
 import "./styles/base.css";
 import "./styles/canvas.css";
+import "./styles/cards.css";
 import "./styles/forms.css";
 import "./styles/pages.css";
 import "./styles/dashboard.css";

@@ -11,7 +11,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, FiniteFloat, Strict
 from tools.base.definition import Definition, Rate
 from tools.base.errors import matching
 from tools.base.languages import Text, pick
-from tools.base.phrases import t
+from tools.base.phrases import Phrase, t
 from tools.base.values import Json, strings
 from tools.masking import MaskRule
 from tools.users import checked_time_zone
@@ -69,6 +69,13 @@ class Node(Definition):
     def settings(self) -> dict[str, Json]:
         """The config without a loop's body."""
         return {name: value for name, value in self.config.items() if name != "body" or not self.body}
+
+
+def with_title(path: str, title: Text | None) -> str:
+    """How a message names a node: by its path, and by its title in the reader's language if it has one."""
+    if not pick(title):
+        return path
+    return t("{path} ({title})", path=path, title=Phrase(pick(title, "en"), lambda language: pick(title, language)))
 
 
 class Edge(Definition):
@@ -168,6 +175,10 @@ class Graph(Definition):
     @property
     def notifying_tools(self) -> set[str]:
         return {rule.tool for rule in self.notify if rule.tool}
+
+    @cached_property
+    def titles(self) -> dict[str, Text | None]:
+        return {node.id: node.title for node in self.nodes}
 
     @cached_property
     def edges_from(self) -> dict[str, list[Edge]]:

@@ -18,7 +18,7 @@ from tools.templating import templates
 from tools.templating.template_source import has_tags, paths
 from workflows.engine import forms, leaks, readings, silences
 from workflows.engine.contract import NodeKind
-from workflows.engine.graph import MAX_NESTED_LOOPS, MAX_NODES, Graph, Node
+from workflows.engine.graph import MAX_NESTED_LOOPS, MAX_NODES, Graph, Node, with_title
 from workflows.engine.model_spec import ModelSpec
 from workflows.engine.plan import Plan, configured, inputs_schema, readable, workflows_run_by
 from workflows.engine.workflow_tool import MAX_DEPTH
@@ -93,7 +93,9 @@ def known_outputs(node: NodeKind, plan: Plan) -> dict[str, Json]:
 
 
 def problems(plan: Plan) -> list[str]:
-    return [str(finding) for finding in findings(plan) if finding.blocks]
+    found = [finding for finding in findings(plan) if finding.blocks]
+    names = {path: with_title(path, node.title) for path, node in plan.graph.walk()} if found else {}
+    return [str(replace(finding, node=names.get(finding.node or "", finding.node))) for finding in found]
 
 
 def findings(plan: Plan) -> list[Finding]:

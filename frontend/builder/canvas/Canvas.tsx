@@ -1,44 +1,35 @@
-import {
-  Background,
-  ControlButton,
-  Controls,
-  MiniMap,
-  type NodeChangeset,
-  type OnConnectEnd,
-  ReactFlow,
-  SelectionMode,
-} from "@xyflow/react";
-import { LayoutGrid } from "lucide-react";
-import { type DragEvent, useMemo } from "react";
+import { Background, type NodeChangeset, type OnConnectEnd, ReactFlow, SelectionMode } from "@xyflow/react";
+import { type CSSProperties, type DragEvent, useMemo } from "react";
 import { t } from "../../shared/phrases";
+import type { Api } from "../api";
 import { parseJson } from "../json";
 import { type Blueprint, DRAGGED, useAddNode } from "./adding";
-import { canConnect, type Card, connected, type Wire } from "./drawing";
-import { type Editor, type Light, useEditor, useEditorState } from "./editor";
+import { canConnect, type Card, connected, type Drawing, type Wire } from "./drawing";
+import { type Editor, useEditor, useEditorState } from "./editor";
+import { ToolsContext } from "./HangingTools";
+import { lit } from "./lights";
 import { afterMoving } from "./loops";
 import { NodeCard } from "./NodeCard";
-import { useShortcuts, useTidyUp } from "./shortcuts";
-import { FIT, useSelectedInView, useWholeGraphWhenTesting } from "./viewport";
+import { NoteCard } from "./NoteCard";
+import type { Note } from "./notes";
+import { useShortcuts } from "./shortcuts";
+import { Minimap, ViewControls } from "./ViewControls";
+import { useEnlargement, useFollowingView } from "./viewport";
+import { WireLine } from "./WireLine";
 
-const NODE_TYPES = { card: NodeCard };
+const NODE_TYPES = { card: NodeCard, note: NoteCard };
+const EDGE_TYPES = { default: WireLine };
+const NAMES_ONLY_FROM = 1.3; // an enlargement at which a card has no room left for its summary
 const ADDS_TO_SELECTION = ["Shift", "Meta", "Control"];
 const NO_LINK_OUT = { hideAttribution: true };
 const LABELS = {
   "controls.ariaLabel": t("View"),
   "controls.zoomIn.ariaLabel": t("Zoom in"),
   "controls.zoomOut.ariaLabel": t("Zoom out"),
-  "controls.fitView.ariaLabel": t("Show everything"),
   "minimap.ariaLabel": t("Minimap"),
   "node.a11yDescription.default": t("Enter selects it, the arrow keys move it, and Delete removes it."),
   "edge.a11yDescription.default": t("Enter selects it, and Delete removes it."),
 };
-
-function lit(wire: Wire, lights: Map<string, Light>): Wire {
-  const [from, to] = [lights.get(wire.source), lights.get(wire.target)];
-  const wasSkipped =
-    from?.state === "skipped" || to?.state === "skipped" || (from?.port && from.port !== wire.data.port);
-  return { ...wire, className: wasSkipped ? "skipped" : from && to ? "taken" : "" };
-}
 
 function handlersFor(editor: Editor) {
   const onConnectEnd: OnConnectEnd = (event, { isValid, fromNode, fromHandle }) => {
@@ -47,17 +38,23 @@ function handlersFor(editor: Editor) {
       "changedTouches" in event ? (event.changedTouches[0] ?? new MouseEvent("")) : event;
     const from = { node: fromNode.id, port: decodeURIComponent(fromHandle.id ?? "") };
     const under = document.elementFromPoint(x, y);
-    const target = under?.closest<HTMLElement>(".react-flow__node")?.dataset.id;
+    const target = under?.closest<HTMLElement>(".react-flow__node-card")?.dataset.id;
     if (target && canConnect(editor.state.drawing, from.node, target))
       editor.edit((drawing) => connected(drawing, from, target));
     else if (!target && under?.closest(".canvas")) editor.set({ palette: { at: { x, y }, from } });
   };
   return {
     onConnectEnd,
-    onNodesChange(changes: NodeChangeset<Card>) {
-      if (changes.getByType("position").length)
-        editor.edit((drawing) => afterMoving(drawing, changes.applyTo(drawing.cards), editor.kinds), "move");
-      else editor.show((drawing) => ({ ...drawing, cards: changes.applyTo(drawing.cards) }));
+    onMove(byHand) {
+      if (byHand) editor.noteViewMoved();
+    },
+    onNodesChange(changes: NodeChangeset<Card | Note>) {
+      const cardsOf = ({ cards }: Drawing) => changes.applyTo(cards) as Card[];
+      const withNotes = (drawing: Drawing) => ({ ...drawing, notes: changes.applyTo(drawing.notes) as Note[] });
+      const isResizing = changes.getByType("dimensions").some(({ resizing }) => resizing);
+      if (isResizing || changes.getByType("position").length)
+        editor.edit((drawing) => withNotes(afterMoving(drawing, cardsOf(drawing), editor.kinds)), "move");
+      else editor.show((drawing) => withNotes({ ...drawing, cards: cardsOf(drawing) }));
     },
     onEdgesChange: (changes) => editor.show((drawing) => ({ ...drawing, wires: changes.applyTo(drawing.wires) })),
     onConnect: ({ source, sourceHandle, target }) =>
@@ -65,19 +62,21 @@ function handlersFor(editor: Editor) {
         connected(drawing, { node: source, port: decodeURIComponent(sourceHandle ?? "") }, target),
       ),
     isValidConnection: ({ source, target }) => canConnect(editor.state.drawing, source, target),
-  } satisfies Parameters<typeof ReactFlow<Card, Wire>>[0];
+  } satisfies Parameters<typeof ReactFlow<Card | Note, Wire>>[0];
 }
 
-export function Canvas() {
-  const [editor, add, tidyUp] = [useEditor(), useAddNode(), useTidyUp()];
+export function Canvas({ tools }: { tools: Api["ToolSummary"][] }) {
+  const [editor, add, enlargement] = [useEditor(), useAddNode(), useEnlargement()];
   const cards = useEditorState(({ drawing }) => drawing.cards);
   const wires = useEditorState(({ drawing }) => drawing.wires);
   const lights = useEditorState((state) => state.lights);
+  const notes = useEditorState(({ drawing }) => drawing.notes);
+  const nodes = useMemo(() => [...cards, ...notes], [cards, notes]);
+  const toolsByName = useMemo(() => new Map(tools.map((tool) => [tool.name, tool])), [tools]);
   const edges = useMemo(() => (lights ? wires.map((wire) => lit(wire, lights)) : wires), [wires, lights]);
   const handlers = useMemo(() => handlersFor(editor), [editor]);
   useShortcuts();
-  useSelectedInView();
-  useWholeGraphWhenTesting();
+  useFollowingView();
 
   function onDrop(event: DragEvent) {
     const dragged = event.dataTransfer.getData(DRAGGED);
@@ -86,36 +85,36 @@ export function Canvas() {
   }
 
   return (
-    <div className="canvas" onDragOver={(event) => event.preventDefault()} onDrop={onDrop}>
-      <ReactFlow<Card, Wire>
-        aria-label={t("Canvas")}
-        nodes={cards}
-        edges={edges}
-        nodeTypes={NODE_TYPES}
-        {...handlers}
-        nodesDraggable={!editor.isReadOnly}
-        nodesConnectable={!editor.isReadOnly}
-        selectNodesOnDrag={false}
-        connectOnClick={false}
-        deleteKeyCode={null}
-        multiSelectionKeyCode={ADDS_TO_SELECTION}
-        selectionMode={SelectionMode.Partial}
-        minZoom={0.05}
-        fitView
-        fitViewOptions={FIT}
-        proOptions={NO_LINK_OUT}
-        ariaLabelConfig={LABELS}
-      >
-        <Background gap={20} />
-        <Controls showInteractive={false} fitViewOptions={FIT} orientation="horizontal">
-          {!editor.isReadOnly && (
-            <ControlButton title={t("Tidy up")} aria-label={t("Tidy up")} onClick={tidyUp}>
-              <LayoutGrid />
-            </ControlButton>
-          )}
-        </Controls>
-        <MiniMap pannable zoomable style={{ width: 140, height: 88 }} />
-      </ReactFlow>
+    <div
+      className={`canvas ${enlargement >= NAMES_ONLY_FROM ? "far" : ""}`}
+      style={{ "--enlarged": enlargement } as CSSProperties}
+      onDragOver={(event) => event.preventDefault()}
+      onDrop={onDrop}
+    >
+      <ToolsContext value={toolsByName}>
+        <ReactFlow<Card | Note, Wire>
+          aria-label={t("Canvas")}
+          nodes={nodes}
+          edges={edges}
+          nodeTypes={NODE_TYPES}
+          edgeTypes={EDGE_TYPES}
+          {...handlers}
+          nodesDraggable={!editor.isReadOnly}
+          nodesConnectable={!editor.isReadOnly}
+          selectNodesOnDrag={false}
+          connectOnClick={false}
+          deleteKeyCode={null}
+          multiSelectionKeyCode={ADDS_TO_SELECTION}
+          selectionMode={SelectionMode.Partial}
+          minZoom={0.05}
+          proOptions={NO_LINK_OUT}
+          ariaLabelConfig={LABELS}
+        >
+          <Background gap={20} />
+          <ViewControls />
+          <Minimap />
+        </ReactFlow>
+      </ToolsContext>
       {cards.length === 1 && !editor.isReadOnly && (
         <p className="canvas-hint">{t("Click a node on the left, or drag from the dot on start to an empty place.")}</p>
       )}

@@ -1,16 +1,17 @@
 import { SquareDashed, Trash2, X } from "lucide-react";
-import { createElement, useMemo } from "react";
+import { useMemo } from "react";
 import { useShallow } from "zustand/shallow";
 import { t } from "../../shared/phrases";
 import { useCatalog } from "../api";
 import { inFormWords } from "../forms/findings";
 import { SchemaForm } from "../forms/SchemaForm";
 import { SurroundingsContext, type Variables } from "../forms/surroundings";
+import { Translated } from "../forms/Translated";
 import { JsonValue } from "../forms/Values";
 import { type Fields, fieldsOf } from "../json";
 import { Button, IconButton } from "../ui/Buttons";
 import { Note } from "../ui/Feedback";
-import { IDENTIFIER, NameInput, Select } from "../ui/Field";
+import { Group, IDENTIFIER, NameInput, Select } from "../ui/Field";
 import {
   type Card,
   configured,
@@ -21,16 +22,20 @@ import {
   renamed,
   selecting,
   takenIn,
+  titled,
   without,
 } from "./drawing";
 import { useEditor, useEditorState } from "./editor";
 import { cardsIn } from "./frames";
-import { descriptionOf, iconOf } from "./kinds";
+import { Glyph } from "./Glyph";
+import { descriptionOf } from "./kinds";
 import { formOf, ownNames } from "./loopForms";
 import { withABody } from "./loops";
 import { loopOf, loopsAround, nameOf, pathIn } from "./paths";
 import { RunAlone } from "./RunAlone";
 import { Supplying } from "./Supplying";
+
+const LONGEST_TITLE = 200;
 
 /** The server knows the most about a node's output. Until it has seen the node, the node's kind has to do. */
 function useVariablesInReach(id: string): Variables {
@@ -81,7 +86,7 @@ export function Inspector({ id, data }: Pick<Card, "id" | "data">) {
   return (
     <aside className="side-panel" aria-label={t("Node settings")}>
       <div className="panel-head">
-        <span className="glyph">{createElement(iconOf(data.kind))}</span>
+        <Glyph kind={data.kind} />
         <fieldset disabled={isReadOnly} className="row grow">
           <NameInput
             label={t("Node name")}
@@ -103,6 +108,18 @@ export function Inspector({ id, data }: Pick<Card, "id" | "data">) {
         <fieldset disabled={isReadOnly} className="stack">
           {kind && <p className="muted">{descriptionOf(kind, Boolean(loop))}</p>}
           {data.kind === "missing" && <Supplying id={id} data={data} />}
+          <Group label={t("Title on the card")}>
+            <Translated
+              label={t("Title on the card")}
+              mode="plain line"
+              placeholder={nameOf(id)}
+              maxLength={LONGEST_TITLE}
+              value={data.title}
+              onChange={(title) =>
+                editor.edit((drawing) => titled(drawing, id, title as Card["data"]["title"]), `${id}:title`)
+              }
+            />
+          </Group>
           <SurroundingsContext value={{ variables, config: data.config, isReadOnly }}>
             {schema ? (
               <SchemaForm isOurs schema={schema} value={data.config} onChange={configure} />

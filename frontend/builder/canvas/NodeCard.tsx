@@ -1,71 +1,72 @@
 import { Handle, type NodeProps, Position, useUpdateNodeInternals } from "@xyflow/react";
-import { Check, CircleAlert, Clock, Plus, TriangleAlert, X } from "lucide-react";
-import { createElement, memo, useEffect, useRef } from "react";
+import { CircleAlert, Plus, TriangleAlert } from "lucide-react";
+import { memo, useEffect, useRef } from "react";
 import { useShallow } from "zustand/shallow";
-import { type Phrase, t } from "../../shared/phrases";
+import { t } from "../../shared/phrases";
 import { inFormWords } from "../forms/findings";
 import { IconButton } from "../ui/Buttons";
-import { Spinner } from "../ui/Feedback";
 import { type Card, handleOf, portsOf } from "./drawing";
-import { type Light, useEditor, useEditorState } from "./editor";
+import { useEditor, useEditorState } from "./editor";
 import { cardsIn } from "./frames";
-import { iconOf, summaryOf } from "./kinds";
+import { Glyph } from "./Glyph";
+import { HangingTools, OwnToolMark } from "./HangingTools";
+import { summaryOf, titleOf } from "./kinds";
+import { LightIcon, STATES } from "./lights";
 import { lastPortIn } from "./loops";
 import { loopOf, nameOf } from "./paths";
-
-const LIGHTS: Record<Light["state"], [React.ReactNode, Phrase]> = {
-  running: [<Spinner />, "Running"],
-  waiting: [<Clock />, "Waiting"],
-  done: [<Check />, "Done"],
-  failed: [<X />, "Failed"],
-  stopped: [<X />, "Stopped"],
-  skipped: [null, "Skipped"],
-};
+import { StartTriggers } from "./StartTriggers";
 
 function Body({ id, data }: Pick<Card, "id" | "data">) {
   const editor = useEditor();
   const kind = editor.kinds.get(data.kind);
   const finding = useEditorState(useShallow(({ check }) => check.findings.find(({ node }) => node === id)));
   const light = useEditorState(useShallow(({ lights }) => lights?.get(id)));
-  const ports = portsOf(data, editor.kinds);
+  const [ports, title] = [portsOf(data, editor.kinds), titleOf({ id, data })];
   useMeasuredAgain(id, JSON.stringify(ports));
 
-  const summary = <p className="node-summary">{summaryOf(data, kind, Boolean(loopOf(id)))}</p>;
   const exit = (port: string) => <Handle type="source" position={Position.Right} id={handleOf(port)} />;
   return (
-    <div className={`node ${data.hasBody ? "loop" : ""} ${light?.state ?? ""}`}>
-      {data.hasBody && <div className="frame" />}
-      {light && (
-        <p className="node-light">
-          {LIGHTS[light.state][0]}
-          <span className={light.cost && "unseen"}>{t(LIGHTS[light.state][1])}</span>
-          {light.cost}
-        </p>
-      )}
-      <div className="node-head">
-        {data.kind !== "start" && <Handle type="target" position={Position.Left} isConnectableStart={false} />}
-        <span className="glyph">{createElement(iconOf(data.kind))}</span>
-        <strong>{nameOf(id)}</strong>
-        {data.hasBody && summary}
-        {data.hasBody && !editor.isReadOnly && <AddInside loop={id} />}
-        {ports.includes("out") && exit("out")}
-      </div>
-      {!data.hasBody && summary}
-      {ports
-        .filter((port) => port !== "out")
-        .map((port) => (
-          <div key={port} className="port">
-            <span>{port}</span>
-            {exit(port)}
+    <>
+      <div className={`node ${data.hasBody ? "loop" : ""} ${light?.state ?? ""}`}>
+        {data.hasBody && <div className="frame" />}
+        {light && (
+          <p className="node-light">
+            <LightIcon state={light.state} />
+            <span className={light.cost || light.state === "skipped" ? "unseen" : ""}>{t(STATES[light.state])}</span>
+            <span className="clipped">{[light.round, light.cost].filter(Boolean).join(" · ")}</span>
+          </p>
+        )}
+        <div className="node-head">
+          {data.kind === "start" && !loopOf(id) && <StartTriggers />}
+          {data.kind !== "start" && <Handle type="target" position={Position.Left} isConnectableStart={false} />}
+          <Glyph kind={data.kind} />
+          <div className="grow">
+            <strong title={title === nameOf(id) ? title : `${title} (${nameOf(id)})`}>{title}</strong>
+            <p className="node-summary">
+              <span className="clipped">{summaryOf(data, kind, Boolean(loopOf(id)))}</span>
+              {Boolean(data.config.tool) && <OwnToolMark {...data} />}
+            </p>
           </div>
-        ))}
-      {finding && (
-        <p className={`node-finding ${finding.blocks ? "bad" : "warn"}`}>
-          {finding.blocks ? <CircleAlert /> : <TriangleAlert />}
-          <span>{inFormWords(finding.text, kind?.schema)}</span>
-        </p>
-      )}
-    </div>
+          {data.hasBody && !editor.isReadOnly && <AddInside loop={id} />}
+          {ports.includes("out") && exit("out")}
+        </div>
+        {ports
+          .filter((port) => port !== "out")
+          .map((port) => (
+            <div key={port} className="port">
+              <span className="clipped">{port}</span>
+              {exit(port)}
+            </div>
+          ))}
+        {finding && (
+          <p className={`node-finding ${finding.blocks ? "bad" : "warn"}`}>
+            {finding.blocks ? <CircleAlert /> : <TriangleAlert />}
+            <span>{inFormWords(finding.text, kind?.schema)}</span>
+          </p>
+        )}
+      </div>
+      {data.kind === "llm" && <HangingTools data={data} called={light?.tools} />}
+    </>
   );
 }
 

@@ -1,3 +1,4 @@
+import { X } from "lucide-react";
 import { t } from "../../shared/phrases";
 import type { Text } from "../../shared/translations";
 import { inFormWords } from "../forms/findings";
@@ -5,10 +6,12 @@ import { SchemaForm } from "../forms/SchemaForm";
 import { Translated, TranslatedList } from "../forms/Translated";
 import { Lines } from "../forms/Values";
 import { listOf } from "../json";
+import { IconButton } from "../ui/Buttons";
 import { Note } from "../ui/Feedback";
 import { Group, LabelledSelect } from "../ui/Field";
 import { type Drawing, selecting } from "./drawing";
 import { useEditor, useEditorState } from "./editor";
+import { titleOf } from "./kinds";
 import { Masking } from "./Masking";
 
 const MOST_SUGGESTIONS = 10;
@@ -37,22 +40,22 @@ export function Findings({ onPick }: { onPick?: () => void }) {
     onPick?.();
   }
 
-  return findings.slice(0, 50).map(({ node, text, blocks }) => (
-    <Note key={`${node} ${text}`} tone={blocks ? "bad" : "warn"}>
-      {node && (
-        <button type="button" className="link mono" onClick={() => pick(node)}>
-          {node}
-        </button>
-      )}
-      {inFormWords(
-        text,
-        editor.kinds.get(editor.state.drawing.cards.find(({ id }) => id === node)?.data.kind ?? "")?.schema,
-      )}
-    </Note>
-  ));
+  return findings.slice(0, 50).map(({ node, text, blocks }) => {
+    const card = editor.state.drawing.cards.find(({ id }) => id === node);
+    return (
+      <Note key={`${node} ${text}`} tone={blocks ? "bad" : "warn"}>
+        {node && (
+          <button type="button" className="link" title={node} onClick={() => pick(node)}>
+            {card?.data.title ? titleOf(card) : node}
+          </button>
+        )}
+        {inFormWords(text, editor.kinds.get(card?.data.kind ?? "")?.schema)}
+      </Note>
+    );
+  });
 }
 
-/** The side panel while no node is selected. */
+/** The side panel while nothing is selected. */
 export function Overview() {
   const editor = useEditor();
   const settings = useEditorState(({ drawing }) => drawing.settings);
@@ -66,6 +69,7 @@ export function Overview() {
     <aside className="side-panel" aria-label={t("Workflow settings")}>
       <div className="panel-head">
         <h2>{t("Workflow settings")}</h2>
+        <IconButton icon={X} label={t("Close the settings")} onClick={() => editor.set({ showsSettings: false })} />
       </div>
       <div className="panel-body stack" tabIndex={editor.isReadOnly ? 0 : undefined}>
         <fieldset disabled={editor.isReadOnly} className="stack">

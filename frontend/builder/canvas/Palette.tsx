@@ -1,11 +1,12 @@
 import { Search } from "lucide-react";
-import { createElement, type KeyboardEvent, useEffect, useId, useRef, useState } from "react";
+import { type KeyboardEvent, useEffect, useId, useRef, useState } from "react";
 import { t } from "../../shared/phrases";
 import { useCatalog } from "../api";
 import { type Blueprint, DRAGGED, useAddNode } from "./adding";
 import { type PaletteCall, useEditor, useEditorState } from "./editor";
 import { loopsIn } from "./frames";
-import { iconOf, rankOf } from "./kinds";
+import { Glyph } from "./Glyph";
+import { rankOf } from "./kinds";
 import { EMPTY_BODY } from "./loops";
 
 interface Entry extends Blueprint {
@@ -96,7 +97,7 @@ export function Palette({ call }: { call?: PaletteCall }) {
             onDragStart={(event) => event.dataTransfer.setData(DRAGGED, JSON.stringify(entry))}
             onClick={() => add(entry, call)}
           >
-            <span className="glyph">{createElement(iconOf(entry.kind))}</span>
+            <Glyph kind={entry.kind} />
             <div>
               <strong>{entry.title}</strong>
               <small>{entry.description}</small>

@@ -4,20 +4,15 @@ import { Link } from "wouter";
 import { drawConversation } from "../../chat/embedding";
 import { standingOf } from "../../chat/staff";
 import { t } from "../../shared/phrases";
-import { type Api, queries, useGet } from "../api";
-import { cost } from "../format";
 import { PendingCalls } from "../runs/PendingCalls";
-import { isMoving } from "../runs/status";
 import { Timers } from "../runs/Timers";
 import { IconButton } from "../ui/Buttons";
 import { Note } from "../ui/Feedback";
-import { useSettled } from "../ui/Page";
-import { bypassed } from "./drawing";
-import { type Light, useEditor, useEditorState } from "./editor";
+import { useEditor, useEditorState } from "./editor";
 import { Extras } from "./Extras";
-import { pathIn } from "./paths";
 import { PlayingStaff } from "./PlayingStaff";
 import { type TestClient, usePreactHolder, useTestClient } from "./testClient";
+import { useLights } from "./testLights";
 
 export function TestPanel() {
   const editor = useEditor();
@@ -78,48 +73,4 @@ function TestChat({ client }: { client: TestClient }) {
       <div ref={holder} className="chat" />
     </>
   );
-}
-
-/** Each node's row by its path. The nodes of a body have those of its latest round. */
-const latestRows = (rows: Api["NodeRow"][], loop = ""): [string, Api["NodeRow"]][] =>
-  rows.flatMap((row) => {
-    const [path, round] = [pathIn(loop, row.id), row.rounds.findLast(({ nodes }) => nodes.length)];
-    return [[path, row], ...latestRows(round?.nodes ?? [], path)];
-  });
-
-/** Lights the canvas: states come over the socket as they change, and times and tokens from the trace. */
-function useLights(client: TestClient): Api["Trace"] | undefined {
-  const editor = useEditor();
-  const run = useSyncExternalStore(client.subscribe, () => client.state.runs.at(-1));
-  const nodes = useSyncExternalStore(client.subscribe, () => client.nodes);
-  const [id = "", status] = [run?.id, run?.status];
-  const { data: trace } = useGet("/runs/{run_id}", { run_id: id }, { enabled: Boolean(id) });
-  const progress = useSettled(`${status} ${Object.values(nodes).join()}`, 100);
-
-  useEffect(
-    () =>
-      void queries.cancelQueries({ queryKey: ["/runs/{run_id}"] }).then(() => {
-        for (const path of ["/runs/{run_id}", "/runs"]) void queries.invalidateQueries({ queryKey: [path] });
-      }),
-    [progress],
-  );
-
-  useEffect(() => {
-    if (!status) return editor.set({ lights: null });
-    const lights = new Map<string, Light>();
-    const isOver = !isMoving({ status }) && status !== "waiting";
-    const { cards, wires } = editor.state.drawing;
-    const rows = new Map(latestRows(trace?.nodes ?? []));
-    const taken = new Map([...rows].map(([path, row]) => [path, row.port]));
-    for (const node of isOver ? cards.map((card) => card.id) : bypassed(wires, taken))
-      lights.set(node, { state: "skipped", cost: "" });
-    for (const [node, state] of Object.entries(nodes)) {
-      const row = rows.get(node);
-      const shown = state !== "running" || isMoving({ status }) ? state : isOver ? "stopped" : "waiting";
-      lights.set(node, { state: shown, cost: row && state !== "running" ? cost(row) : "", port: row?.port });
-    }
-    editor.set({ lights });
-  }, [editor, nodes, status, trace]);
-
-  return trace;
 }

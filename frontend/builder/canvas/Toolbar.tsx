@@ -14,6 +14,7 @@ import {
   Plus,
   PowerOff,
   Redo2,
+  Settings2,
   Share2,
   Trash2,
   Undo2,
@@ -32,7 +33,7 @@ import { toast } from "../ui/Feedback";
 import { Input } from "../ui/Field";
 import { Title } from "../ui/Title";
 import type { Saving } from "./autosave";
-import { graphOf } from "./drawing";
+import { graphOf, selecting } from "./drawing";
 import { type Editor, useEditor, useEditorState } from "./editor";
 import { Publishing } from "./Publishing";
 import { SHORTCUTS } from "./shortcuts";
@@ -73,6 +74,12 @@ export function Toolbar() {
     if (triggers !== showsTriggers) navigate(`/workflows/${slug}${triggers ? "/triggers" : ""}`);
   }
 
+  function showSettings() {
+    show({});
+    editor.show((drawing) => selecting(drawing, []));
+    editor.set({ showsSettings: true });
+  }
+
   return (
     <div className="toolbar">
       <Title>{name}</Title>
@@ -96,6 +103,7 @@ export function Toolbar() {
           <IconButton icon={Redo2} label={t("Redo")} data-repeats disabled={!canRedo} onClick={() => editor.redo()} />
         </>
       )}
+      <IconButton icon={Settings2} label={t("Show the workflow's settings")} onClick={showSettings} />
       <Menu icon={Ellipsis} label={t("More")}>
         <Link className="button" href={`/runs?workflow=${slug}`}>
           <ListTree />

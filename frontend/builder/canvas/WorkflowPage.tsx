@@ -12,12 +12,14 @@ import { Button } from "../ui/Buttons";
 import { Failure, Loaded, Note, toast } from "../ui/Feedback";
 import { Canvas } from "./Canvas";
 import { graphOf } from "./drawing";
-import { Editor, EditorContext, onlySelected, useEditor, useEditorState } from "./editor";
+import { Editor, EditorContext, onlySelected, onlySelectedNote, useEditor, useEditorState } from "./editor";
 import { Inspector } from "./Inspector";
+import { NoteInspector } from "./NoteInspector";
 import { Overview } from "./Overview";
 import { FloatingPalette, Palette } from "./Palette";
 import { TestPanel } from "./TestPanel";
 import { Toolbar } from "./Toolbar";
+import { hasRoomForSettings } from "./viewport";
 
 export function WorkflowPage({ slug }: { slug: string }) {
   // Read once for each opening. From then on the editor holds the draft.
@@ -31,7 +33,11 @@ export function WorkflowPage({ slug }: { slug: string }) {
 
 function Workbench({ draft }: { draft: Api["Draft"] }) {
   const [{ node_kinds: kinds }, { canBuild }] = [useCatalog(), useRights()];
-  const [editor] = useState(() => new Editor(draft, new Map(kinds.map((kind) => [kind.kind, kind])), !canBuild));
+  const [editor] = useState(() => {
+    const opened = new Editor(draft, new Map(kinds.map((kind) => [kind.kind, kind])), !canBuild);
+    opened.set({ showsSettings: hasRoomForSettings(opened.state.drawing, opened.kinds) });
+    return opened;
+  });
   useEffect(() => editor.autosave.open(), [editor]);
   return (
     <EditorContext value={editor}>
@@ -45,23 +51,31 @@ function Workbench({ draft }: { draft: Api["Draft"] }) {
 }
 
 function Panels() {
-  const { isReadOnly } = useEditor();
+  const [{ isReadOnly }, { tools }] = [useEditor(), useCatalog()];
   const [isTesting, palette] = [useEditorState((state) => state.isTesting), useEditorState((state) => state.palette)];
-  const [id, data] = useEditorState(
-    useShallow((state) => [onlySelected(state)?.id, onlySelected(state)?.data] as const),
-  );
   const [{ view }, isSharing] = [useParams(), useEditorState((state) => state.isSharing)];
   if (view === "triggers") return <TriggersPage />;
   if (isSharing) return <SharePage />;
   return (
     <div className="panels">
       {!isReadOnly && !isTesting && <Palette />}
-      <Canvas />
-      {id && data ? <Inspector key={id} id={id} data={data} /> : !isTesting && <Overview />}
+      <Canvas tools={tools} />
+      <SidePanel />
       {isTesting && <TestPanel />}
       {palette && <FloatingPalette call={palette} />}
     </div>
   );
+}
+
+/** Without a card's position, so that a drag does not draw its panel again. */
+const contentOf = <Data,>(node?: { id: string; data: Data }) => node && { id: node.id, data: node.data };
+
+function SidePanel() {
+  const card = useEditorState(useShallow((state) => contentOf(onlySelected(state))));
+  const note = useEditorState(useShallow((state) => contentOf(onlySelectedNote(state))));
+  const showsSettings = useEditorState((state) => state.showsSettings && !state.isTesting);
+  if (card) return <Inspector key={card.id} {...card} />;
+  return note ? <NoteInspector key={note.id} {...note} /> : showsSettings && <Overview />;
 }
 
 function NotSaved() {

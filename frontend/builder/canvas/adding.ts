@@ -1,11 +1,14 @@
 import { useReactFlow, type XYPosition } from "@xyflow/react";
+import { t } from "../../shared/phrases";
 import { useCatalog } from "../api";
 import { type Fields, fieldsOf } from "../json";
+import { toast } from "../ui/Feedback";
 import { type Card, type Drawing, type Kinds, pasted, type Port, portsOf } from "./drawing";
 import { onlySelected, type PaletteCall, type State, useEditor } from "./editor";
-import { boxOf, cardsIn, GAP, loopAt, WIDTH } from "./frames";
-import { clearPlace } from "./layout";
+import { boxesIn, boxOf, cardsIn, GAP, loopAt, WIDTH } from "./frames";
+import { clearOf, clearPlace } from "./layout";
 import { isBare, lastPortIn, putAfter } from "./loops";
+import { BLANK_NOTE, MOST_NOTES } from "./notes";
 import { isInside, loopOf } from "./paths";
 import { canvasArea } from "./viewport";
 
@@ -54,7 +57,7 @@ export function useAddNode(): (blueprint: Blueprint, call?: PaletteCall) => void
       .filter(([, field]) => firstModel && fieldsOf(field)["x-widget"] === "model")
       .map(([name]) => [name, inUse(name) ?? firstModel]);
     const node = { id: wanted, kind, config: { ...Object.fromEntries(models), ...config } };
-    const piece = editor.drawn({ ...drawing.settings, nodes: [node], edges: [] });
+    const piece = editor.drawn({ ...drawing.settings, nodes: [node], edges: [], notes: [] });
 
     const pointer = call.at && flow.screenToFlowPosition(call.at);
     const from = portToFollow(editor.state, call, pointer, kinds);
@@ -68,7 +71,7 @@ export function useAddNode(): (blueprint: Blueprint, call?: PaletteCall) => void
     // Not in the frame of some other loop, where it would only seem to be inside.
     const isAtThePointer = pointer && (call.from || !from) && isInside(`${loop}/`, loopAt(drawing, pointer));
     const position = isAtThePointer
-      ? { x: pointer.x, y: pointer.y - 22 }
+      ? { x: pointer.x, y: pointer.y - 30 }
       : clearPlace(inTheWay, usual, kinds, piece.cards[0]?.frame);
 
     const added = pasted(drawing, piece, position, loop);
@@ -78,5 +81,16 @@ export function useAddNode(): (blueprint: Blueprint, call?: PaletteCall) => void
     setTimeout(
       () => document.activeElement === document.body && document.querySelector<HTMLElement>(".panel-body")?.focus(),
     );
+  };
+}
+
+export function useAddNote(): () => void {
+  const [editor, centre] = [useEditor(), useCanvasCentre()];
+  return () => {
+    const { drawing } = editor.state;
+    if (drawing.notes.length >= MOST_NOTES) return toast(t("A canvas holds {count} notes.", { count: MOST_NOTES }));
+    const piece = editor.drawn({ ...drawing.settings, nodes: [], edges: [], notes: [BLANK_NOTE] });
+    const wanted = { x: centre().x - BLANK_NOTE.width / 2, y: centre().y - BLANK_NOTE.height / 2 };
+    editor.edit(() => pasted(drawing, piece, clearOf(boxesIn(drawing, editor.kinds), wanted, BLANK_NOTE)));
   };
 }

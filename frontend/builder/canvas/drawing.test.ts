@@ -84,3 +84,16 @@ test("a faulty import can still be drawn, and placed nodes stay where they are",
   ]);
   expect(cards[1].position.y).toBeGreaterThan(60);
 });
+
+test("a note is placed above the nodes if it has no place, and moved by tidying only if it is in the way", () => {
+  const note = (position) => ({ text: "", width: 100, height: 50, position });
+  const notes = [note(), note({ x: 10, y: 10 }), note({ x: 0, y: 900 })];
+  const placed = withEveryCardPlaced(drawingOf({ ...graphOf(drawing), notes }), kinds);
+  const heights = (of) => graphOf(of).notes.map(({ position }) => position.y);
+  expect(heights(placed)).toEqual([-114, 10, 900]);
+  const onTheStart = {
+    ...placed,
+    notes: placed.notes.with(1, { ...placed.notes[1], position: placed.cards[0].position }),
+  };
+  expect(heights(laidOut(onTheStart, kinds))).toEqual([-114, -228, 900]);
+});

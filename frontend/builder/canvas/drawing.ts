@@ -5,13 +5,13 @@ import type { Api } from "../api";
 import { withReferencesRenamed, withValueRenamed } from "../forms/references";
 import { valuesFor } from "../forms/schema";
 import { changed, type Fields, fieldsOf, isFields, listOf, textOf } from "../json";
+import { copiesOf, type Note, notesOf, writtenNotes } from "./notes";
 import { isInside, loopOf, loopsAround, nameOf, pathIn } from "./paths";
 
 export type Graph = Api["Graph"];
-export type Text = Api["Node"]["title"];
 export type Kinds = Map<string, Api["Kind"]>;
 /** A loop's body is not in its card's config: its nodes are cards too. The loop's own card is the head of their frame. */
-export type Card = Node<{ kind: string; title?: Text; config: Fields; hasBody?: boolean }, "card"> & {
+export type Card = Node<{ kind: string; title?: Api["Node"]["title"]; config: Fields; hasBody?: boolean }, "card"> & {
   frame?: { width: number; height: number };
 };
 type Body = Pick<Graph, "nodes" | "edges">;
@@ -21,10 +21,12 @@ export interface Port {
   port: string;
 }
 export interface Drawing {
-  settings: Omit<Graph, "nodes" | "edges">;
+  settings: Omit<Graph, "nodes" | "edges" | "notes">;
   cards: Card[];
   wires: Wire[];
+  notes: Note[];
 }
+type CardsAndWires = Pick<Drawing, "cards" | "wires">;
 
 const RESERVED = ["message", "inputs", "user", "now", "vars", "args", "secrets"];
 const GIVEN_BY_LOOPS = ["item", "index", "previous"];
@@ -73,8 +75,8 @@ function bodyIn({ body }: Fields): Body | undefined {
 }
 
 /** A node without a position gets NaN, for the layout to fill in. A doubled id, or an edge to nowhere, cannot be drawn. */
-export function cardsAndWires({ nodes, edges }: Body, loop: string, corner: XYPosition): Omit<Drawing, "settings"> {
-  const [names, bodies] = [new Set<string>(), [] as Omit<Drawing, "settings">[]];
+export function cardsAndWires({ nodes, edges }: Body, loop: string, corner: XYPosition): CardsAndWires {
+  const [names, bodies] = [new Set<string>(), [] as CardsAndWires[]];
   const cards = nodes.map(({ id: written, kind, title, config, position: offset }): Card => {
     const name = names.has(written) ? freeId(written, [...names, ...nodes.map((node) => node.id)]) : written;
     const [id, body] = [pathIn(loop, name), bodyIn(config)];
@@ -98,8 +100,9 @@ export function cardsAndWires({ nodes, edges }: Body, loop: string, corner: XYPo
   };
 }
 
-export const drawingOf = ({ nodes, edges, ...settings }: Graph): Drawing => ({
+export const drawingOf = ({ nodes, edges, notes = [], ...settings }: Graph): Drawing => ({
   settings,
+  notes: notesOf(notes),
   ...cardsAndWires({ nodes, edges }, "", ORIGIN),
 });
 
@@ -120,7 +123,11 @@ function nodesAndEdges(drawing: Drawing, loop: string, corner: XYPosition): Body
   };
 }
 
-export const graphOf = (drawing: Drawing): Graph => ({ ...drawing.settings, ...nodesAndEdges(drawing, "", ORIGIN) });
+export const graphOf = (drawing: Drawing): Graph => ({
+  ...drawing.settings,
+  ...nodesAndEdges(drawing, "", ORIGIN),
+  notes: writtenNotes(drawing.notes),
+});
 
 export function portsOf({ kind, config }: Card["data"], kinds: Kinds): string[] {
   const { schema, ports } = kinds.get(kind) ?? { schema: {}, ports: ["out"] };
@@ -161,10 +168,12 @@ export function connected(drawing: Drawing, from: Port, target: string): Drawing
   return drawing.wires.some(({ id }) => id === added.id) ? drawing : { ...drawing, wires: [...drawing.wires, added] };
 }
 
+export const partsOf = ({ cards, wires, notes }: Drawing): (Card | Wire | Note)[] => [...cards, ...wires, ...notes];
+
 export function selecting(drawing: Drawing, ids: string[]): Drawing {
-  const mark = <T extends Card | Wire>(each: T): T =>
+  const mark = <T extends Card | Wire | Note>(each: T): T =>
     Boolean(each.selected) === ids.includes(each.id) ? each : { ...each, selected: !each.selected };
-  return { ...drawing, cards: drawing.cards.map(mark), wires: drawing.wires.map(mark) };
+  return { ...drawing, cards: drawing.cards.map(mark), wires: drawing.wires.map(mark), notes: drawing.notes.map(mark) };
 }
 
 export function without(drawing: Drawing, ids: string[]): Drawing {
@@ -174,9 +183,8 @@ export function without(drawing: Drawing, ids: string[]): Drawing {
   for (const { id } of drawing.cards) if (loopsAround(id).some((loop) => gone.has(loop))) gone.add(id);
   const cards = drawing.cards.filter(({ id }) => !gone.has(id));
   const wires = drawing.wires.filter(({ id, source, target }) => ![id, source, target].some((each) => gone.has(each)));
-  return cards.length + wires.length === drawing.cards.length + drawing.wires.length
-    ? drawing
-    : { ...drawing, cards, wires };
+  const left = { ...drawing, cards, wires, notes: drawing.notes.filter(({ id }) => !gone.has(id)) };
+  return partsOf(left).length === partsOf(drawing).length ? drawing : left;
 }
 
 /** Wires and comparisons follow a port when it is renamed. A wire goes when its port does. */
@@ -202,6 +210,11 @@ export function configured(drawing: Drawing, id: string, config: Fields, kinds: 
   const cards = drawing.cards.map((each) => (each === card ? { ...card, data } : followed(each)));
   return { ...drawing, cards, wires: lost.length ? drawing.wires.flatMap(follow) : drawing.wires };
 }
+
+export const titled = (drawing: Drawing, id: string, title: Card["data"]["title"]): Drawing => ({
+  ...drawing,
+  cards: drawing.cards.map((card) => (card.id === id ? { ...card, data: { ...card.data, title } } : card)),
+});
 
 /** Gives cards new paths. A loop takes its body along, and the templates that could read a card follow its new name. */
 export function renamed(drawing: Drawing, paths: Map<string, string>): Drawing {
@@ -243,7 +256,7 @@ export function movedTo(drawing: Drawing, ids: string[], loop: string): [Drawing
   return [{ ...moved, wires }, [...paths.values()]];
 }
 
-/** The selected cards, with the bodies of the loops among them, as a drawing of their own. */
+/** The selected cards and notes, with the bodies of the loops among them, as a drawing of their own. */
 export function selection(drawing: Drawing): Drawing {
   const chosen = new Set(
     drawing.cards.filter(({ selected, data }) => selected && data.kind !== "start").map(({ id }) => id),
@@ -253,7 +266,7 @@ export function selection(drawing: Drawing): Drawing {
   const ids = new Set(cards.map(({ id }) => id));
   const wires = drawing.wires.filter(({ source, target }) => ids.has(source) && ids.has(target));
   return movedTo(
-    { ...drawing, cards, wires },
+    { ...drawing, cards, wires, notes: drawing.notes.filter(({ selected }) => selected) },
     [...chosen].filter((id) => !isCarried(id)),
     "",
   )[0];
@@ -267,15 +280,17 @@ export function pasted(drawing: Drawing, piece: Drawing, at: XYPosition, loop = 
     drawing.cards,
   );
   const { cards, wires } = renamed(piece, paths);
-  const [left, top] = [
-    Math.min(...cards.map((card) => card.position.x)),
-    Math.min(...cards.map((card) => card.position.y)),
-  ];
-  const moved = cards.map((card) => ({
-    ...card,
-    position: { x: card.position.x - left + at.x, y: card.position.y - top + at.y },
-  }));
-  return selecting({ ...drawing, cards: [...drawing.cards, ...moved], wires: [...drawing.wires, ...wires] }, [
-    ...paths.values(),
-  ]);
+  const corners = [...cards, ...piece.notes].map(({ position }) => position);
+  const by = { x: at.x - Math.min(...corners.map(({ x }) => x)), y: at.y - Math.min(...corners.map(({ y }) => y)) };
+  const moved = cards.map((card) => ({ ...card, position: { x: card.position.x + by.x, y: card.position.y + by.y } }));
+  const notes = copiesOf(piece.notes, by, drawing.notes);
+  return selecting(
+    {
+      ...drawing,
+      cards: [...drawing.cards, ...moved],
+      wires: [...drawing.wires, ...wires],
+      notes: [...drawing.notes, ...notes],
+    },
+    [...paths.values(), ...notes.map(({ id }) => id)],
+  );
 }

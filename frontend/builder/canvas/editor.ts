@@ -8,31 +8,33 @@ import { Autosave, type DraftState } from "./autosave";
 import { type Card, type Drawing, drawingOf, type Graph, type Kinds, type Port } from "./drawing";
 import { framed } from "./frames";
 import { withEveryCardPlaced } from "./layout";
+import type { Lights } from "./lights";
+import type { Note } from "./notes";
 
 const MAX_UNDO = 200;
 const ONE_BURST_MS = 1000;
 
-export interface Light {
-  state: "running" | "waiting" | "done" | "failed" | "stopped" | "skipped";
-  cost: string;
-  port?: string | null;
-}
 export interface PaletteCall {
   at?: XYPosition;
   from?: Port;
 } // `at` is on the screen
 
 export interface State extends DraftState {
-  lights: Map<string, Light> | null;
+  lights: Lights | null;
+  /** The trigger that started the run which is played back. */
+  firedTrigger?: string | null;
   palette: PaletteCall | null;
   isTesting: boolean;
   isSharing: boolean;
+  /** Whether the workflow's settings are beside the canvas while nothing is selected. */
+  showsSettings: boolean;
 }
 
 export class Editor {
   readonly slug: string;
   readonly store;
   readonly autosave: Autosave;
+  private pastWhenFitted?: Drawing[];
   private burst = { name: "", at: 0 };
 
   constructor(
@@ -51,6 +53,7 @@ export class Editor {
       palette: null,
       isTesting: false,
       isSharing: false,
+      showsSettings: true,
     }));
     this.autosave = new Autosave(this, draft.check.revision);
   }
@@ -61,6 +64,19 @@ export class Editor {
 
   set(fields: Partial<State>): void {
     this.store.setState(fields);
+  }
+
+  /** Whether nothing has been edited, and the view not moved by hand, since everything was last put in view. */
+  get isViewFitted(): boolean {
+    return this.pastWhenFitted === this.state.past;
+  }
+
+  noteViewFitted(): void {
+    this.pastWhenFitted = this.state.past;
+  }
+
+  noteViewMoved(): void {
+    this.pastWhenFitted = undefined;
   }
 
   drawn(graph: Graph): Drawing {
@@ -78,7 +94,8 @@ export class Editor {
     const next = change(drawing);
     if (next === drawing || this.isReadOnly) return;
     const goesOn = Date.now() - this.burst.at < ONE_BURST_MS && burst !== "move";
-    const isSameBurst = burst && burst === this.burst.name && (goesOn || drawing.cards.some((card) => card.dragging));
+    const isHeld = [...drawing.cards, ...drawing.notes].some(({ dragging, resizing }) => dragging || resizing);
+    const isSameBurst = burst && burst === this.burst.name && (goesOn || isHeld);
     this.burst = { name: burst, at: Date.now() };
     this.set({
       drawing: framed(next, this.kinds, { pushes: true }),
@@ -121,4 +138,9 @@ export function useEditorState<T>(pick: (state: State) => T): T {
 export function onlySelected({ drawing }: State): Card | undefined {
   const selected = drawing.cards.filter((card) => card.selected);
   return selected.length === 1 ? selected[0] : undefined;
+}
+
+export function onlySelectedNote({ drawing }: State): Note | undefined {
+  const selected = drawing.notes.filter((note) => note.selected);
+  return selected.length === 1 && !drawing.cards.some((card) => card.selected) ? selected[0] : undefined;
 }

@@ -3,13 +3,17 @@
 import type { XYPosition } from "@xyflow/react";
 import type { CSSProperties } from "react";
 import { type Card, type Drawing, type Kinds, portsOf } from "./drawing";
+import { hangingHeight } from "./hanging";
+import type { Note } from "./notes";
 import { isInside, loopOf, loopsAround } from "./paths";
 
 export const WIDTH = 208;
-export const LEAST_HEIGHT = 68;
+export const LEAST_HEIGHT = 62;
 export const GAP = { x: 56, y: 64 }; // with room below a card for a problem
 // From a frame's edges to its cards. Its head is at the top, and the names of its ports are on the right.
-export const INSET = { left: 24, top: 76, right: 72, bottom: 24 };
+export const INSET = { left: 24, top: 92, right: 72, bottom: 24 };
+// The triggers before the start node: the room that they take with their lines, the height of each, and how many are drawn.
+export const TRIGGERS = { width: 208, height: 56, most: 4 };
 
 export interface Size {
   width: number;
@@ -17,18 +21,41 @@ export interface Size {
 }
 export type Box = XYPosition & Size;
 
-export const isPlaced = (card: Card): boolean => !Number.isNaN(card.position.x);
+export const isPlaced = ({ position }: Card | Note): boolean => !Number.isNaN(position.x);
 
-export function boxOf(card: Card, kinds: Kinds): Box {
-  const ports = () => portsOf(card.data, kinds).filter((port) => port !== "out");
-  return {
-    ...card.position,
-    ...(card.frame ?? { width: WIDTH, height: card.measured?.height ?? LEAST_HEIGHT + 24 * ports().length }),
-  };
+/** Until a card has been drawn, its height is worked out from what it will show. */
+function heightOf({ data, measured }: Card, kinds: Kinds): number {
+  const ports = () => portsOf(data, kinds).filter((port) => port !== "out");
+  return measured?.height ?? LEAST_HEIGHT + 24 * ports().length + hangingHeight(data);
 }
 
-export function boxAround(cards: Card[], kinds: Kinds): Box {
-  const boxes = cards.map((card) => boxOf(card, kinds));
+export const boxOf = (card: Card, kinds: Kinds): Box => ({
+  ...card.position,
+  ...(card.frame ?? { width: WIDTH, height: heightOf(card, kinds) }),
+});
+
+export const boxOfNote = ({ position, width, height }: Note): Box => ({ ...position, width, height });
+
+function boxesOfTriggers({ cards, settings }: Drawing): Box[] {
+  const height = Math.min(settings.triggers?.length ?? 0, TRIGGERS.most) * TRIGGERS.height;
+  const start = height && cards.find(({ id, data }) => data.kind === "start" && !loopOf(id))?.position;
+  if (!start) return [];
+  return [{ x: start.x - TRIGGERS.width, y: start.y + (LEAST_HEIGHT - height) / 2, width: TRIGGERS.width, height }];
+}
+
+/** Of all that is drawn. */
+export const boxesIn = (drawing: Drawing, kinds: Kinds): Box[] => [
+  ...drawing.cards.map((card) => boxOf(card, kinds)),
+  ...drawing.notes.map(boxOfNote),
+  ...boxesOfTriggers(drawing),
+];
+
+export const selectedBoxes = ({ cards, notes }: Drawing, kinds: Kinds): Box[] => [
+  ...cards.filter(({ selected }) => selected).map((card) => boxOf(card, kinds)),
+  ...notes.filter(({ selected }) => selected).map(boxOfNote),
+];
+
+export function around(boxes: Box[]): Box {
   const [x, y] = [Math.min(...boxes.map((box) => box.x)), Math.min(...boxes.map((box) => box.y))];
   const [right, bottom] = [boxes.map((box) => box.x + box.width), boxes.map((box) => box.y + box.height)];
   return { x, y, width: Math.max(...right) - x, height: Math.max(...bottom) - y };
@@ -80,7 +107,7 @@ export function withFrame(loop: Card, { x, y, width, height }: Box): Card {
 }
 
 export function frameAround(inside: Card[], kinds: Kinds): Box {
-  const { x, y, width, height } = boxAround(inside, kinds);
+  const { x, y, width, height } = around(inside.map((card) => boxOf(card, kinds)));
   const [across, down] = [INSET.left + INSET.right, INSET.top + INSET.bottom];
   return { x: x - INSET.left, y: y - INSET.top, width: width + across, height: height + down };
 }

@@ -2,8 +2,11 @@ import dagre from "@dagrejs/dagre";
 import type { XYPosition } from "@xyflow/react";
 import { type Card, type Drawing, type Kinds, portsOf, type Wire } from "./drawing";
 import {
-  boxAround,
+  around,
+  type Box,
+  boxesIn,
   boxOf,
+  boxOfNote,
   cardsIn,
   frameAround,
   framed,
@@ -11,15 +14,18 @@ import {
   isPlaced,
   LEAST_HEIGHT,
   loopsIn,
+  overlap,
   shifted,
   type Size,
   WIDTH,
   withFrame,
 } from "./frames";
+import { hangingHeight } from "./hanging";
+import type { Note } from "./notes";
 import { loopOf } from "./paths";
 
-/** dagre lines boxes up by their middles, but a frame's wires meet it at its head. */
-const roomAbove = ({ frame }: Card) => (frame ? frame.height - LEAST_HEIGHT : 0);
+/** dagre lines boxes up by their middles, but wires meet a frame at its head, and a card above its tools. */
+const roomAbove = ({ frame, data }: Card) => (frame ? frame.height - LEAST_HEIGHT : hangingHeight(data));
 
 /** How far each card of one graph has to move: from left to right, with a node's successors in the order of its ports. */
 function offsetsFor(cards: Card[], wires: Wire[], kinds: Kinds): Map<string, XYPosition> {
@@ -51,10 +57,27 @@ export function laidOut(drawing: Drawing, kinds: Kinds): Drawing {
     const frame = frameAround(cardsIn(cards, loop), kinds);
     cards = cards.map((card) => (card.id === loop ? withFrame(card, frame) : card));
   }
-  return { ...drawing, cards };
+  const boxes = boxesIn({ ...drawing, cards, notes: [] }, kinds);
+  const isInTheWay = (note: Note) => !isPlaced(note) || boxes.some((box) => overlap(box, boxOfNote(note)));
+  return withNotesAbove({ ...drawing, cards }, isInTheWay, kinds);
 }
 
-export const sizeOf = ({ cards }: Drawing, kinds: Kinds): Size => boxAround(cards, kinds);
+/** Puts some of the notes in a row above all the rest. */
+function withNotesAbove(drawing: Drawing, moves: (note: Note) => boolean, kinds: Kinds): Drawing {
+  const staying = boxesIn({ ...drawing, notes: drawing.notes.filter((note) => !moves(note)) }, kinds);
+  const corner = staying.length ? around(staying) : { x: 0, y: 0 };
+  let { x } = corner;
+  const notes = drawing.notes.map((note) => {
+    if (!moves(note)) return note;
+    const position = { x, y: corner.y - GAP.y - note.height };
+    x += note.width + GAP.x;
+    return { ...note, position };
+  });
+  return { ...drawing, notes };
+}
+
+export const sizeOf = ({ cards, notes }: Drawing, kinds: Kinds): Size =>
+  around([...cards.map((card) => boxOf(card, kinds)), ...notes.map(boxOfNote)]);
 
 /** The first place at or below this one where something new covers none of these cards. */
 export function clearPlace(
@@ -63,9 +86,16 @@ export function clearPlace(
   kinds: Kinds,
   size: Size = { width: WIDTH, height: 100 },
 ): XYPosition {
+  return clearOf(
+    cards.map((card) => boxOf(card, kinds)),
+    wanted,
+    size,
+  );
+}
+
+export function clearOf(boxes: Box[], wanted: XYPosition, size: Size): XYPosition {
   let { y } = wanted;
-  const column = cards
-    .map((card) => boxOf(card, kinds))
+  const column = boxes
     .filter((box) => box.x + box.width > wanted.x && box.x < wanted.x + size.width)
     .toSorted((a, b) => a.y - b.y);
   for (const box of column) {
@@ -75,8 +105,13 @@ export function clearPlace(
   return { x: wanted.x, y };
 }
 
-/** Places the nodes that have no position, and moves no other. */
+/** Places the nodes and notes that have no position, and moves no other. */
 export function withEveryCardPlaced(drawing: Drawing, kinds: Kinds): Drawing {
+  const placed = { ...withNodesPlaced({ ...drawing, notes: [] }, kinds), notes: drawing.notes };
+  return withNotesAbove(placed, (note) => !isPlaced(note), kinds);
+}
+
+function withNodesPlaced(drawing: Drawing, kinds: Kinds): Drawing {
   if (drawing.cards.every(isPlaced)) return framed(drawing, kinds);
   const ideal = laidOut(drawing, kinds);
   if (!drawing.cards.some(isPlaced)) return ideal;

@@ -1,17 +1,17 @@
-import { useReactFlow } from "@xyflow/react";
 import { useEffect, useEffectEvent } from "react";
 import type { Phrase } from "../../shared/phrases";
 import { fieldsOf, typed } from "../json";
-import { useCanvasCentre } from "./adding";
-import { type Drawing, type Graph, graphOf, pasted, selecting, selection, without } from "./drawing";
+import { useAddNote, useCanvasCentre } from "./adding";
+import { type Drawing, type Graph, graphOf, partsOf, pasted, selecting, selection, without } from "./drawing";
 import { useEditor } from "./editor";
 import { cardsIn, WIDTH } from "./frames";
 import { clearPlace, laidOut, sizeOf } from "./layout";
 import { loopOf } from "./paths";
-import { FIT } from "./viewport";
+import { useShowEverything } from "./viewport";
 
 export const SHORTCUTS: [keys: string, Phrase][] = [
   ["/", "Add a node…"],
+  ["N", "Add a note"],
   ["T", "Test"],
   ["L", "Tidy up"],
   ["F", "Show everything"],
@@ -24,23 +24,26 @@ export const SHORTCUTS: [keys: string, Phrase][] = [
   ["Delete", "Remove"],
 ];
 
-const selectedIds = ({ cards, wires }: Drawing) =>
-  [...cards, ...wires].filter(({ selected }) => selected).map(({ id }) => id);
+const selectedIds = (drawing: Drawing) =>
+  partsOf(drawing)
+    .filter(({ selected }) => selected)
+    .map(({ id }) => id);
 
 const isForAField = ({ target }: Event) =>
   target instanceof Element &&
   Boolean(target.closest("input:not([type=checkbox]), textarea, select, .cm-editor, dialog, .test-panel"));
 
 export function useTidyUp(): () => void {
-  const [editor, flow] = [useEditor(), useReactFlow()];
+  const [editor, showEverything] = [useEditor(), useShowEverything()];
   return () => {
     editor.edit((drawing) => laidOut(drawing, editor.kinds));
-    void flow.fitView({ ...FIT, duration: 200 });
+    showEverything();
   };
 }
 
 export function useShortcuts(): void {
-  const [editor, flow, tidyUp, centre] = [useEditor(), useReactFlow(), useTidyUp(), useCanvasCentre()];
+  const [editor, tidyUp, centre] = [useEditor(), useTidyUp(), useCanvasCentre()];
+  const [showEverything, addNote] = [useShowEverything(), useAddNote()];
   const remove = () => editor.edit((drawing) => without(drawing, selectedIds(drawing)));
 
   function paste(piece: Drawing) {
@@ -50,15 +53,12 @@ export function useShortcuts(): void {
     const loop = loopOf(selected?.id ?? "");
     const wanted = selected && loop ? selected.position : { x: centre().x - WIDTH / 2, y: centre().y };
     const at = clearPlace(cardsIn(cards, loop), wanted, editor.kinds, sizeOf(piece, editor.kinds));
-    if (piece.cards.length) editor.edit((drawing) => pasted(drawing, piece, at, loop));
+    if (partsOf(piece).length) editor.edit((drawing) => pasted(drawing, piece, at, loop));
   }
 
   const onKeyDown = useEffectEvent((event: KeyboardEvent) => {
     const withControl = event.ctrlKey || event.metaKey;
-    const forViewers = {
-      f: () => void flow.fitView({ ...FIT, duration: 200 }),
-      escape: () => editor.show((drawing) => selecting(drawing, [])),
-    };
+    const forViewers = { f: showEverything, escape: () => editor.show((drawing) => selecting(drawing, [])) };
     const actions: Record<string, () => void> = editor.isReadOnly
       ? forViewers
       : {
@@ -66,13 +66,14 @@ export function useShortcuts(): void {
           "/": () => editor.set({ palette: {} }),
           t: () => editor.set({ isTesting: !editor.state.isTesting }),
           l: tidyUp,
+          n: addNote,
           delete: remove,
           backspace: remove,
           "^a": () =>
             editor.show((drawing) =>
               selecting(
                 drawing,
-                drawing.cards.map(({ id }) => id),
+                [...drawing.cards, ...drawing.notes].map(({ id }) => id),
               ),
             ),
           "^d": () => paste(selection(editor.state.drawing)),
@@ -98,7 +99,7 @@ export function useShortcuts(): void {
       return;
     }
     const piece = selection(editor.state.drawing);
-    if (!piece.cards.length || getSelection()?.toString().trim()) return;
+    if (!partsOf(piece).length || getSelection()?.toString().trim()) return;
     event.preventDefault();
     event.clipboardData?.setData("text/plain", JSON.stringify({ copiedNodes: graphOf(piece) }));
     if (event.type === "cut") remove();

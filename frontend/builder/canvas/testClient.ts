@@ -2,7 +2,7 @@ import { type RefObject, useEffect, useRef, useState } from "react";
 import { ChatClient, type Incoming, type Refused, type Shelf } from "../../chat/client";
 import { erase } from "../../chat/embedding";
 import { writesOf } from "../../chat/ending";
-import type { Run, StoredFile } from "../../chat/transcript";
+import type { Run, StoredFile, ToolCard } from "../../chat/transcript";
 import { t } from "../../shared/phrases";
 import * as storage from "../../shared/storage";
 import { useSession } from "../api";
@@ -17,6 +17,15 @@ interface Unfiltered {
   nodes?: NodeStates;
   node?: string;
   error?: string | null;
+  call_id?: string;
+  items?: Unfiltered[];
+  id?: string;
+  caller?: Caller;
+}
+/** The node that made a call, and the tool's name. */
+interface Caller {
+  node: string;
+  tool: string;
 }
 
 /** Several builders may use one browser, and each has a conversation and unsent text of their own. */
@@ -27,10 +36,12 @@ const shelfOf = (owner: string): Shelf => ({
     storage.watch((key) => key.startsWith(owner) && listener(key.slice(owner.length)), options),
 });
 
-/** The chat's client, on the draft. It also follows the latest run's nodes. */
+/** The chat's client, on the draft. It also follows the latest run's nodes and calls. */
 export class TestClient extends ChatClient {
   nodes: NodeStates = {};
   extras: { inputs?: Fields; user?: Fields; shadow?: boolean } = {};
+
+  private callers = new Map<string, Caller>();
 
   constructor(
     private editor: Editor,
@@ -38,6 +49,18 @@ export class TestClient extends ChatClient {
   ) {
     super(`draft/${editor.slug}`, shelfOf(`${person}/`));
     this.identify(null);
+  }
+
+  get calls(): (Caller & Pick<ToolCard, "state">)[] {
+    return (this.state.runs.at(-1)?.items ?? []).flatMap((item) => {
+      const caller = this.callers.get(item.id);
+      return item.kind === "tool" && caller ? { ...caller, state: item.state } : [];
+    });
+  }
+
+  private noteCallers({ id, call_id = id, caller, items = [] }: Unfiltered): void {
+    if (call_id && caller) this.callers.set(call_id, caller);
+    for (const item of items) this.noteCallers(item);
   }
 
   override send(message: string, files?: StoredFile[]): void {
@@ -66,11 +89,13 @@ export class TestClient extends ChatClient {
 
   protected override receive(incoming: Incoming): void {
     if (incoming.type === "welcome" || incoming.type === "accepted" || (incoming.type === "changed" && incoming.run)) {
-      this.nodes =
-        ((incoming.type === "welcome" ? incoming.runs.at(-1) : incoming.run) as Unfiltered | undefined)?.nodes ?? {};
+      const run = ((incoming.type === "welcome" ? incoming.runs.at(-1) : incoming.run) ?? {}) as Unfiltered;
+      this.nodes = run.nodes ?? {};
+      this.noteCallers(run);
     } else if (incoming.type === "event") {
       const { type, nodes, node = "", error } = incoming.event as Unfiltered;
       if (incoming.run_id === this.state.runs.at(-1)?.id) {
+        this.noteCallers(incoming.event as Unfiltered);
         this.nodes = node
           ? { ...this.nodes, [node]: type === "node.started" ? "running" : error ? "failed" : "done" }
           : (nodes ?? this.nodes);

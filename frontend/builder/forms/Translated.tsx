@@ -33,6 +33,8 @@ interface Props extends WidgetProps {
   /** `line` and `text` are templates. */
   mode: "line" | "text" | "plain line" | "plain text";
   placeholder?: string;
+  /** For plain text. */
+  maxLength?: number;
 }
 
 function Editor({
@@ -40,12 +42,13 @@ function Editor({
   mode,
   value,
   placeholder,
+  maxLength,
   onChange,
 }: Omit<Props, "onChange"> & { onChange: (text: string) => void }) {
   const shared = { placeholder, value: textOf(value) };
   if (mode === "line" || mode === "text")
     return <TextEditor {...shared} label={label} mode={mode} onChange={onChange} />;
-  const plain = { ...shared, "aria-label": label };
+  const plain = { ...shared, maxLength, "aria-label": label };
   if (mode === "plain line") return <input {...plain} onChange={({ target }) => onChange(target.value)} />;
   return <textarea {...plain} rows={3} onChange={({ target }) => onChange(target.value)} />;
 }

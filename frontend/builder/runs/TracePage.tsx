@@ -1,4 +1,4 @@
-import { Inbox, MessagesSquare, Square, ThumbsDown } from "lucide-react";
+import { Inbox, MessagesSquare, Play, Square, ThumbsDown } from "lucide-react";
 import { useState } from "react";
 import { Link } from "wouter";
 import { t } from "../../shared/phrases";
@@ -10,12 +10,13 @@ import { Button } from "../ui/Buttons";
 import { Badge, Failure, Loaded, Note } from "../ui/Feedback";
 import { Block, Page } from "../ui/Page";
 import { FileList } from "./FileList";
+import { NodeOutcome } from "./NodeOutcome";
 import { PendingCalls } from "./PendingCalls";
 import { Resuming } from "./Resuming";
 import { isMoving, StatusBadge, useTrace } from "./status";
 import { StepView } from "./StepView";
 import { Timers } from "./Timers";
-import { labelOf, nameOf, nodesUnder, stepsUnder, TraceTree } from "./TraceTree";
+import { labelOf, nameOf, nodesUnder, stepsUnder, titleOfRow, TraceTree } from "./TraceTree";
 import { UserMemory } from "./UserMemory";
 
 export const TracePage = ({ id }: { id: string }) => (
@@ -64,6 +65,12 @@ function TraceView({ trace }: { trace: Api["Trace"] }) {
           {t("Open in the Inbox")}
         </Link>
       )}
+      {trace.nodes.length > 0 && (
+        <Link className="button" href={`/runs/${trace.id}/playback`}>
+          <Play />
+          {t("Play back")}
+        </Link>
+      )}
       <Link className="button" href={`/runs?conversation=${trace.conversation_id}`}>
         <MessagesSquare />
         {t("Conversation")}
@@ -107,11 +114,8 @@ function TraceView({ trace }: { trace: Api["Trace"] }) {
             </>
           ) : node ? (
             <>
-              <h2>{node.id}</h2>
-              <p className="muted">
-                {node.port ? t("It took the port {port}.", { port: node.port }) : t("It has not finished.")}
-              </p>
-              {node.port && <Block label={t("Output")}>{pretty(node.output)}</Block>}
+              <h2>{titleOfRow(node)}</h2>
+              <NodeOutcome node={node} />
             </>
           ) : (
             <>

@@ -11,6 +11,7 @@ import {
 } from "lucide-react";
 import { type ComponentProps, createContext, Fragment, use, useState } from "react";
 import { t } from "../../shared/phrases";
+import { pick } from "../../shared/translations";
 import type { Api } from "../api";
 import { iconOf } from "../canvas/kinds";
 import { cost, secondsBetween } from "../format";
@@ -53,6 +54,8 @@ const AT_EACH_END = 10; // of a long loop's rounds, those that are listed at fir
 const MORE_AT_ONCE = 100;
 
 export const nameOf = ({ index }: Round): string => t("Round {number}", { number: index + 1 });
+
+export const titleOfRow = ({ id, title }: NodeRow): string => pick(title).trim() || id;
 
 export const nodesUnder = ({ nodes }: { nodes: NodeRow[] }): NodeRow[] =>
   nodes.flatMap((node) => [node, ...node.rounds.flatMap(nodesUnder)]);
@@ -139,7 +142,8 @@ function Nodes({ nodes, depth }: { nodes: NodeRow[]; depth: number }) {
       <Row
         name={node.key}
         icon={iconOf(node.kind)}
-        label={node.id}
+        label={titleOfRow(node)}
+        title={node.id}
         spent={node}
         depth={depth}
         steps={stepsUnder({ nodes: [node] })}

@@ -76,6 +76,7 @@ LEAST_ROLE = {
         "GET /runs",
         "GET /runs/{run_id}",
         "GET /runs/{run_id}/timers",
+        "GET /runs/{run_id}/release",
         "GET /conversations/{conversation_id}/memory",
         "GET /runs/{run_id}/steps/{step_id}",
     ],

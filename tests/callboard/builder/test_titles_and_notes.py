@@ -45,3 +45,11 @@ def test_new_words_are_a_change_to_publish_but_a_moved_note_is_not(staff, admin)
 def test_what_is_past_a_limit_is_refused(bundle, complaint):
     with pytest.raises(Refusal, match=complaint):
         bundle_file.checked(bundle)
+
+
+def test_a_problem_names_the_node_by_its_title_too_in_the_readers_language(staff, admin):
+    tab = Tab(staff.builder, admin.draft(workflow(node("greet", "reply") | {"title": TITLE})))
+    assert "node greet (Say hello): text: fill this in" in tab.publish().text
+    chinese = {"Accept-Language": "zh"}
+    refusal = staff.builder.http.post(f"{tab.path}/release", json={"revision": tab.check["revision"]}, headers=chinese)
+    assert "greet（打招呼）" in refusal.json()["error"]

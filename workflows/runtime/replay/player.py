@@ -13,6 +13,7 @@ from tools.base.errors import ErrorCode, Failure
 from tools.base.phrases import t
 from tools.base.values import Json, clean_text
 from workflows.engine.contract import Halt
+from workflows.engine.graph import with_title
 from workflows.engine.plan import Plan
 from workflows.engine.scheduler import run_graph
 from workflows.engine.steps import StepKey, StepKind
@@ -153,7 +154,8 @@ class Player:
         if not failure or self._graph_run.catches_errors_of(node_id):
             return None if outcome.is_final else outcome.port
         self._outcomes[node_id]["failed"] = [str(key) for key in self._shared.failed if key.top_node == node_id]
-        self.fail(t("Node {node_id} failed. {error}", node_id=node_id, error=clean_text(str(failure))), failure.code)
+        named = with_title(node_id, self._graph_run.plan.graph.titles[node_id])
+        self.fail(t("Node {node_id} failed. {error}", node_id=named, error=clean_text(str(failure))), failure.code)
         return None
 
     def fail(self, message: str, code: ErrorCode) -> None:
