@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
 from traceback import format_tb
+from typing import TYPE_CHECKING
 
 from tools import users
 from tools.arguments import in_words, visible
@@ -15,6 +16,8 @@ from tools.base.languages import Notify, Text
 from tools.base.parts import FilePart, files_in
 from tools.base.phrases import Template, edited, plain, t, translated
 from tools.base.values import Json, as_text, shorten
+from tools.connections import opening
+from tools.connections.service import NotConnected
 from tools.contract import OCCASIONAL_NAMES, ToolCall, ToolResult, ToolSpec
 from tools.files import Content
 from tools.keyring import Keyring
@@ -22,6 +25,9 @@ from tools.masking import Mask, TooSlow
 from tools.schema import schemas
 from tools.services import Services
 from tools.templating import templates
+
+if TYPE_CHECKING:
+    from tools.connections.client import Connection
 
 logger = logging.getLogger(__name__)
 
@@ -88,9 +94,10 @@ async def send(
     )
     call.file_ids = tool.files_among(scope["args"])
     try:
-        for name, origins in tool.destinations.items():
-            for origin in sorted(origins):
-                call.scope["secrets"] = keyring.reveal([name], origin)
+        if tool.destinations:
+            call.scope["secrets"] = keyring.reveal_for(tool.destinations)
+        if tool.implementation.oauth_service:
+            call.connection = await connection_of(tool, keyring, services)
         async with asyncio.timeout(None if tool.implementation.keeps_own_time else tool.timeout):
             value = await tool.implementation.call(call)
         if isinstance(value, Content):  # outside the timeout, as reading a long document is not the tool's time
@@ -109,7 +116,8 @@ async def send(
         if not result.error:
             return result
         shown = UNAVAILABLE if isinstance(failure, Unavailable) else None
-        return replace(result, shown=shown, retry_after=failure.retry_after)
+        challenge = failure.challenge if isinstance(failure, NotConnected) else None
+        return replace(result, shown=shown, retry_after=failure.retry_after, challenge=keyring.redact(challenge))
     except Exception as error:  # noqa: BLE001  (how far the call got still decides what its outcome is)
         # Only the exception's type and traceback are logged, because its message could quote a secret.
         logger.error(
@@ -123,6 +131,14 @@ async def send(
         remark = await _masked_text(keyring.redact(call.remark), services.mask)
         return replace(result, shown=f"{remark}\n\n{await asyncio.to_thread(as_text, result.value)}")
     return result
+
+
+async def connection_of(tool: ToolSpec, keyring: Keyring, services: Services) -> "Connection":
+    """The connection of a tool that has a service. Its tokens are blanked like the keyring's secrets."""
+    service = tool.implementation.oauth_service
+    assert service
+    records = await services.oauth_records(service)
+    return await opening.connection(service, records, keyring.reveal_for(tool.destinations), keyring.derived.add)
 
 
 async def _kept(content: Content, call: ToolCall, keyring: Keyring) -> Json:

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Annotated, Any, ClassVar, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import (
     Field,
@@ -22,11 +22,15 @@ from tools.base.languages import Notify, Text
 from tools.base.parts import Part, text_parts
 from tools.base.phrases import join, t
 from tools.base.values import Json, as_text, dump, shorten
+from tools.connections.service import Service
 from tools.guards import Fact, FactName, Sources
 from tools.rules import Check, Rule
 from tools.schema import schemas
 from tools.services import Services
 from tools.templating import templates
+
+if TYPE_CHECKING:
+    from tools.connections.client import Connection
 
 Effect = Literal["read", "idempotent", "write"]
 
@@ -55,6 +59,9 @@ class ToolCall:
     # The kind adds what comes with the result, such as files and citations. They are stored as they are, unmasked.
     parts: list[Part] = field(default_factory=list)
     file_ids: Collection[str] = ()  # the arguments that are files. `services.files` has their content.
+    connection: "Connection | None" = (
+        None  # set if the kind has an `oauth_service`, which it must send its requests through
+    )
 
 
 @dataclass(frozen=True)
@@ -66,10 +73,11 @@ class ToolResult:
     code: ErrorCode | None = field(default=None, compare=False)  # of the error, if it has a particular one
     parts: Sequence[Part] = ()  # what comes with the value, such as files and citations
     retry_after: float | None = field(default=None, compare=False)  # as a Failure's; it is not recorded
+    challenge: dict[str, str] | None = field(default=None, compare=False)  # as a NotConnected's; nor is this
 
     def as_recorded(self) -> dict[str, Json]:
         # asdict would copy all of a large value.
-        kept = {name: value for name, value in vars(self).items() if name != "retry_after"}
+        kept = {name: value for name, value in vars(self).items() if name not in ("retry_after", "challenge")}
         return {name: value for name, value in kept.items() if value or name != "parts"}
 
     def as_parts(self) -> list[Part]:
@@ -92,7 +100,8 @@ class ToolKind(Definition, ABC):
     makes_calls: ClassVar[bool] = False  # whether it calls other tools, which may write though it counts as a read
     effects: ClassVar[tuple[Effect, ...]] = ("write", "idempotent", "read")  # the first is the default
     credential_fields: ClassVar[tuple[str, ...]] = ()  # what is typed into these moves to a secret
-    address_fields: ClassVar[tuple[str, ...]] = ("url", "token_url")  # a variable may stand for any part of these
+    # A variable may stand for any part of these.
+    address_fields: ClassVar[tuple[str, ...]] = ("url", "issuer", "authorize_url", "token_url", "revoke_url")
     # True if the kind applies `call.seconds` itself, so that time spent in its queue does not count.
     keeps_own_time: ClassVar[bool] = False
     registry: ClassVar[dict[str, type["ToolKind"]]] = {}
@@ -141,6 +150,11 @@ class ToolKind(Definition, ABC):
         """Where calls go. A kind without an origin gets no secrets."""
         return None
 
+    @property
+    def oauth_service(self) -> Service | None:
+        """The service that its calls sign in to with stored OAuth tokens."""
+        return None
+
     def further_origins(self, secret: str) -> set[str]:
         """The origins besides `origin()` that this secret is sent to, such as that of an OAuth2 token URL."""
         return set()
@@ -186,7 +200,7 @@ class ToolSpec(Definition):
 
     def _configured(self, env: variables.Values) -> ToolKind:
         filled = {
-            name: variables.filled_in(address, env, is_url=name.endswith("url"))
+            name: variables.filled_in(address, env, is_url=name.endswith(("url", "issuer")))
             for name, address in self._addresses_with_variables.items()
         }
         return ToolKind.registry[self.kind].model_validate(self.config | filled)

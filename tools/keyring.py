@@ -4,7 +4,7 @@ import asyncio
 import html
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from urllib.parse import quote, quote_plus
 
@@ -52,6 +52,13 @@ class Keyring:
                     )
                 )
             self.revealed[name] = self.former.get((name, origin), self.values[name])
+        return dict(self.revealed)
+
+    def reveal_for(self, destinations: Mapping[str, Iterable[str]]) -> dict[str, str]:
+        """The secrets that are named, if each may go to all of its origins."""
+        for name, origins in destinations.items():
+            for origin in sorted(origins):
+                self.reveal([name], origin)
         return dict(self.revealed)
 
     def redact(self, value: Json) -> Json:

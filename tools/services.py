@@ -11,6 +11,7 @@ from tools.base.installation import Installation
 from tools.base.languages import Notify
 from tools.base.passages import Passage
 from tools.base.values import Json
+from tools.connections.service import Records, Service
 from tools.files import Files
 from tools.keyring import Keyring
 from tools.masking import Mask
@@ -25,6 +26,9 @@ class Services(Protocol):
 
     async def keyring(self, names: Collection[str], origins: Collection[str] = ()) -> Keyring:
         """The present values of the named secrets, and of those that an answer from these origins could repeat."""
+
+    async def oauth_records(self, service: Service) -> Records:
+        """Where the tokens are that this call may use at the service. Raises NotConnected if it can have none."""
 
     async def search(self, base: str, query: str, limit: int, user: dict[str, Json]) -> list[Passage]:
         """The passages of a knowledge base that this user may see, the best first. Raises Failure."""

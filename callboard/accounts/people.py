@@ -16,6 +16,7 @@ from workflows.actions.permissions import Permission
 from workflows.actions.principals import Principal
 from workflows.models import Workflow
 from workflows.runtime.store import wakeups
+from workflows.runtime.store.connections import Holder
 
 
 def plain_email(typed: str) -> str:
@@ -102,6 +103,7 @@ def remove(principal: Principal, person_id: int) -> None:
     audit.record(principal, "person.removed", person.email)
     wakeups.send_on_commit(wakeups.ACCESS, person.id)
     Identity.objects.filter(person=person).update(last_email=person.email)
+    Holder(tester=person.pk).records().delete()
     person.delete()
 
 

@@ -119,4 +119,5 @@ def list_mcp_imports(request: Request) -> list[Source]:
 def offer_mcp_tools(request: Request, body: McpSettings) -> McpOffers:
     address, typed = mcp_import.server_as_typed(body.address, body.prefix)
     source = mcp_import.source_of(address, body.prefix)
-    return McpOffers(sources.compare(mcp_import.discover(address, typed), source), typed, source)
+    found = mcp_import.discover(address, typed, request.auth.principal.holder)
+    return McpOffers(sources.compare(found, source), typed, source)

@@ -155,7 +155,7 @@ class ToolTry:
 @route("POST", "/tool/try", Permission.MANAGE_TOOLS)
 def try_tool(request: Request, body: Attempt) -> ToolTry:
     tool, unsaved = library.tool_as_typed(body.tool, body.secrets)
-    given = trying.checked_arguments(tool, body.arguments, body.user)
+    given = trying.checked_arguments(tool, body.arguments, body.user, request.auth.principal.holder)
     if tool.effect != "read" and not body.confirmed:
         return ToolTry([Labelled(**each) for each in arguments.labelled(tool.parameters, given)], None)
     return ToolTry(None, Tried(**trying.tool(request.auth.principal, tool, unsaved, given, body.user)))

@@ -48,6 +48,8 @@ const SAFE_TO_REPEAT: string[] = [
   "post /tool/review",
   "post /tool/curl",
   "post /tool/guards",
+  "post /connections/look",
+  "post /connections/ticket",
   "post /marks/search",
   "post /knowledge/{base}/search",
   "put /knowledge/{base}/document",

@@ -14,6 +14,7 @@ function spoken(item: Item): string {
     return `${item.by === "staff" ? t("Not done yet: our staff have to approve it. You can leave, and see the answer here later.") : t("Needs your approval")}: ${item.title}`;
   if (item.kind === "tool" && item.state === "waiting") return t("Our staff are checking whether this went through.");
   if (item.kind === "question" && item.state === "open") return item.question;
+  if (item.kind === "connection" && item.state === "open") return t("Connect {service}", { service: item.service });
   if (item.kind !== "message") return "";
   if (item.form?.chart) return `${t("Chart")}: ${item.form.chart.title}`;
   return item.form?.fields?.map(({ label, value }) => `${label}: ${value}`).join("\n") ?? item.text;

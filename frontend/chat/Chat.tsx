@@ -8,6 +8,7 @@ import type { ChatClient, Earlier } from "./client";
 import { focusComposer } from "./Composer";
 import { Conversation, type Opening, useChatState } from "./Conversation";
 import { IconButton } from "./Icon";
+import { LazyAccounts } from "./lazy";
 
 export interface Settings extends Opening {
   slug: string;
@@ -50,7 +51,7 @@ export function Chat({ settings, client, onClose }: ChatProps) {
       <p class="trouble" role="status">
         {trouble[connection]}
       </p>
-      {earlier && <EarlierList earlier={earlier} onPick={(id) => client.goTo(id)} />}
+      {earlier && <EarlierList earlier={earlier} client={client} />}
       <div class="chat" hidden={Boolean(earlier)}>
         <Conversation opening={settings} client={client} />
       </div>
@@ -74,16 +75,17 @@ function keepFocus({ target, currentTarget }: MouseEvent) {
   pressedWatcher.observe(chat, { subtree: true, childList: true, attributeFilter: ["disabled"] });
 }
 
-function EarlierList({ earlier, onPick }: { earlier: Earlier[]; onPick: (id: string) => void }) {
+function EarlierList({ earlier, client }: { earlier: Earlier[]; client: ChatClient }) {
   return (
     <nav class="earlier" aria-label={t("Earlier conversations")}>
       {earlier.map(({ id, title, at }) => (
-        <button key={id} onClick={() => onPick(id)}>
+        <button key={id} onClick={() => client.goTo(id)}>
           <span>{title}</span>
           <time dateTime={at}>{new Date(at).toLocaleDateString(language, { dateStyle: "medium" })}</time>
         </button>
       ))}
       {!earlier.length && <p>{t("You have no conversations yet.")}</p>}
+      {client.identity && <LazyAccounts client={client} />}
     </nav>
   );
 }

@@ -4,7 +4,7 @@ import { t } from "../shared/phrases";
 import { ApprovalCard, NoticeCard, StatusCard } from "./Cards";
 import type { ChatClient } from "./client";
 import { endingOf, writesOf } from "./ending";
-import { LazyDownloads } from "./lazy";
+import { LazyConnect, LazyDownloads } from "./lazy";
 import { QuestionCard } from "./QuestionCard";
 import { Said } from "./Said";
 import type { Stretch } from "./timeline";
@@ -59,6 +59,8 @@ export function Turn({
             onAnswer={isConnected ? (value) => client.answer(run, item.id, value) : undefined}
           />
         );
+      case "connection":
+        return <LazyConnect key={item.id} asked={item} run={run} client={client} isConnected={isConnected} />;
       case "approval":
         return (
           <ApprovalCard

@@ -109,10 +109,11 @@ const timezone = Intl.DateTimeFormat().resolvedOptions().timeZone;
 
 export class ChatClient {
   state: ChatState = { ...BLANK, draft: "", attachments: [], person: 0 };
+  /** The host's token, if the visitor is signed in. */
+  identity: string | null = null;
   private listeners = new Set<() => void>();
   private listening = new AbortController();
   private connection: Connection<Incoming>;
-  private identity: string | null = null;
   private key = "";
   private kept: Kept = {};
   private lastForm = INPUTS;
@@ -122,7 +123,7 @@ export class ChatClient {
 
   /** `address` is chat/SLUG, or draft/SLUG. Nothing happens until `identify` is called. */
   constructor(
-    private address: string,
+    readonly address: string,
     private shelf: Shelf = ownStorage,
   ) {
     this.connection = new Connection(address, {

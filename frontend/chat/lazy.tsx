@@ -1,9 +1,10 @@
 /** @jsxImportSource preact */
-// Most chats show no chart, form, citation or file, so the code for each comes only when one is shown.
+// Most chats show no chart, form, citation, file or Connect card, so the code for each comes only when one is shown.
 
 import { useEffect, useState } from "preact/hooks";
 import { t } from "../shared/phrases";
 import type { Attachment, ChatClient } from "./client";
+import type { ConnectProps } from "./Connections";
 import type { DownloadsProps } from "./Files";
 import type { FormProps } from "./InputsForm";
 import { Markdown } from "./Markdown";
@@ -20,6 +21,7 @@ const loadChart = () => import("./Chart");
 const loadForm = () => import("./InputsForm");
 const loadCited = () => import("./Cited");
 const loadFiles = () => import("./Files");
+const loadConnections = () => import("./Connections");
 
 const NOT_LOADED = t("That did not work. Please reload the page and try again.");
 
@@ -49,6 +51,17 @@ export function LazyDownloads(props: DownloadsProps) {
 export function LazyTray(props: { attachments: Attachment[]; client: ChatClient }) {
   const loaded = useModule(loadFiles);
   return loaded ? <loaded.Tray {...props} /> : null;
+}
+
+export function LazyConnect(props: ConnectProps) {
+  const loaded = useModule(loadConnections);
+  if (loaded === null) return <p class="problem">{NOT_LOADED}</p>;
+  return loaded ? <loaded.ConnectCard {...props} /> : null;
+}
+
+export function LazyAccounts(props: { client: ChatClient }) {
+  const loaded = useModule(loadConnections);
+  return loaded ? <loaded.Accounts {...props} /> : null;
 }
 
 export const attach = (client: ChatClient, files: File[]): void =>

@@ -84,10 +84,17 @@ export interface Approval {
   by?: "user" | "staff";
   state: "open" | "approved" | "rejected" | "dropped";
 }
+/** Asks the user to connect their account at another service. */
+export interface Connect {
+  kind: "connection";
+  id: string;
+  service: string;
+  state: "open" | "connected" | "rejected" | "dropped";
+}
 /** Where something stands in its conversation: a turn's number, and an order within that turn. */
 export type Place = [number, number];
 /** An item without a place stands at its run's. */
-export type Item = (Message | Notice | ToolCard | Approval | Question) & { place?: Place };
+export type Item = (Message | Notice | ToolCard | Approval | Question | Connect) & { place?: Place };
 
 /** Where staff's time with a conversation began, or how it ended. */
 export type Mark = "began" | "handed_back" | "timeout" | "silence" | "withdrawn";
@@ -132,7 +139,7 @@ export type RunEvent =
   | { type: "text.citations"; message_id: string; citations: Citation[] }
   | { type: "text.reset"; message_id: string }
   | ({ type: "tool.started"; call_id: string } & Pick<ToolCard, "label" | "title" | "writes" | "hidden">)
-  | { type: "tool.waiting"; call_id: string }
+  | { type: "tool.waiting" | "tool.withdrawn"; call_id: string }
   | { type: "tool.finished"; call_id: string; ok: boolean; sent?: false; files?: StoredFile[] }
   | ({ type: "approval.requested" } & Pick<Approval, "id" | "title" | "fields" | "facts" | "by">)
   | ({ type: "approval.decided"; id: string; decision: Decision } & Partial<
@@ -140,6 +147,8 @@ export type RunEvent =
     >)
   | ({ type: "question.asked" } & Pick<Question, "id" | "question" | "choices" | "form">)
   | { type: "question.answered"; id: string; fields: Labelled[] | null }
+  | { type: "connection.requested"; id: string; service: string }
+  | { type: "connection.decided"; id: string; decision: "connected" | "reject" }
   | { type: "notice"; text: string; progress: number | null };
 
 export const isMoving = (run: Run): boolean => run.status === "queued" || run.status === "running";
@@ -183,6 +192,8 @@ function itemsAfter(items: Item[], event: RunEvent): Item[] {
     }
     case "tool.waiting":
       return change(event.call_id, { state: "waiting" });
+    case "tool.withdrawn":
+      return without(event.call_id);
     case "tool.finished": {
       const { sent, ok, files } = event;
       return change(event.call_id, {
@@ -206,6 +217,10 @@ function itemsAfter(items: Item[], event: RunEvent): Item[] {
     }
     case "question.answered":
       return change(event.id, { state: event.fields ? "answered" : "rejected", fields: event.fields ?? [] });
+    case "connection.requested":
+      return [...items, { kind: "connection", id: event.id, service: event.service, state: "open" }];
+    case "connection.decided":
+      return change(event.id, { state: event.decision === "reject" ? "rejected" : "connected" });
     case "notice": {
       const notice: Notice = { kind: "notice", id: "notice", text: event.text, progress: event.progress };
       return event.text ? [...without("notice"), notice] : without("notice");
@@ -216,11 +231,7 @@ function itemsAfter(items: Item[], event: RunEvent): Item[] {
 }
 
 function atRest(item: Item, pending: { id: string }[], unfinished: ToolCard["state"]): Item {
-  if (
-    (item.kind === "approval" || item.kind === "question") &&
-    item.state === "open" &&
-    !pending.some(({ id }) => id === item.id)
-  ) {
+  if ("state" in item && item.state === "open" && !pending.some(({ id }) => id === item.id)) {
     return { ...item, state: "dropped" };
   }
   if (item.kind === "tool" && (item.state === "running" || item.state === "waiting")) {

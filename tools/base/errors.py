@@ -33,6 +33,7 @@ class ErrorCode(StrEnum):
     RATE_LIMITED = "rate_limited"
     NOT_APPROVED = "not_approved"
     NOBODY_TO_ASK = "nobody_to_ask"
+    NOT_CONNECTED = "not_connected"  # by OAuth
     EQUAL_CALL_WITH_STAFF = "equal_call_with_staff"
     # A write was sent, and may have taken effect:
     OUTCOME_UNKNOWN = "outcome_unknown"

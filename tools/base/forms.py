@@ -31,6 +31,7 @@ Widget = Literal[
     "choices",  # lines, or one template that gives a list
     "categories",
     "tables",
+    "account",  # whose account a tool connects by OAuth
     "port",  # its value names a port of the node
 ]
 

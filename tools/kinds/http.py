@@ -4,7 +4,7 @@ import mimetypes
 import re
 import time
 from collections.abc import Collection, Iterator, Mapping
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import quote
 
@@ -16,6 +16,7 @@ from tools.base.errors import Failure
 from tools.base.forms import shown
 from tools.base.phrases import t
 from tools.base.values import Json, as_text, clean, clean_text, dump, json_or_text
+from tools.connections.service import CONNECT_HINT, Connect, Service, ServiceName
 from tools.contract import ToolCall, ToolKind
 from tools.files import Content
 from tools.http import downloading, egress, formats, headers, oauth, proxy_answers, retry_after, signatures, styles
@@ -81,11 +82,22 @@ class HttpTool(ToolKind):
     ] = False
     username: Annotated[str, shown("Basic auth username", widget="template", advanced=True)] = ""
     password: Annotated[str, shown("Basic auth password", widget="template", advanced=True)] = ""
-    token_url: Annotated[str, shown("OAuth2 token URL", "For the client credentials grant.", advanced=True)] = ""
+    connect: Annotated[Connect, shown("Connect an account", CONNECT_HINT, widget="account", advanced=True)] = None
+    authorize_url: Annotated[
+        str, shown("OAuth2 authorization URL", "Where a person signs in to connect an account.", advanced=True)
+    ] = ""
+    token_url: Annotated[
+        str,
+        shown("OAuth2 token URL", "With no account to connect, the client credentials grant is used.", advanced=True),
+    ] = ""
     client_id: Annotated[str, shown("OAuth2 client ID", widget="template", advanced=True)] = ""
     client_secret: Annotated[str, shown("OAuth2 client secret", widget="template", advanced=True)] = ""
     scope: Annotated[str, shown("OAuth2 scope", advanced=True)] = ""
     audience: Annotated[str, shown("OAuth2 audience", "The API's identifier, which Auth0 needs.", advanced=True)] = ""
+    revoke_url: Annotated[
+        str, shown("OAuth2 revocation URL", "Disconnecting then also ends the access there.", advanced=True)
+    ] = ""
+    service_name: ServiceName = ""
     signing_secret: Annotated[
         str, shown("Signing secret", "Signs each request by Standard Webhooks.", widget="template", advanced=True)
     ] = ""
@@ -116,13 +128,24 @@ class HttpTool(ToolKind):
 
     @model_validator(mode="after")
     def _signs_in_one_way(self) -> Self:
-        oauth.check_settings(self.token_url, self.client_id, self.client_secret, self.scope, self.audience)
+        if self.connect and not (self.authorize_url and self.token_url and self.client_id):
+            raise ValueError(t("connecting an account needs an authorize_url, a token_url and a client_id"))
+        if not self.connect and (self.authorize_url or self.revoke_url):
+            raise ValueError(t("authorize_url and revoke_url go with connect: write shared or user there"))
+        if not self.oauth_service:
+            oauth.check_settings(self.token_url, self.client_id, self.client_secret, self.scope, self.audience)
         by_header = "authorization" in map(str.lower, self.headers)
         if sum(map(bool, [self.username or self.password, self.token_url, by_header])) > 1:
             raise ValueError(t("give only one of basic auth, OAuth2 and an Authorization header"))
         return self
 
+    @cached_property
+    def oauth_service(self) -> Service | None:
+        return Service.of(self, self.connect, self.origin()) if self.connect else None
+
     def further_origins(self, secret: str) -> set[str]:
+        if self.oauth_service:
+            return self.oauth_service.further_origins(secret)
         return oauth.origins(secret, self.token_url, self.client_id, self.client_secret)
 
     def origin(self) -> str:
@@ -165,6 +188,9 @@ class HttpTool(ToolKind):
             request.headers.update({"webhook-id": message_id, "webhook-timestamp": now, "webhook-signature": signature})
         if self.username or self.password:
             request.headers["Authorization"] = oauth.basic(fill(self.username), fill(self.password), call.conceal)
+        if call.connection:
+            send = partial(_send, client, request, call)
+            return await call.connection.send(request, send, did_nothing=lambda: call.progress == "not acted on")
         if not self.token_url:
             return await _send(client, request, call)
         grant = oauth.Grant(self.token_url, fill(self.client_id), fill(self.client_secret), self.scope, self.audience)

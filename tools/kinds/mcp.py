@@ -22,7 +22,7 @@ class McpTool(ServerAddress, ToolKind):
 
     kind = "mcp"
     title = "MCP tool"
-    credential_fields = ("token",)
+    credential_fields = ("token", "client_secret")
 
     tool: Annotated[str, Field(min_length=1), shown("Name on the server")]
     arguments: Annotated[

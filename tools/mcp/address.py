@@ -1,6 +1,7 @@
 """Where an MCP server is: at a URL, or behind a name that the operator has given to a command."""
 
 import re
+from functools import cached_property
 from typing import Annotated, Self
 from urllib.parse import quote
 
@@ -11,6 +12,7 @@ from tools.base.errors import matching
 from tools.base.forms import shown
 from tools.base.phrases import t
 from tools.base.values import Json
+from tools.connections.service import CONNECT_HINT, Connect, Service, ServiceName
 from tools.http import egress, headers
 from tools.templating import templates
 from tools.templating.templates import Scope
@@ -24,6 +26,7 @@ HeaderName = Annotated[str, matching(f"(?a){headers.NAME.pattern}", t("it is not
 class ServerAddress(Definition):
     url: Annotated[str | None, shown("URL", "The server's Streamable HTTP address.", widget="template")] = None
     token: Annotated[str | None, shown("Bearer token", "It is stored as a secret.", widget="template")] = None
+    connect: Annotated[Connect, shown("Connect an account", CONNECT_HINT, widget="account")] = None
     server: Annotated[
         ServerName | None, shown("Local server", "In place of a URL: a name that the operator has set up.")
     ] = None
@@ -31,6 +34,14 @@ class ServerAddress(Definition):
         dict[HeaderName, Json],
         shown("Headers", "A credential typed here is stored as a secret.", widget="pairs", advanced=True),
     ] = {}
+    issuer: Annotated[
+        str,
+        shown("OAuth2 issuer", "Needed only with a client ID: the provider where that is registered.", advanced=True),
+    ] = ""
+    client_id: Annotated[str, shown("OAuth2 client ID", widget="template", advanced=True)] = ""
+    client_secret: Annotated[str, shown("OAuth2 client secret", widget="template", advanced=True)] = ""
+    scope: Annotated[str, shown("OAuth2 scope", "By default, what the server asks for.", advanced=True)] = ""
+    service_name: ServiceName = ""
 
     @model_validator(mode="after")
     def _is_one_server(self) -> Self:
@@ -43,6 +54,28 @@ class ServerAddress(Definition):
         self.origin()
         return self
 
+    @model_validator(mode="after")
+    def _signs_in_one_way(self) -> Self:
+        if not (service := self.oauth_service):
+            if self.connect or self.issuer or self.client_id or self.client_secret or self.scope:
+                raise ValueError(
+                    t("OAuth needs the server's url, and either connect or a client_id and a client_secret")
+                )
+            return self
+        if self.token or "authorization" in map(str.lower, self.headers):
+            raise ValueError(t("give only one of a token, OAuth and an Authorization header"))
+        if (self.client_secret or self.client_id) and not (service.client_document or (self.client_id and self.issuer)):
+            raise ValueError(t("a registered client needs its client_id, and the issuer that it is registered with"))
+        return self
+
+    @cached_property
+    def oauth_service(self) -> Service | None:
+        account = self.connect or ("client" if self.client_secret else None)
+        return Service.of(self, account, self.url) if account and self.url else None
+
+    def further_origins(self, secret: str) -> set[str]:
+        return self.oauth_service.further_origins(secret) if self.oauth_service else set()
+
     def origin(self) -> str | None:
         if not self.url:
             return None
@@ -52,7 +85,7 @@ class ServerAddress(Definition):
         return egress.origin_of(start)
 
     def templates(self) -> Json:
-        return [self.url, self.token, self.headers]
+        return [self.url, self.token, self.headers, self.client_id, self.client_secret]
 
     def filled_url(self, scope: Scope) -> str:
         return templates.render_text(self.url or "", scope, _URL)

@@ -18,6 +18,7 @@ from pydantic import ValidationError
 from tools.base.errors import Failure, Unavailable
 from tools.base.phrases import join, t
 from tools.base.values import Json, clean_text, dump, long_decimals
+from tools.connections.client import Connection
 from tools.contract import ToolCall
 from tools.http import egress
 from tools.kinds.mcp import McpTool
@@ -61,7 +62,9 @@ class _Listing:
         raise Unavailable(t("The MCP server's list of tools goes on for more than {limit} pages.", limit=MAX_PAGES))
 
 
-async def list_tools(address: ServerAddress, scope: dict[str, Json], services: Services) -> list[Json]:
+async def list_tools(
+    address: ServerAddress, scope: dict[str, Json], services: Services, connection: Connection | None = None
+) -> list[Json]:
     """Each tool as the server wrote it, beside the fault in its x-mcp-header marks, if any."""
     listing = _Listing()
 
@@ -73,9 +76,8 @@ async def list_tools(address: ServerAddress, scope: dict[str, Json], services: S
                 raise Failure(t("The MCP server has more than {limit:,} tools.", limit=MAX_TOOLS))
         return [[each, find_invalid_x_mcp_header(each.get("inputSchema"))] for each in tools]
 
-    found: list[Json] = await _exchange(
-        address, ToolCall(scope, "read", "", math.inf, services, conceal=lambda _: None), listing, RawAnswer(), work
-    )
+    call = ToolCall(scope, "read", "", math.inf, services, conceal=lambda _: None, connection=connection)
+    found: list[Json] = await _exchange(address, call, listing, RawAnswer(), work)
     return found
 
 

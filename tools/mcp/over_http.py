@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import AsyncGenerator
+from functools import partial
 from typing import Any
 
 import httpx2
@@ -31,6 +32,12 @@ class Link(httpx2.AsyncClient):
         return streamable_http_client(self._url, http_client=self, max_sse_event_size=egress.MAX_RESPONSE)
 
     async def send(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
+        send = partial(self._send_once, request, options)
+        if not self._call.connection:
+            return await send()
+        return await self._call.connection.send(request, send, did_nothing=lambda: request.method == "POST")
+
+    async def _send_once(self, request: httpx2.Request, options: dict[str, Any]) -> httpx2.Response:
         message = json.loads(await request.aread() or "{}")
         is_the_call = message.get("method") == "tools/call"
         if is_the_call:

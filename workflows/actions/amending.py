@@ -9,7 +9,7 @@ from tools.base.values import Json, fingerprint
 from workflows.actions import trying
 from workflows.engine.steps import StepKind
 from workflows.models import Run, Step
-from workflows.runtime.store import plans
+from workflows.runtime.store import connections, plans
 from workflows.runtime.store.user_tokens import UserTokens
 
 
@@ -37,7 +37,16 @@ def checked(run: Run, step: Step, decision: str, given: dict[str, Json]) -> dict
     if foreign := {*ids} - {*run.conversation.file_uses.filter(file__in=ids).values_list("file", flat=True)}:
         raise Refusal(t("{id!r} is not the id of a file of this conversation.", id=min(foreign)[:80]))
     if not step.result:  # a decision that is sent twice must not be refused by its own mark
-        trying.pass_the_guards(tool, tools, amended, UserTokens(run).user, now, plan.mask, step.request.get("names"))
+        trying.pass_the_guards(
+            tool,
+            tools,
+            amended,
+            UserTokens(run).user,
+            now,
+            plan.mask,
+            step.request.get("names"),
+            connections.holder_in(run),
+        )
     return None if fingerprint(amended) == fingerprint(asked) else amended
 
 

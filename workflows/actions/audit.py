@@ -48,6 +48,8 @@ Action = Literal[
     "secret.rotated",
     "variable.set",
     "variable.deleted",
+    "connection.made",
+    "connection.ended",
     "backup.restored",
     "retention.set",
     "user.exported",

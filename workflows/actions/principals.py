@@ -13,6 +13,7 @@ from tools.users import VISITOR_PREFIX
 from workflows.actions import permissions
 from workflows.actions.permissions import Permission
 from workflows.models import ApiKey, Conversation, Run, Workflow, sources_with
+from workflows.runtime.store.connections import Holder
 
 _FOREGROUND = sources_with(is_background=False)
 
@@ -69,6 +70,11 @@ class Principal:
     @classmethod
     def of_person(cls, person_id: int, email: str, role: str, slugs: list[str] | None = None) -> Self:
         return cls(name=email, permissions=permissions.OF_PEOPLE[role], slugs=slugs, person_id=person_id)
+
+    @property
+    def holder(self) -> Holder | None:
+        """Whose own accounts at other services its tries and tests use."""
+        return Holder(tester=self.person_id) if self.person_id else None
 
     def can(self, permission: Permission) -> bool:
         return permission in self.permissions

@@ -2,7 +2,7 @@
 
 import secrets
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from datetime import datetime
 from typing import Annotated, Literal, TypeVar
 
@@ -26,6 +26,7 @@ from workflows.llm import built_in, recorded
 from workflows.llm.prompt import CHOICES, Prompt, offered_name
 from workflows.models import ModelVersion, Run, Step
 from workflows.runtime.store import marks, plans
+from workflows.runtime.store.connections import Holder
 from workflows.runtime.worker import probes, worker_calls
 
 # Extra seconds for a kind of tool whose timeout does not count waiting, such as waiting for a free sandbox.
@@ -50,7 +51,9 @@ def as_it_is_now(spec: Spec) -> Spec:
     return bound
 
 
-def checked_arguments(spec: ToolSpec, given: Json, user: dict[str, Json]) -> dict[str, Json]:
+def checked_arguments(
+    spec: ToolSpec, given: Json, user: dict[str, Json], holder: Holder | None = None
+) -> dict[str, Json]:
     if not users.belongs_to(spec.only_for, user):
         raise Refusal(t("Not sent: this user may not use this tool."))
     now = users.local_time(timezone.now(), user)
@@ -63,7 +66,7 @@ def checked_arguments(spec: ToolSpec, given: Json, user: dict[str, Json]) -> dic
     if problem := next(facts.problems(spec, tools), None):
         raise Refusal(t("Not sent: {problem}.", problem=problem))
     used = {name: as_it_is_now(tools[name]) for name in (spec.name, *(fact.tool for fact in spec.facts.values()))}
-    pass_the_guards(used[spec.name], used, checked, user, now, names=env_for(used.values()))
+    pass_the_guards(used[spec.name], used, checked, user, now, names=env_for(used.values()), holder=holder)
     return checked
 
 
@@ -75,12 +78,16 @@ def pass_the_guards(
     now: datetime,
     mask: Mask = NO_MASK,
     names: Json = None,
+    holder: Holder | None = None,
 ) -> None:
-    """Refuses arguments that a person chose, if the gate would: by the facts, the rules or `once_per`."""
+    """Refuses arguments that a person chose, if the gate would: by the facts, the rules or `once_per`.
+
+    `holder` is whose own accounts the facts are read with.
+    """
     scope = calling.scope_for(checked, user, now.isoformat(timespec="seconds"), names=names)
     if readers := [tools[fact.tool] for fact in spec.facts.values()]:
-        order = {"tool": spec.as_written(), "readers": [each.as_written() for each in readers], "scope": scope}
-        order["mask"] = mask.as_written()
+        order: Json = {"tool": spec.as_written(), "readers": [each.as_written() for each in readers], "scope": scope}
+        order |= {"mask": mask.as_written(), "holder": holder and asdict(holder)}
         order["env"] = {name: value for each in readers for name, value in each.env.items()}
         scope["facts"] = worker_calls.send(probes.read_facts, order, sum(map(_seconds_for, readers)))
     try:
@@ -102,6 +109,7 @@ def tool(principal: Principal, spec: ToolSpec, unsaved: dict[str, str], checked:
         audit.record(principal, "tool.tried", spec.name, arguments=checked)
     order = {"tool": spec.as_written(), "secrets": unsaved, "arguments": checked, "user": user}
     order["env"] = as_it_is_now(spec).env
+    order["holder"] = principal.holder and asdict(principal.holder)
     return worker_calls.send(probes.call_tool, order, _seconds_for(spec))
 
 

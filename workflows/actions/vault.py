@@ -15,7 +15,7 @@ from workflows.actions.principals import Principal
 from workflows.engine.model_spec import ModelSpec
 from workflows.engine.plan import Plan, destinations_of, stored_tool
 from workflows.models import KnowledgeBase, ModelVersion
-from workflows.runtime.store import user_tokens
+from workflows.runtime.store import connections, user_tokens
 
 
 @transaction.atomic
@@ -139,4 +139,5 @@ def encrypt_again(principal: Principal) -> int:
     principal.require(Permission.MANAGE_SECRETS)
     audit.record(principal, "secret.rotated", "")
     user_tokens.encrypt_again()
+    connections.encrypt_again()
     return secrets.encrypt_again()

@@ -36,7 +36,7 @@ def settings_of(graph: Graph, upload: str, download: str) -> dict[str, Json]:
     }
 
 
-def _refusing(view: View) -> View:
+def refusing(view: View) -> View:
     @wraps(view)
     async def respond(request: HttpRequest, **path: str) -> HttpResponseBase:
         try:
@@ -48,7 +48,7 @@ def _refusing(view: View) -> View:
     return respond
 
 
-def _visitor(request: HttpRequest, slug: str) -> Principal:
+def visitor_of(request: HttpRequest, slug: str) -> Principal:
     """Another site's page cannot send these headers, as that takes a CORS preflight which is never granted."""
     given = visitors.Credentials(request.headers.get("X-Callboard-Token"), request.headers.get("X-Callboard-Identity"))
     principal, token = visitors.recognise(releases.chat_graph(slug), given, request.META.get("REMOTE_ADDR", ""))
@@ -58,14 +58,14 @@ def _visitor(request: HttpRequest, slug: str) -> Principal:
 
 
 @require_POST
-@_refusing
+@refusing
 async def upload(request: HttpRequest, slug: str) -> HttpResponseBase:
     name = request.GET.get("name", "")
-    file = await database.aside(lambda: files.upload(_visitor(request, slug), slug, name, BytesIO(request.body)))
+    file = await database.aside(lambda: files.upload(visitor_of(request, slug), slug, name, BytesIO(request.body)))
     return JsonResponse(described(file.as_part()))
 
 
 @require_GET
-@_refusing
+@refusing
 async def download(request: HttpRequest, slug: str, file_id: str) -> HttpResponseBase:
-    return downloads.response(*await database.aside(lambda: files.opened(_visitor(request, slug), file_id)))
+    return downloads.response(*await database.aside(lambda: files.opened(visitor_of(request, slug), file_id)))

@@ -18,7 +18,7 @@ from workflows.api.json_api import error_response
 from workflows.engine.plan import inputs_schema
 from workflows.runtime.store import database, redis
 
-_POLICY = {"default-src": "'self'", "base-uri": "'none'", "form-action": "'none'", "frame-ancestors": "'none'"}
+_POLICY = {"default-src": "'self'", "base-uri": "'none'", "form-action": "'self'", "frame-ancestors": "'none'"}
 WITH_FETCHED_IMAGES = "'self' blob:"  # a chat fetches an attached image with its credentials, and shows it as a blob
 _NO_CHAT = {
     "heading": t("There is no public chat at this address."),
@@ -40,10 +40,14 @@ def page(
     return response
 
 
-def notice(request: HttpRequest, status: int, **words: str) -> HttpResponse:
-    """A page with only a `heading` and a `text`, in the browser's language."""
+def notice(request: HttpRequest, status: int, context: dict[str, Json] | None = None, **words: str) -> HttpResponse:
+    """A page with only a `heading` and a `text`, in the browser's language.
+
+    In `context`, `next` is an address that it goes on to at once, and `closes` has it close its tab.
+    """
     language = languages.of_request(request.headers)
     picked: dict[str, Json] = {name: translated(text, language) for name, text in words.items()}
+    picked |= context or {}
     return page(request, "notice.html", status, lang=languages.pick({"en": "en", "zh": "zh-Hans"}, language), **picked)
 
 
@@ -51,9 +55,9 @@ async def chat(request: HttpRequest, slug: str) -> HttpResponse:
     try:
         graph = await database.run(releases.chat_graph, slug)
     except NotFound:
-        return notice(request, 404, **_NO_CHAT)
+        return notice(request, 404, None, **_NO_CHAT)
     except database.UNAVAILABLE:
-        return notice(request, 503, **_AWAY)
+        return notice(request, 503, None, **_AWAY)
     settings = {"slug": slug, "name": graph.name or slug, "inputs": inputs_schema(graph)}
     settings |= graph.model_dump(include={"greeting", "suggestions"}) | graph.chat.model_dump(
         include={"color", "theme"}

@@ -9,7 +9,7 @@ from typing_extensions import TypedDict
 
 class Pending(TypedDict):
     id: UUID
-    kind: Literal["approval", "unknown_outcome", "question", "timer", "handoff"]
+    kind: Literal["approval", "unknown_outcome", "question", "connection", "timer", "handoff"]
     by: NotRequired[Literal["staff"]]
     tool: NotRequired[str]
     arguments: NotRequired[dict[str, Any]]
@@ -17,6 +17,7 @@ class Pending(TypedDict):
     question: NotRequired[str]
     choices: NotRequired[list[str]]
     form: NotRequired[dict[str, Any]]
+    service: NotRequired[str]
     until: NotRequired[str]
     event: NotRequired[str]
 

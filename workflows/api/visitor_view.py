@@ -17,6 +17,9 @@ _EVENT_FIELDS = {
     "approval.decided": ("id", "decision", "title", "fields"),
     "question.asked": ("id", "question", "choices", "form"),
     "question.answered": ("id", "fields"),
+    "connection.requested": ("id", "service"),
+    "connection.decided": ("id", "decision"),
+    "tool.withdrawn": ("call_id",),
     "notice": ("text", "progress"),
     "run.finished": ("status",),
 }
@@ -38,6 +41,7 @@ _ITEM_FIELDS = (
     "progress",
     "question",
     "choices",
+    "service",
     "place",
 )
 

@@ -25,6 +25,7 @@ class StepKind(StrEnum):
     STAFF_APPROVAL = "staff_approval"
     UNKNOWN_OUTCOME = "unknown_outcome"
     QUESTION = "question"
+    CONNECTION = "connection"
     TIMER = "timer"
     REMINDER = "reminder"
     HANDOFF = "handoff"
@@ -87,6 +88,10 @@ class StepKey(str):
 
     def wait(self, kind: StepKind) -> "StepKey":
         return self / (_OUTCOME if kind == StepKind.UNKNOWN_OUTCOME else kind)
+
+    def connection(self, number: int) -> "StepKey":
+        """One of the times, from 1, that this call has asked its user to connect an account."""
+        return (self / StepKind.CONNECTION).numbered(number)
 
     def workflow(self, slug: str) -> "StepKey":
         """What the keys begin with in the workflow that this call runs."""

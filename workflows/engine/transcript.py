@@ -112,7 +112,11 @@ class Transcript:
                 files = {"files": event["files"]} if "files" in event else {}
                 state = "unsent" if event.get("sent") is False else "done" if event["ok"] else "failed"
                 return self._move(event["call_id"], _TOOL_UNDER_WAY, state, **files)
-            case "approval.requested" | "question.asked":
+            case "tool.withdrawn":
+                return self.items.pop(event["call_id"], None) is not None
+            case "connection.decided":
+                return self._move(event["id"], ("open",), "rejected" if event["decision"] == "reject" else "connected")
+            case "approval.requested" | "question.asked" | "connection.requested":
                 return self._add(fields.pop("id"), event["type"].partition(".")[0], state="open", **fields)
             case "question.answered":
                 state = "rejected" if event["fields"] is None else "answered"

@@ -1,4 +1,5 @@
 from workflows.models.access import *  # noqa: F403
+from workflows.models.connections import *  # noqa: F403
 from workflows.models.core import *  # noqa: F403
 from workflows.models.files import *  # noqa: F403
 from workflows.models.handovers import *  # noqa: F403

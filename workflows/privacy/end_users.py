@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import asdict, astuple, dataclass
 from typing import Annotated
 from uuid import UUID
 
@@ -19,15 +19,29 @@ from tools.base.values import Json, clean_text
 from tools.models import ToolVersion
 from tools.users import VISITOR_PREFIX
 from workflows.actions import audit, quotas, traces
+from workflows.actions.connections import describe as describe_connection
+from workflows.actions.connections import revoke
 from workflows.actions.conversations import said_in
 from workflows.actions.permissions import Permission
 from workflows.actions.principals import Principal, Visitor
 from workflows.engine.steps import StepKind
 from workflows.files import records, storage
 from workflows.inbox import notes
-from workflows.models import AuditEntry, Case, Conversation, File, FileUse, Result, Review, Run, Step, Workflow
+from workflows.models import (
+    AuditEntry,
+    Case,
+    Conversation,
+    File,
+    FileUse,
+    OAuthRecord,
+    Result,
+    Review,
+    Run,
+    Step,
+    Workflow,
+)
 from workflows.privacy import deleting, user_files
-from workflows.runtime.store import memories, rates, run_status
+from workflows.runtime.store import connections, memories, rates, run_status
 
 SCRUB_AGAIN_SECONDS = 10
 
@@ -51,6 +65,9 @@ class EndUser(Definition):
         names = {Principal.of_visitor(Visitor(slug, {"id": self.id}, "")).name for slug in slugs}
         used = FileUse.objects.filter(conversation__in=self.conversations()).values("file")
         return File.objects.filter(Q(id__in=used) | Q(uploader__in=names))
+
+    def connections(self) -> QuerySet[OAuthRecord]:
+        return connections.of_user(self.id, self.workflow) & connections.connections()
 
     def cases(self) -> QuerySet[Case]:
         return Case.objects.filter(source__in=self.runs())
@@ -92,6 +109,7 @@ class Holdings:
     files: int
     audit_entries: int
     remembered: int  # values in `memory`
+    connections: int  # accounts at other services
 
 
 def holdings(principal: Principal, user: EndUser) -> Holdings:
@@ -100,8 +118,8 @@ def holdings(principal: Principal, user: EndUser) -> Holdings:
     reviews = Review.objects.filter(run__in=user.runs())
     counts = (rows.count() for rows in (user.conversations(), user.runs(), reviews, user.cases(), user.files()))
     remembered = memories.of_user(user.id, user.workflow).count()
-    found = Holdings(*counts, audit_entries=len(user.audit_entries()), remembered=remembered)  # type: ignore[misc]
-    if not found.conversations and not found.files and not found.audit_entries and not found.remembered:
+    found = Holdings(*counts, len(user.audit_entries()), remembered, user.connections().count())  # type: ignore[call-arg]
+    if not any(astuple(found)):
         raise NotFound(t("Nothing is kept about a user with this id."))
     return found
 
@@ -132,6 +150,7 @@ def export(principal: Principal, user: EndUser) -> dict[str, Json]:
             {"workflow": row.workflow.slug, "name": row.name, "value": row.value, "updated_at": row.updated_at}
             for row in memories.of_user(user.id, user.workflow).select_related("workflow")
         ],
+        "connections": [asdict(describe_connection(each)) for each in user.connections()],
         "files": list(user_files.exported(user.files().order_by("created_at"))),
         "test_cases": list(user.cases().values("source", "spec")),
         "test_results": list(user.results().values("source", "spec", "passed")),
@@ -177,7 +196,8 @@ def erase(principal: Principal, user: EndUser) -> Holdings:
     conversations = Conversation.objects.filter(Q(id__in=user.conversations()) | _tests_of(user))
     deleting.forget_copies(conversations.all())
     stored = dict(user.files().values_list("id", "stored"))
-    found = _erase_rows(principal, user, conversations)
+    found, tokens = _erase_rows(principal, user, conversations)
+    revoke(tokens)
     with suppress(Failure):  # a job deletes them too, and tries until it succeeds
         for file_id in stored.keys() - set(File.objects.filter(id__in=stored).values_list("id", flat=True)):
             storage.delete(records.with_what_was_made(stored[file_id]))
@@ -189,7 +209,10 @@ def erase(principal: Principal, user: EndUser) -> Holdings:
 
 
 @transaction.atomic
-def _erase_rows(principal: Principal, user: EndUser, conversations: QuerySet[Conversation]) -> Holdings:
+def _erase_rows(
+    principal: Principal, user: EndUser, conversations: QuerySet[Conversation]
+) -> tuple[Holdings, list[Json]]:
+    """Returns what there was, and the tokens that providers are to revoke."""
     conversation_ids = deleting.lock(conversations)
     found = holdings(principal, user)
     if run := deleting.unsettled_runs().filter(conversation__in=conversation_ids).only("id").first():
@@ -204,7 +227,7 @@ def _erase_rows(principal: Principal, user: EndUser, conversations: QuerySet[Con
     memories.of_user(user.id, user.workflow).delete()
     deleting.SCRUB_FILES.add(after_seconds=SCRUB_AGAIN_SECONDS)  # in case this process dies before it has scrubbed
     audit.record(principal, "user.erased", user.workflow, conversations=found.conversations)
-    return found
+    return found, connections.take_out(connections.of_user(user.id, user.workflow))
 
 
 def _tests_of(user: EndUser) -> Q:

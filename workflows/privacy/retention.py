@@ -17,7 +17,7 @@ from workflows.actions.principals import Principal
 from workflows.files import records
 from workflows.models import FINISHED, Case, Conversation, Message, Notification, Retention, Run
 from workflows.privacy import deleting
-from workflows.runtime.store import budgets, database, jobs, memories, posted_events
+from workflows.runtime.store import budgets, connections, database, jobs, memories, posted_events
 from workflows.triggers import managing
 
 logger = logging.getLogger(__name__)
@@ -48,11 +48,12 @@ async def _delete_old_data(_: list[Json]) -> None:
     while (deleted := await database.aside(delete_a_batch)) is not None:
         count += deleted
         await asyncio.sleep(SECONDS_BETWEEN_BATCHES)
-    await database.aside(_forget_old_memories)
+    await database.aside(_forget_old_users)
     if count:
         logger.info("Conversations deleted for their age: %s.", count)
     await database.aside(managing.forget_old_firings)
     await database.aside(records.delete_left_over)
+    await database.aside(connections.forget_expired)
     for work in (budgets.forget_past_shares, jobs.forget_given_up, posted_events.forget_old, deleting.SCRUB_FILES.add):
         await database.aside(work)
 
@@ -60,9 +61,10 @@ async def _delete_old_data(_: list[Json]) -> None:
 DELETE_OLD_DATA = jobs.JobKind("delete old data", _delete_old_data)
 
 
-def _forget_old_memories() -> None:
+def _forget_old_users() -> None:
     if kept := days():
-        memories.forget_older_than(timezone.now() - timedelta(days=kept))
+        memories.forget_older_than(cutoff := timezone.now() - timedelta(days=kept))
+        connections.forget_older_than(cutoff)
 
 
 def delete_a_batch() -> int | None:

@@ -99,6 +99,10 @@ def _settle(run_id: UUID, pending: list[Event], terminal: Terminal) -> None:
     if question := next((entry for entry in pending if entry["kind"] == "question"), None):
         _answer(run_id, question, terminal)
         return
+    if connection := next((entry for entry in pending if entry["kind"] == "connection"), None):
+        raise CommandError(
+            f"Run {run_id} waits for its user to connect {connection['service']}, which takes a browser."
+        )
     approvals = [entry for entry in pending if entry["kind"] == "approval" and "by" not in entry]
     if pending and not approvals and "by" in pending[0]:
         raise CommandError(f"Run {run_id} waits for staff to approve {pending[0]['tool']}, in the builder's inbox.")

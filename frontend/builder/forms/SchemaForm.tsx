@@ -27,6 +27,7 @@ import { Tables } from "./Tables";
 import { TextEditor } from "./TextEditor";
 import { Translated, TranslatedList } from "./Translated";
 import { JsonValue, Lines, NumberValue } from "./Values";
+import { WhoseAccount } from "./WhoseAccount";
 
 type Props = WidgetProps & { field: Fields };
 
@@ -118,6 +119,7 @@ const WIDGETS: Record<string, ComponentType<Props>> = {
   conditions: AllConditions,
   categories: Categories,
   tables: Tables,
+  account: WhoseAccount,
 };
 
 function Control(props: Props) {

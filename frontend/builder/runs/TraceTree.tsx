@@ -7,6 +7,7 @@ import {
   Ellipsis,
   type LucideIcon,
   MessagesSquare,
+  Plug,
   ShieldCheck,
 } from "lucide-react";
 import { type ComponentProps, createContext, Fragment, use, useState } from "react";
@@ -32,6 +33,7 @@ function kindOf({ kind, tool, attempt, is_router }: Step): [LucideIcon, string] 
   if (kind === "approval") return [ShieldCheck, t("Approval of {tool}", { tool: tool ?? "" })];
   if (kind === "staff_approval") return [ShieldCheck, t("Staff approval of {tool}", { tool: tool ?? "" })];
   if (kind === "unknown_outcome") return [CircleHelp, t("Outcome of {tool}", { tool: tool ?? "" })];
+  if (kind === "connection") return [Plug, t("Connection for {tool}", { tool: tool ?? "" })];
   if (kind === "question") return [iconOf("ask"), t("Question")];
   const own = TIME_AND_MEMORY[kind];
   if (own) return own;

@@ -5,15 +5,17 @@ import { language, switchLanguage } from "../../shared/language";
 import { t } from "../../shared/phrases";
 import { ROLES } from "../accounts/roles";
 import { LinkAccount } from "../accounts/SingleSignOn";
-import { call, useSession } from "../api";
+import { call, useRights, useSession } from "../api";
 import { chosenTheme, showTheme } from "../theme";
 import { Button, Segments } from "../ui/Buttons";
 import { FormDialog } from "../ui/Dialog";
 import { Badge, Failure, toast } from "../ui/Feedback";
 import { Group, Input } from "../ui/Field";
+import { OwnConnections } from "./Connections";
 
 export function Account() {
   const { me, ways_in: waysIn } = useSession();
+  const { canBuild } = useRights();
   const [theme, setTheme] = useState(chosenTheme);
   const [isChanging, setChanging] = useState(false);
   const signOut = useMutation({ mutationFn: () => call("delete", "/session", {}).then(() => location.assign("/")) });
@@ -64,6 +66,7 @@ export function Account() {
         </Button>
       </div>
       <Failure error={signOut.error} />
+      {canBuild && <OwnConnections />}
       {isChanging && (
         <FormDialog
           title={t("Change password")}

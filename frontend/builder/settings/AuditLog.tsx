@@ -48,6 +48,8 @@ const ACTIONS: Record<Api["AuditRow"]["action"], Phrase> = {
   "secret.allowed": "Allowed an address for a secret",
   "secret.deleted": "Deleted a secret",
   "secret.rotated": "Rotated the encryption key",
+  "connection.made": "Connected an account",
+  "connection.ended": "Disconnected an account",
   "backup.restored": "Restored a backup",
   "run.resumed": "Resumed a run",
   "conversation.taken_over": "Took over a conversation",

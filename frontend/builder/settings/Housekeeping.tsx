@@ -143,6 +143,7 @@ const Held = ({ holdings }: { holdings: Api["Holdings"] }) => (
       { label: t("Reviewed runs"), value: String(holdings.reviews) },
       { label: t("Test cases"), value: String(holdings.cases) },
       { label: t("Remembered values"), value: String(holdings.remembered) },
+      { label: t("Connected accounts"), value: String(holdings.connections) },
       { label: t("Files"), value: String(holdings.files) },
       { label: t("Audit log"), value: String(holdings.audit_entries) },
     ]}

@@ -5,6 +5,7 @@ import { useRights } from "../api";
 import { Page } from "../ui/Page";
 import { Account } from "./Account";
 import { AuditLog } from "./AuditLog";
+import { Connections } from "./Connections";
 import { Housekeeping } from "./Housekeeping";
 import { Keys } from "./Keys";
 import { People } from "./People";
@@ -16,6 +17,7 @@ const SECTIONS: [path: string, title: string, ComponentType][] = [
   ["people", t("People"), People],
   ["secrets", t("Secrets"), Secrets],
   ["variables", t("Variables"), Variables],
+  ["connections", t("Connections"), Connections],
   ["keys", t("API keys"), Keys],
   ["housekeeping", t("Housekeeping"), Housekeeping],
   ["audit", t("Audit log"), AuditLog],

@@ -11,6 +11,7 @@ import { FormDialog } from "../ui/Dialog";
 import { Failure, Loaded, Note, toast } from "../ui/Feedback";
 import { Page } from "../ui/Page";
 import { Advice } from "./Advice";
+import { ConnectAccount } from "./ConnectAccount";
 import { guardable, namesIn, orNothing, useGuardable, withDefaults } from "./guards/defaults";
 import { Marks } from "./guards/Marks";
 import { Naming } from "./Naming";
@@ -151,6 +152,12 @@ function ToolEditor({ name, stored }: { name: string; stored: Api["StoredTool"] 
         </div>
         <div className="stack following">
           <Advice tool={tool} secrets={secrets} isUntouched={!name && !edited} onChange={change} />
+          {Boolean(fieldsOf(tool.config).connect) && (
+            <section className="sheet padded stack" aria-label={t("Connection")}>
+              <h2>{t("Connection")}</h2>
+              <ConnectAccount typed={{ tool, secrets, server: {}, prefix: "" }} />
+            </section>
+          )}
           {tool.kind !== "workflow" && <TryTool key={JSON.stringify(typed.example)} typed={typed} />}
         </div>
       </div>

@@ -106,6 +106,8 @@ PERSONAL = {
     "POST /sso/finish",
     "POST /join/look",
     "PUT /inbox/name",
+    "GET /connections",
+    "DELETE /connections/{connection_id}",
 }
 
 

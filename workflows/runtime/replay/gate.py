@@ -18,6 +18,7 @@ from tools.services import Services
 from workflows.engine.steps import APPROVALS, StepKey, StepKind
 from workflows.models import Run, Step
 from workflows.runtime.replay.approvals import SWITCHED_OFF, Call, CallBlocked, Decisions, blocking, is_switched_off
+from workflows.runtime.replay.connecting import Connecting, NeedsConsent
 from workflows.runtime.replay.guards import Guards
 from workflows.runtime.replay.nesting import Inner, Nesting
 from workflows.runtime.replay.sender import SHADOWED, Sender
@@ -46,7 +47,8 @@ class Gate:
         )
         self._user, self._mask = journal.user_tokens.user, services.mask
         self._files = services.files
-        self._sender = Sender(run, journal, events, stop_signal, self.decisions, services)
+        self._connecting = Connecting(run, journal, events, stop_signal, self.decisions, services)
+        self._sender = Sender(run, journal, events, stop_signal, self.decisions, services, self._connecting)
         self._nesting = Nesting(journal, events, stop_signal, self.decisions, self._sender, services.mask)
         self._guards = Guards(run, began, journal, stop_signal, self._sender, services.files)
         self._admitting = asyncio.Lock()  # of two equal calls in one reply, the earlier is the one that is sent
@@ -86,12 +88,18 @@ class Gate:
             request["names"] = names
         call = Call(key, tool, request, self._user, tools)
         if step and step.request.get("refused"):
+            self._connecting.show(call)
             self.decisions.show(call)
             return self.decisions.with_remarks(key, step.tool_result)
         try:
-            if not recorded:
-                await self._admit(call, written, by_model=by_model)
-            result = await self._carry_out(call, inner, by_model=by_model, confirm=confirm)
+            self._connecting.require(call)
+            try:
+                if not recorded:
+                    await self._admit(call, written, by_model=by_model)
+                await self._connecting.check(call)
+                result = await self._carry_out(call, inner, by_model=by_model, confirm=confirm)
+            except NeedsConsent as need:
+                await self._connecting.ask(call, need)
         except CallBlocked as refusal:
             result = await self._record_refusal(call, refusal)
         unsent = {"sent": False} if result == SHADOWED else {}

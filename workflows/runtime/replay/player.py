@@ -49,7 +49,7 @@ async def play(run: Run, steps: list[Step], sizes: dict[UUID, int], plan: Plan, 
     began = users.local_time(
         run.as_of or (timezone.now() if has_woken else run.created_at), run.user, plan.graph.timezone
     )
-    services = RunServices(plan, run.address)
+    services = RunServices(plan, run.address, run)
     services.files = ConversationFiles(run, plan.mask, stop_signal.interruptible)
     gate = Gate(run, began, journal, events, stop_signal, services)
     shared = Shared(run, plan.graph.slug, began, journal, events, stop_signal, gate, services, can_sleep=plan.can_sleep)

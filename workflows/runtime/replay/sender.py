@@ -26,6 +26,7 @@ from workflows.engine.contract import Halt
 from workflows.engine.steps import StepKey, StepKind
 from workflows.models import Run, Step
 from workflows.runtime.replay.approvals import Call, CallBlocked, Decisions, blocking
+from workflows.runtime.replay.connecting import Connecting, NeedsConsent
 from workflows.runtime.replay.stop_signal import StopSignal, without_inner_stop_signals
 from workflows.runtime.store import database, marks, rates
 from workflows.runtime.store.events import EventLog
@@ -56,6 +57,7 @@ class Sender:
         stop_signal: StopSignal,
         decisions: Decisions,
         services: Services,
+        connecting: Connecting,
     ) -> None:
         self._run, self._journal, self._events, self._stop_signal, self._decisions = (
             run,
@@ -64,7 +66,7 @@ class Sender:
             stop_signal,
             decisions,
         )
-        self._services = services
+        self._services, self._connecting = services, connecting
         self._user = run.conversation.user_id or f"key {run.conversation.key_id}"
         self._first_names: dict[str, str] = {}
         self.done: dict[str, str] = {}  # the writes that took effect, in words, by their keys
@@ -85,6 +87,8 @@ class Sender:
                 if sends:
                     send = partial(self._send, call, await self._keyring(call.tool))
                     result, retries = await retrying.read(send, call.tool.retries)
+                    if self._connecting.can_mend(call.tool, result):
+                        raise NeedsConsent(call.tool, result)
                     if retries:
                         step.request = step.request | {"retries": retries}
             self._journal.record_behind(finish(step, result.as_recorded()))
@@ -94,7 +98,10 @@ class Sender:
     async def look_up(self, tool: ToolSpec, scope: dict[str, Json]) -> ToolResult:
         """Makes a read for a fact. It has no step or card of its own, and uses no rate limit."""
         send = partial(calling.send, tool, scope, str(uuid4()), await self._keyring(tool), self._services)
-        return (await retrying.read(send, tool.retries))[0]
+        result, _ = await retrying.read(send, tool.retries)
+        if self._connecting.can_mend(tool, result):
+            raise NeedsConsent(tool, result)
+        return result
 
     async def write(self, call: Call, before_a_retry: Check) -> ToolResult:
         """Sends a call that has an effect. Once its outcome is unknown, only an admin's `retry` sends it again."""
@@ -143,9 +150,14 @@ class Sender:
                 result = ToolResult(error=t("The retry failed too. {error}", error=result.error), in_doubt=True)
         if result.in_doubt:
             await self._journal.record(*put_in_doubt(step, str(result.error)))
-        else:
-            settle = partial(marks.settle, self._run.id, call.key, took_effect=result.error is None)
-            await self._journal.record(finish(step, result.as_recorded()), along=settle if self._claims(call) else None)
+            return result
+        finish(step, result.as_recorded())
+        took_effect = result.error is None
+        settle = partial(marks.settle, self._run.id, call.key, took_effect=took_effect) if self._claims(call) else None
+        if self._connecting.can_mend(call.tool, result):  # the service turned the token down, and so did nothing
+            await self._journal.set_aside(step, settle)
+            raise NeedsConsent(call.tool, result)
+        await self._journal.record(step, along=settle)
         return result
 
     async def _send_until_answered(self, call: Call, keyring: Keyring, doubt: str | None) -> ToolResult:
@@ -264,6 +276,8 @@ async def _obstacle(check: Check, call: Call) -> CallBlocked | None:
         await check(call)
     except CallBlocked as blocked:
         return blocked
+    except NeedsConsent as need:  # staff are deciding about this call, so it does not go back to the user
+        return CallBlocked(need.result.error)
     return None
 
 

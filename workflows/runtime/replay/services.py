@@ -6,7 +6,9 @@ from tools import secrets
 from tools.apps import installation
 from tools.base.languages import Notify
 from tools.base.passages import Passage
+from tools.base.phrases import t
 from tools.base.values import Json
+from tools.connections.service import NotConnected, Records, Service
 from tools.keyring import Keyring
 from tools.masking import NO_MASK
 from tools.passages import Numbering
@@ -15,7 +17,9 @@ from tools.services import Services
 from workflows.engine.plan import Plan
 from workflows.files.conversation_files import ConversationFiles
 from workflows.knowledge import search
-from workflows.runtime.store import database
+from workflows.models import Run
+from workflows.runtime.store import connections, database
+from workflows.runtime.store.connections import Holder
 
 
 class WorkerServices(Services):
@@ -25,7 +29,18 @@ class WorkerServices(Services):
         self.mask = NO_MASK
         self.files = ConversationFiles(None, NO_MASK)
         self.numbering = Numbering()
+        self.holder: Holder | None = None  # whose own accounts the calls may use, outside a run
         self._address = address
+
+    async def oauth_records(self, service: Service) -> Records:
+        if not (holder := await self._own_holder() if service.account == "user" else connections.EVERYONE):
+            raise NotConnected(
+                t("This needs the user's own account at {name}, and there is no signed-in user.", name=service.name)
+            )
+        return connections.Records(holder, service)
+
+    async def _own_holder(self) -> Holder | None:
+        return self.holder
 
     async def keyring(self, names: Collection[str], origins: Collection[str] = ()) -> Keyring:
         return await database.patiently(secrets.keyring, names, origins) if names else Keyring()
@@ -45,10 +60,10 @@ class WorkerServices(Services):
 class RunServices(WorkerServices):
     """Also blanks the secrets that a call does not send, but that its run or its release has sent before."""
 
-    def __init__(self, plan: Plan, address: str) -> None:
+    def __init__(self, plan: Plan, address: str, run: Run | None = None) -> None:
         super().__init__(address)
         self.mask = plan.mask
-        self._plan = plan
+        self._plan, self._run = plan, run
         self._loaded: set[str] = set()  # only for blanking: what is sent is always read afresh
 
     async def keyring(self, names: Collection[str], origins: Collection[str] = ()) -> Keyring:
@@ -58,3 +73,6 @@ class RunServices(WorkerServices):
         self._loaded.update(keyring.values.values())
         keyring.others = self._loaded
         return keyring
+
+    async def _own_holder(self) -> Holder | None:
+        return await database.patiently(connections.holder_in, self._run) if self._run else None

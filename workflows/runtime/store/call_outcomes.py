@@ -101,15 +101,17 @@ def calls_of(run: Run) -> list[MadeCall]:
 def is_a_failure(step: Step) -> bool:
     """Whether the step tells of a failed call. A model or an error port may carry on, so its run can still succeed.
 
-    A call that a check or a person refused has not failed, unless its tool was switched off. One whose outcome was
-    unknown has failed once staff say so.
+    A call that a check or a person refused has not failed, unless its tool was switched off or not connected. One
+    whose outcome was unknown has failed once staff say so.
     """
     if step.kind == StepKind.UNKNOWN_OUTCOME:
         return bool(step.result) and step.result["decision"] == "failed"
     if step.kind != StepKind.TOOL or not step.result:
         return False
     if step.request.get("refused"):
-        return step.error_code == ErrorCode.SWITCHED_OFF
+        return step.error_code in (ErrorCode.SWITCHED_OFF, ErrorCode.NOT_CONNECTED)
+    if step.superseded and step.error_code == ErrorCode.NOT_CONNECTED:  # its user was asked to connect again
+        return False
     return step.error_code not in (None, ErrorCode.OUTCOME_UNKNOWN)
 
 

@@ -199,6 +199,14 @@ class Journal:
             await self.record()
         return is_declared
 
+    async def set_aside(self, step: Step, along: Along) -> None:
+        """Commits a finished call that surely had no effect as superseded, so that a replay makes the call again."""
+        del self.rows[step.id], self.steps[step.key]
+        self._foldable.discard(step.key)
+        self._unsaved.along.append(Step.objects.filter(id=step.id).delete)
+        step.id, step.superseded = uuid4(), self._run.fence
+        await self.record(step, along=along)
+
     def fold(self, *places: StepKey, keep: Callable[[Step], bool]) -> None:
         """Keeps the steps at and beneath these keys out of later replays. This replay still has them.
 

@@ -48,7 +48,7 @@ def pending(run: Run) -> list[dict[str, Json]]:
 def as_pending(step: Step) -> dict[str, Json]:
     shown = {
         name: step.request[name]
-        for name in ("tool", "arguments", "reason", "question", "choices", "form", "until", "event")
+        for name in ("tool", "arguments", "reason", "question", "choices", "form", "until", "event", "service")
         if name in step.request
     }
     if step.kind == StepKind.QUESTION and step.audience == Audience.STAFF:

@@ -20,6 +20,8 @@ ANSWER_WITHIN = timedelta(hours=24)
 
 # The `on_wake` that ends the run. Any other is recorded as the wait's decision, and the run goes on from there.
 GIVE_UP = "give_up"
+# The decision that a finished consent makes. Nobody can make it by saying so.
+CONNECTED = "connected"
 # How a timer can end. People may skip it, or stand in for its event.
 TIME_IS_UP, EVENT_CAME, SKIP = "time", "event", "skip"
 # How a wait for the end of a hand-over can end.
@@ -55,6 +57,7 @@ KINDS: dict[str, WaitKind] = {
         log=(logging.WARNING, "Run {run} waits for an admin: the outcome of {tool} is unknown."),
     ),
     StepKind.QUESTION: WaitKind(Audience.USER, ("answer", "reject"), ANSWER_WITHIN, GIVE_UP),
+    StepKind.CONNECTION: WaitKind(Audience.USER, ("reject",), ANSWER_WITHIN, GIVE_UP),
     StepKind.TIMER: WaitKind(Audience.SYSTEM, (SKIP, EVENT_CAME), on_wake=TIME_IS_UP),
     StepKind.REMINDER: WaitKind(Audience.SYSTEM, (), on_wake=TIME_IS_UP),
     StepKind.HANDOFF: WaitKind(Audience.SYSTEM, ()),  # workflows/runtime/store/handovers.py decides it

@@ -13,6 +13,7 @@ from tools.base.errors import Failure
 from tools.base.languages import Text
 from tools.base.phrases import t
 from tools.base.values import Json, NotJson, clean, shorten
+from tools.connections import opening
 from tools.contract import MAX_RESULT_FOR_MODEL, ToolResult, ToolSpec, env_for
 from tools.keyring import Keyring
 from tools.masking import Mask
@@ -31,6 +32,7 @@ from workflows.llm.providers.listing import model_names
 from workflows.runtime.replay.approvals import SWITCHED_OFF, is_switched_off
 from workflows.runtime.replay.services import WorkerServices
 from workflows.runtime.store import database, marks
+from workflows.runtime.store.connections import Holder
 from workflows.runtime.worker.worker_calls import worker_call
 
 ASK_SECONDS = 300
@@ -38,7 +40,7 @@ LIST_SECONDS = 20
 DISCOVER_SECONDS = 60
 
 
-class _ProbeServices(WorkerServices):
+class ProbeServices(WorkerServices):
     """A secret that was just typed, or was never used, may go to these origins this once. No binding is changed."""
 
     def __init__(self, unsaved: dict[str, str], *origins: str | None) -> None:
@@ -54,11 +56,16 @@ class _ProbeServices(WorkerServices):
         return keyring
 
 
+def _holder_in(order: Json) -> Holder | None:
+    return Holder(**order["holder"]) if order["holder"] else None
+
+
 @worker_call
 async def call_tool(order: Json) -> Json:
     tool = ToolSpec.model_validate(order["tool"]).with_env(order["env"])
     wire, began = dict[str, str](), time.monotonic()
-    services = _ProbeServices(order["secrets"], *tool.origins)
+    services = ProbeServices(order["secrets"], *tool.origins)
+    services.holder = _holder_in(order)
     keyring = await services.keyring(tool.secret_names)
     scope = calling.scope_for(
         order["arguments"],
@@ -87,8 +94,8 @@ async def read_facts(order: Json) -> Json:
     async def send(reader: ToolSpec, scope: dict[str, Json]) -> ToolResult:
         if await is_switched_off(reader):
             return ToolResult(error=SWITCHED_OFF)
-        services = _ProbeServices({}, *reader.origins)
-        services.mask = Mask.from_written(order["mask"])
+        services = ProbeServices({}, *reader.origins)
+        services.mask, services.holder = Mask.from_written(order["mask"]), _holder_in(order)
         return await calling.send(reader, scope, str(uuid4()), await services.keyring(reader.secret_names), services)
 
     readers = {each["name"]: stored_tool(each).with_env(order["env"]) for each in order["readers"]}
@@ -98,7 +105,7 @@ async def read_facts(order: Json) -> Json:
 @worker_call
 async def list_models(order: Json) -> Json:
     model = ModelSpec.model_validate(order["model"])
-    keyring = await _ProbeServices(order["secrets"], model.origin).keyring(model.secret_names)
+    keyring = await ProbeServices(order["secrets"], model.origin).keyring(model.secret_names)
     try:
         async with asyncio.timeout(LIST_SECONDS):
             return await model_names(model, keyring)
@@ -109,13 +116,21 @@ async def list_models(order: Json) -> Json:
 @worker_call
 async def list_mcp_tools(order: Json) -> Json:
     address = ServerAddress.model_validate(order["address"])
-    services = _ProbeServices(order["secrets"], address.origin())
-    keyring = await services.keyring(names := templates.fields_used(address.templates(), "secrets"))
-    revealed = keyring.reveal(names, str(address.origin()))
+    names = templates.fields_used(address.templates(), "secrets")
+    destinations = {name: {str(address.origin()), *address.further_origins(name)} for name in names}
+    services = ProbeServices(order["secrets"], *{address.origin()}.union(*destinations.values()))
+    services.holder, keyring = _holder_in(order), await services.keyring(names)
+    revealed, connection = keyring.reveal_for(destinations), None
+    if service := address.oauth_service:
+        connection = await opening.connection(
+            service, await services.oauth_records(service), revealed, keyring.derived.add
+        )
     client = await asyncio.to_thread(import_module, "tools.mcp.client")
     try:
         async with asyncio.timeout(DISCOVER_SECONDS):
-            listing = await client.list_tools(address, {"secrets": revealed, "args": {}, "user": {}}, services)
+            listing = await client.list_tools(
+                address, {"secrets": revealed, "args": {}, "user": {}}, services, connection
+            )
         return await asyncio.to_thread(lambda: keyring.redact(clean(listing)))
     except TimeoutError:
         raise Failure(t("The server sent no list in {seconds} seconds.", seconds=DISCOVER_SECONDS)) from None
@@ -130,7 +145,7 @@ async def ask_model(order: Json) -> Json:
     """One reply, with the retries that a run would make. The calls in it are only reported."""
     model, began = ModelSpec.model_validate(order["model"]), time.monotonic()
     tools = {name: ToolSpec.model_validate(tool) for name, tool in order["prompt"]["tools"].items()}
-    context = _Unrecorded(_ProbeServices(order["secrets"], None if model.local else model.origin))
+    context = _Unrecorded(ProbeServices(order["secrets"], None if model.local else model.origin))
     try:
         async with asyncio.timeout(ASK_SECONDS):
             answer = await Asker(context, [model]).ask("", Prompt(**order["prompt"] | {"tools": tools}))

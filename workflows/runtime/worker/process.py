@@ -146,7 +146,8 @@ def main(worker: Worker, periodic_work: Iterable[Periodic | SignOfLife]) -> None
     for name in [name for name in os.environ if name.startswith("OPENAI_")]:
         del os.environ[name]
     import_module("workflows.llm.providers.sdk")  # slow, so not left for the first run
-    import_module("workflows.runtime.worker.probes")  # registers the worker calls
+    for module in ("probes", "consent_calls"):  # they register the worker calls
+        import_module(f"workflows.runtime.worker.{module}")
 
     app = queue.app()
     tasks = {queue.PLAY: worker.take, queue.WORKER_CALL: worker.take_call, queue.JOBS: worker.take_jobs}
