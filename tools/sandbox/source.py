@@ -8,6 +8,8 @@ from pydantic import AfterValidator, Field
 
 from tools.base.phrases import t
 
+MAX_SOURCE = 200_000
+
 
 def _parameters_of_main(code: str) -> ast.arguments:
     try:
@@ -27,7 +29,7 @@ def _defines_main(code: str) -> str:
     return code
 
 
-Source = Annotated[str, Field(max_length=200_000), AfterValidator(_defines_main)]
+Source = Annotated[str, Field(max_length=MAX_SOURCE), AfterValidator(_defines_main)]
 
 
 def signature_problems(code: str, arguments: Collection[str]) -> Iterator[str]:

@@ -22,6 +22,7 @@ def pieces_of(place: Place, source: str, variables: Json) -> list[str | Value] |
     source = re.sub(r"\r\n?", "\n", source).removesuffix("\n")  # as Jinja does by default
     named = {as_text(each["variable"]): each.get("value_selector") for each in variables or []}
     try:
+        _OURS.parse(source)  # which is quick to refuse a huge one
         tree = _PLAIN.parse(source)
         if lacking := sorted(set(_lacking(tree))):
             needs = t("Its template uses {names}, which templates here lack. Rewrite it.", names=", ".join(lacking))

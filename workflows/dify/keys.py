@@ -8,6 +8,7 @@ from tools.keyring import BLANK
 from workflows.dify import naming
 from workflows.dify.export import Variable
 
+MOST_IN_A_TEXT = 100  # each is looked for in the whole text, and one with more is left out
 SHORTEST = 8  # a shorter value is too likely to be an ordinary word as well
 
 # A name and the text that is given to it, in code, in JSON or in a URL.
@@ -37,19 +38,17 @@ def typed_into(text: str) -> list[str]:
 
 def blanked(written: Json) -> Json:
     def blank(text: str) -> str:
-        for key in typed_into(text):
+        if len(found := typed_into(text)) > MOST_IN_A_TEXT:
+            return BLANK
+        for key in found:
             text = text.replace(key, BLANK)
         return text
 
     if isinstance(written, dict):
         return {name: BLANK if credentials.is_one(name, each) else blanked(each) for name, each in written.items()}
-    return (
-        [*map(blanked, written)]
-        if isinstance(written, list)
-        else blank(written)
-        if isinstance(written, str)
-        else written
-    )
+    if isinstance(written, list):
+        return [*map(blanked, written)]
+    return blank(written) if isinstance(written, str) else written
 
 
 class Keys:
@@ -76,7 +75,9 @@ class Keys:
         renamed: dict[str, Json] = map_strings(
             config, lambda text: re.sub(r"(?<=\{\{ secrets\.)\w+", lambda old: names.get(old[0], old[0]), text)
         )
-        for key in typed_into(renamed.get("text", "")):
+        if len(in_the_body := typed_into(renamed.get("text", ""))) > MOST_IN_A_TEXT:
+            raise ValueError
+        for key in in_the_body:
             renamed["text"] = renamed["text"].replace(key, reference_to(self.add("key", key, place)))
         return renamed
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
+from tools.base.errors import Refusal
 from tools.base.phrases import t
 from tools.base.values import Json, NotJson, as_text, parse, strings
 from tools.templating.template_source import as_path
@@ -14,6 +15,7 @@ from workflows.dify.report import Report
 from workflows.dify.values import NOTHING, Style, Value, constant, step_to
 from workflows.dify.wiring import ON_FAILURE, STARTS, Wiring
 
+MAX_WRITTEN = 5_000_000
 TURNS = "dialogue_count"  # the variable in which a conversation counts its turns
 
 
@@ -36,6 +38,7 @@ class App:
     spoken_for: set[str] = field(default_factory=set)  # the answer nodes whose text a model speaks itself
     kept_rounds: dict[str, str] = field(default_factory=dict)  # by loop, the node that keeps its item for inner loops
     counts_turns: bool = False
+    written: int = 0  # the characters of all references so far
 
     def __post_init__(self) -> None:
         nodes = self.wiring.nodes.values()
@@ -114,6 +117,9 @@ class Place:
                     name=name,
                 )
             )
+        self.app.written += len(value.expression)  # a long value may be written in wherever it is read
+        if self.app.written > MAX_WRITTEN:
+            raise Refusal(t("With its variables written out, the app has more than {limit:,} characters.", limit=MAX_WRITTEN))
         for step in path if value is not NOTHING else ():
             value = self._file_field(value, step) if value.type == "file" else value.field(step)
         return value

@@ -51,7 +51,7 @@ class Wiring:
         self.inside = defaultdict[str, list[Node]](list)  # by loop, each node after those that lead to it
         self.earlier, self.sure = dict[str, set[str]](), dict[str, set[str]]()  # within a node's own graph
         self._find_parents()
-        for edge in graph.edges:
+        for edge in {(each.source, each.handle, each.target): each for each in graph.edges}.values():
             self._connect(edge)
         for loop in (TOP, *(node.id for node in drawn if node.kind in LOOPS)):
             self._give_a_start(loop)
@@ -86,7 +86,7 @@ class Wiring:
             edge.handle = ON_SUCCESS
         if edge.handle not in (*(choices or [ON_SUCCESS]), source.strategy) or source.kind in ("end", "loop-end"):
             self._report.add("changed", t("An edge that could never be taken was left out."), source.title)
-        elif edge not in self.out_of[source.id]:
+        else:
             self.out_of[source.id].append(edge)
             self.into[target.id].append(edge)
 

@@ -169,6 +169,10 @@ def test_text_that_yaml_1_2_would_take_for_a_number_stays_text():
         (export(start(), answer("A", "a"), answer("B", "b"), wires="in a,a b,b a"), "cycle"),
         (export(start(), node("a", "loop", "b"), node("b", "loop", "a")), "nested more than 5"),
         (export(start(), *(answer("A", f"a{n}") for n in range(1000))), "1,001 nodes"),
+        (
+            export(start(), answer("{{#env.A#}}" * 999), environment_variables=[{"name": "A", "value": "x" * 9999}]),
+            "written out",
+        ),
     ],
     ids=lambda each: each if isinstance(each, str) else "",
 )

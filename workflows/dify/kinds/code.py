@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from tools.base.phrases import t
 from tools.base.values import Json, as_text
+from tools.sandbox.source import MAX_SOURCE
 from workflows.dify import keys
 from workflows.dify.drawn import Made
 from workflows.dify.kinds import outside
@@ -62,6 +63,8 @@ def _shape(kind: str, children: Json) -> dict[str, Json]:
 def _runnable(place: Place, source: str) -> ast.Module:
     if place.data.get("code_language", "python3") != "python3":
         raise NotCarried(t("JavaScript, which Callboard does not run. Write it again in Python, with the same result."))
+    if len(source) > MAX_SOURCE:
+        raise NotCarried(t("Its code has more than {limit:,} characters. Shorten it.", limit=MAX_SOURCE))
     try:
         tree = ast.parse(source)
     except SyntaxError as error:

@@ -27,7 +27,7 @@ LONGEST_REPAIRED = 20_000  # characters; repairing takes more than linear time
 # While a text is taken apart, each variable in it is a number between two characters for private use.
 _SLOT = re.compile("\ue000(\\d+)\ue001")
 _BARE_SLOT = re.compile("\ue002\ue000(\\d+)\ue001")  # in JSON, one that stood outside quotation marks
-_QUOTED_OR_SLOT = re.compile(r'"(?:[^"\\]|\\.)*+"|' + _SLOT.pattern, re.DOTALL)
+_QUOTED_OR_SLOT = re.compile(r'"(?:[^"\\]|\\.)*+"?|' + _SLOT.pattern, re.DOTALL)
 _SIGNED_IN = re.compile(r"(\w+://)([^/?#@:]*):([^/?#@]*)@")
 
 
