@@ -17,7 +17,7 @@ from typing import Any
 
 from benchmarks.product import Product, serving
 from tests.support.backend import Backend, Request, Response, as_json, says
-from tests.support.uploads import upload
+from tests.support.uploads import picture, upload
 from tools.base.errors import Refusal
 from tools.base.values import map_strings
 from workflows import nodes  # noqa: F401  (registers the kinds)
@@ -77,9 +77,13 @@ def outcome(product: Product, world: World, converted: converting.Converted) -> 
         return verdict if published.status_code != 200 else "published with a gap", needs[0]
     if published.status_code != 200:
         return "not published", published.text
-    file_id = upload(admin, "sample.txt", TEXT.encode())
+    takes_text = ".txt" in graph.get("files", {}).get("types", [".txt"])
+    file_id = upload(admin, *(("sample.txt", TEXT.encode()) if takes_text else ("sample.png", picture())))
     inputs = example(graph["nodes"][0]["config"].get("inputs", {"type": "object"}), file_id)
-    run = admin.run(graph["slug"], TEXT, wait=55, inputs=inputs | world.answer.get("inputs", {}))
+    started = admin.try_to_start(graph["slug"], TEXT, wait=55, inputs=inputs | world.answer.get("inputs", {}))
+    if started.status_code != 200:
+        return "not started", started.text
+    run = started.json()
     return ("ran to its end", "") if run["status"] == "succeeded" else (f"run {run['status']}", run["error"] or "")
 
 

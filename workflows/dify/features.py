@@ -8,10 +8,11 @@ from workflows.dify.drawn import Card
 from workflows.dify.export import part_of
 from workflows.dify.kinds import outside
 from workflows.dify.reading import App
-from workflows.engine.file_settings import USUAL_TYPES
 
-MOST_SUGGESTIONS = 10
-_FILE_TYPES = {"image": ["image/*"], "audio": ["audio/*"], "video": ["video/*"], "document": USUAL_TYPES[1:]}
+MOST_SUGGESTIONS, MOST_TYPES = 10, 50
+FILE_INPUTS = ("file", "file-list")
+_DOCUMENTS = ".pdf .docx .doc .xlsx .xls .pptx .ppt .txt .md .markdown .mdx .csv .html .htm .xml .epub .eml .msg .vtt"
+_FILE_TYPES = {"image": ["image/*"], "audio": ["audio/*"], "video": ["video/*"], "document": _DOCUMENTS.split()}
 _LEFT_OUT = {
     "speech_to_text": t("Speech to text was left out: the chat does not have it."),
     "text_to_speech": t("Text to speech was left out: the chat does not have it."),
@@ -35,8 +36,12 @@ def settings_of(app: App) -> dict[str, Json]:
             app.report.add(
                 "changed", t("The opening statement names inputs, and a greeting shows those names as they are.")
             )
-    if app.takes_files:
-        settings["files"] = {"allowed": True, "types": _file_types(features["file_upload"])}
+    # One list of types binds both a message's files and those of the inputs.
+    starts = (node for node in app.wiring.nodes.values() if node.kind == "start")
+    uploads = [each for node in starts for each in node.data.get("variables") or [] if each.get("type") in FILE_INPUTS]
+    uploads += [features["file_upload"]] if app.takes_files else []
+    if types := list(dict.fromkeys(each for upload in uploads for each in _file_types(upload))):
+        settings["files"] = {"allowed": app.takes_files, "types": types[:MOST_TYPES]}
     for feature, remark in _LEFT_OUT.items():
         if part_of(features, feature, "enabled"):
             app.report.add("changed", remark)
@@ -44,12 +49,12 @@ def settings_of(app: App) -> dict[str, Json]:
 
 
 def _file_types(upload: Json) -> list[str]:
-    kinds = upload.get("allowed_file_types") or ["image"]
+    kinds = upload.get("allowed_file_types") or (["image", "document"] if "variable" in upload else ["image"])
     types = [each for kind in kinds for each in _FILE_TYPES.get(kind, ())]
     if "custom" in kinds:
         extensions = ("." + as_text(each).lower().lstrip(".") for each in upload.get("allowed_file_extensions") or [])
         types += (each for each in extensions if re.fullmatch(r"(?a)\.\w{1,16}", each))
-    return list(dict.fromkeys(types))[:50]
+    return types
 
 
 def to_supply(app: App) -> list[Card]:

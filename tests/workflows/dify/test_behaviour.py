@@ -269,6 +269,7 @@ def test_a_list_is_filtered_ordered_and_cut(output_of):
 def test_files_are_told_apart_read_shown_and_sent_on(admin, backend, publish):
     backend.script = [says("Red."), says("Blind.")]
     backend.answers = [as_json("ok")]
+    photos = {"file_upload": {"enabled": True, "allowed_file_types": ["image"]}}
     images = {"enabled": True, "conditions": [{"key": "type", "comparison_operator": "in", "value": ["image"]}]}
     has_png = condition("sys.files", "contains") | {
         "sub_variable_condition": {"conditions": [{"key": "extension", "comparison_operator": "is", "value": "png"}]}
@@ -283,7 +284,7 @@ def test_files_are_told_apart_read_shown_and_sent_on(admin, backend, publish):
         answer("{{#in.doc.name#}}: {{#read.text#}} {{#in.other_#}}{{#see.text#}}"),
     )
     wires = "in if,if true images,images read,read see,see blind,blind send,send say"
-    slug = publish(export(start(doc="file", other_="file"), *nodes, wires=wires))
+    slug = publish(export(start(doc="file", other_="file"), *nodes, wires=wires, features=photos))
     files = [upload(admin, "a.png", picture()), upload(admin, "b.txt", b"Unread")]
     run = admin.run(slug, inputs={"doc": upload(admin, "notes.txt", b"Hello")}, files=files)
     assert run["answer"] == "notes.txt: Hello Red.", run["error"]
