@@ -82,6 +82,7 @@ LEAST_ROLE = {
     ],
     "builder": [
         "POST /bundles",
+        "POST /bundles/dify",
         "POST /workflows",
         "POST /workflows/{slug}/test-sets",
         "PUT /test-sets/{set_id}",
