@@ -17,7 +17,8 @@ _unused_numbers = count(1_900_000_001)
 def furnish(server, admin, person, backend, shared):
     """`admin` has an admin's key, and `person` is an admin in the builder. Returns the values by parameters' names."""
     mark = f"mk{uuid4().hex[:10]}"
-    named = {name: f"{mark}_{name}" for name in ("slug", "tool", "searcher", "base", "name", "path")}
+    named = {name: f"{mark}_{name}" for name in ("tool", "searcher", "base", "name", "path")}
+    named["slug"] = f"{mark}-slug"  # an app from Dify with this for a name asks for the same slug
     named |= {"workflow": named["slug"], "words": mark, "search": mark, "path": f"{mark}_path.txt", "mark": mark}
     slug, tool, base, user = named["slug"], named["tool"], named["base"], {"id": USER, "note": mark}
     text = parameters(text={"type": "string"})

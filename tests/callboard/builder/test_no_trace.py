@@ -55,8 +55,8 @@ REQUESTS = {
     "POST /workflows": lambda of: {"body": {"name": "Copy", "like": using(of["tool"], "copy")}},
     "PUT /workflows/{slug}": lambda of: {"body": {"revision": 2, "graph": using(of["tool"], of["slug"])}},
     "POST /bundles": lambda of: {"body": {"workflows": [using(of["tool"], "imported")]}},
-    "POST /bundles/dify": lambda _: {
-        "body": json.loads(dify.export(dify.start(), name="From Dify")),
+    "POST /bundles/dify": lambda of: {
+        "body": json.loads(dify.export(dify.start(), name=of["slug"])),
         "model": "scripted",
         "as_a_copy": False,
     },
