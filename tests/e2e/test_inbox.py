@@ -9,6 +9,7 @@ from tests.e2e.test_late_outcomes import off_the_loop
 from tests.support.backend import says
 from tests.support.bundles import assistant, model, node, workflow
 from tests.support.client import Client
+from tests.support.conversations import staff_write
 from tests.support.inbox import at, refund_desk
 from tests.support.members import PASSWORD, Browser, new_member
 from tests.support.processes import Server, done, environment
@@ -158,6 +159,8 @@ def test_an_agent_is_told_on_another_page_and_works_by_keyboard(open_page, admin
     expect(page.get_by_role("link", name="Refund A1")).to_have_count(0)
     page.keyboard.press("j")
     expect(page.get_by_role("article", name="Refund B2")).to_be_visible()
+    page.keyboard.press("d")
+    expect(button(page, "Approve")).to_be_focused()
     admin.cancel(runs[1])
 
 
@@ -178,3 +181,17 @@ def test_an_admin_steps_in_from_a_trace_and_a_suggestion_is_sent_only_when_asked
     button(page, "Send").dblclick()
     expect(timeline(page).locator(".by-staff .words")).to_have_text(["Hello. I can help."])
     staff.admin.ok("POST", at(run, "/hand-back"))
+
+
+def test_a_long_conversation_opens_at_its_end_and_leaves_the_reader_where_they_are(open_page, admin, staff):
+    run, page = admin.run(admin.publish(workflow()), "The beginning"), open_page(staff.agent)
+    off_the_loop(lambda: [staff_write(run["conversation_id"], f"Message {number}.") for number in range(150)])
+    page.goto(at(run))
+    expect(page.get_by_text("Message 149.")).to_be_in_viewport()
+    off_the_loop(staff_write, run["conversation_id"], "Message 150.")
+    expect(page.get_by_text("Message 150.")).to_be_in_viewport()
+    button(page, "Show earlier messages").click()
+    expect(timeline(page)).to_contain_text("The beginning")
+    off_the_loop(staff_write, run["conversation_id"], "Message 151.")
+    expect(timeline(page)).to_contain_text("Message 151.")
+    expect(page.get_by_text("Message 51.")).to_be_in_viewport()

@@ -16,7 +16,7 @@ from tools.base.phrases import t
 from workflows.actions import audit
 from workflows.actions.permissions import Permission
 from workflows.actions.principals import Principal
-from workflows.models import Audience, Conversation, InboxClaim
+from workflows.models import Conversation, InboxClaim
 from workflows.runtime.store import inbox_news, lifecycle, plans, waits
 
 LASTS = timedelta(minutes=15)
@@ -80,8 +80,7 @@ def drop(conversation: Conversation) -> None:
 
 def drop_if_done(conversation: Conversation) -> None:
     """Ends the claim once nothing is left to do, so that all staff are told of the conversation's next item."""
-    still_open = waits.open_for(Audience.STAFF).filter(run__conversation=conversation.id)
-    if not conversation.with_staff and not still_open.exists():
+    if not conversation.with_staff and not waits.for_staff_in(conversation.id):
         drop(conversation)
 
 

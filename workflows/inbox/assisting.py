@@ -86,9 +86,9 @@ def _record(conversation: Conversation, room: int) -> str:
 
 
 def _line(entry: Said | Called) -> Json:
-    """A call's error is left out, as it may hold what the user is not meant to be told."""
+    """A call's title and error are left out, as they may hold facts and what the user is not meant to be told."""
     if isinstance(entry, Called):
-        return {"call": entry.title, "arguments": entry.arguments, "outcome": entry.outcome}
+        return {"call": entry.tool, "arguments": entry.arguments, "outcome": entry.outcome}
     if entry.change:
         return {"hand-over to staff": str(entry.change)}
     files = {"files": [file["name"] for file in entry.files]} if entry.files else {}

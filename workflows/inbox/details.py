@@ -10,8 +10,8 @@ from tools.files import described
 from workflows.actions import claims, inbox
 from workflows.actions.principals import Principal
 from workflows.inbox import assisting, listing, timeline
-from workflows.models import MOVING, Conversation, File, Handover, InboxClaim, Run
-from workflows.runtime.store import memories, plans
+from workflows.models import MOVING, Conversation, File, Handover, InboxClaim, Run, Source, Step, sources_with
+from workflows.runtime.store import memories, plans, waits
 
 WAITS_SHOWN = 10
 FILES_SHOWN = 50
@@ -64,12 +64,13 @@ def of(principal: Principal, conversation_id: UUID, item: UUID | None, messages:
     """`item` is a wait to put first. The timeline goes back as far as this many `messages`."""
     conversation = claims.conversation_for(principal, conversation_id)
     plan, runs = plans.of_release(conversation.release_id), Run.objects.filter(conversation=conversation.id)
-    latest = runs.only("user", "inputs", "origin", "source").order_by("-number").first() or Run(source="live")
+    spoken = runs.filter(source__in=sources_with(joins_history=True)).only("user", "inputs", "origin", "source")
+    latest = spoken.order_by("-number").first() or Run(source=Source.SHADOW)
     # Read before the messages, or a run that ended in between would have neither its messages nor this sign of them.
     is_answering = runs.filter(status__in=MOVING).exists()
-    waiting = inbox.waiting(principal).filter(run__in=runs)
-    chosen = list(waiting.filter(id=item)) if item else []
-    shown = list(dict.fromkeys([*chosen, *waiting[:WAITS_SHOWN]]))[:WAITS_SHOWN]
+    waiting = sorted(waits.for_staff_in(conversation.id), key=lambda wait_id: wait_id != item)
+    found = Step.objects.select_related("run__conversation").defer("run__outcomes", "run__transcript")
+    shown = found.in_bulk(waiting[:WAITS_SHOWN])
     entries, has_earlier = timeline.whole(conversation, messages, language)
     files = File.objects.filter(uses__conversation=conversation.id).order_by("-created_at")[:FILES_SHOWN]
     handover = Handover.objects.filter(conversation=conversation.id, ended_at=None).first()
@@ -83,8 +84,8 @@ def of(principal: Principal, conversation_id: UUID, item: UUID | None, messages:
         is_answering=is_answering,
         claim=_claim_on(conversation),
         handover=HandedOver(handover.reason, handover.waiting_since, handover.due_at) if handover else None,
-        waits=list(map(inbox.describer(principal, language), shown)),
-        more_waits=waiting.count() - len(shown) if len(shown) == WAITS_SHOWN else 0,
+        waits=list(map(inbox.describer(principal, language), (shown[each] for each in waiting if each in shown))),
+        more_waits=len(waiting) - len(shown),
         timeline=entries,
         has_earlier=has_earlier,
         files=[described(file.as_part()) for file in files],

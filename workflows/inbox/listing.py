@@ -12,6 +12,7 @@ from django.db.models.functions import Left
 
 from tools.base.values import Json
 from workflows.actions import claims, inbox
+from workflows.actions.permissions import Permission
 from workflows.actions.principals import Principal
 from workflows.engine.steps import StepKind
 from workflows.models import Conversation, Handover, Run, Step, sources_with
@@ -68,6 +69,7 @@ class News:
 
 
 def items(principal: Principal, wanted: Wanted, count: int, language: str) -> Items:
+    principal.require(Permission.DECIDE)
     if wanted.view == "all":
         found: list[Any] = list(_conversations(principal, wanted)[: count + 1])
     else:
@@ -136,7 +138,8 @@ def _since(row: Any) -> Any:
 def described(rows: list[Step | Handover | Conversation], language: str) -> list[Item]:
     """It takes two queries, however many rows there are."""
     ids = [_conversation_of(row) for row in rows]
-    latest = Run.objects.filter(conversation=OuterRef("id")).order_by("-number")[:1]
+    spoken = Run.objects.filter(conversation=OuterRef("id"), source__in=sources_with(joins_history=True))
+    latest = spoken.order_by("-number")[:1]
     conversations = Conversation.objects.annotate(
         said=Left(Subquery(latest.values("message")), EXCERPT), user=Subquery(latest.values("user"))
     ).in_bulk(ids)

@@ -1,6 +1,7 @@
 """A conversation as staff read it: what was said, the calls that were made, and their own notes, in one order."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -17,7 +18,7 @@ from tools.base.values import dump, shorten
 from tools.contract import ToolSpec
 from tools.files import described
 from workflows.engine.history import Mark
-from workflows.models import Conversation, Message, Run, StaffNote, Step, sources_with
+from workflows.models import Conversation, Message, Run, StaffNote, Status, Step, sources_with
 from workflows.runtime.replay.approvals import scope_of
 from workflows.runtime.store import call_outcomes, plans
 from workflows.runtime.store.call_outcomes import MadeCall
@@ -35,7 +36,7 @@ class Said:
     text: str
     by: str = ""  # which member of staff
     files: list[dict[str, Any]] = field(default_factory=list)
-    change: Mark | None = None  # on an entry that only tells that the conversation changed hands
+    change: Mark | Literal["failed"] | None = None  # on an entry with no words: it changed hands, or a run failed
 
 
 @dataclass
@@ -43,6 +44,7 @@ class Called:
     id: str
     at: datetime
     conversation_id: UUID
+    tool: str
     title: str
     arguments: str
     is_a_write: bool
@@ -60,14 +62,12 @@ def latest_messages(conversation: Conversation, count: int) -> tuple[list[Said],
 
 
 def whole(conversation: Conversation, count: int, language: str) -> tuple[list[Said | Called], bool]:
-    """The last messages, with the notes and calls of their time, and whether there are earlier messages."""
+    """The last messages, with the notes, calls and failures of their time, and whether there are earlier messages."""
     said, has_earlier = latest_messages(conversation, count)
     notes = StaffNote.objects.filter(conversation=conversation.id).order_by("id")
     written = [Said(f"note-{note.id}", note.created_at, "note", note.text, note.author) for note in notes]
-    calls = calls_in(conversation, language)
-    since = [
-        [each for each in rows if not has_earlier or (said and each.at >= said[0].at)] for rows in (written, calls)
-    ]
+    others: list[Sequence[Said | Called]] = [written, calls_in(conversation, language), _failures(conversation)]
+    since = [[each for each in rows if not has_earlier or (said and each.at >= said[0].at)] for rows in others]
     return list(merge(said, *since, key=attrgetter("at"))), has_earlier
 
 
@@ -89,6 +89,14 @@ def of_its_user(conversation: Conversation) -> QuerySet[Conversation]:
         release__workflow=conversation.release.workflow_id,
         tester__isnull=conversation.tester is None,
     )
+
+
+def _failures(conversation: Conversation) -> list[Said]:
+    failed = Run.objects.filter(
+        conversation=conversation.id, status=Status.FAILED, source__in=sources_with(joins_history=True)
+    )
+    ends = failed.order_by("finished_at").values_list("id", "finished_at")
+    return [Said(f"run-{run_id}", at, "assistant", "", change="failed") for run_id, at in ends if at]
 
 
 def _said(row: Message) -> Said:
@@ -128,6 +136,7 @@ def _called(run: Run, call: MadeCall, tool: ToolSpec, language: str) -> Called:
         id=str(call.first.id),
         at=call.first.started_at,
         conversation_id=run.conversation_id,
+        tool=tool.name,
         title=calling.title(tool, scope_of(request, run.user), language) if is_a_write else tool.name,
         arguments=shorten(dump(request["arguments"]), LONGEST_DETAIL),
         is_a_write=is_a_write,

@@ -20,6 +20,7 @@ const KEYS: [string, Phrase][] = [
   ["N", "Write a note"],
   ["Enter", "Send it. Shift+Enter begins a new line."],
   ["Esc", "Leave the box"],
+  ["D", "Go to the buttons of what waits for a decision"],
   ["C", "Claim the conversation, or release it"],
   ["H", "Hand it back to the assistant"],
   ["?", "Show these keys"],

@@ -1,46 +1,55 @@
-import { type ReactNode, useLayoutEffect, useRef } from "react";
+import { Component, createRef, type ReactNode } from "react";
 import { t } from "../../shared/phrases";
 
 const NEAR_THE_END = 60;
 
-/** Stays at its end as it grows, unless the reader has scrolled up. `first` changes when earlier entries are added. */
-export function Scroller({ first, children }: { first?: string; children: ReactNode }) {
-  const outer = useRef<HTMLDivElement>(null);
-  const inner = useRef<HTMLDivElement>(null);
-  const fromTheEnd = useRef(0);
-  const height = useRef(0);
+interface Props {
+  /** Changes when earlier entries are added at the top, which must not move what is being read. */
+  depth?: number;
+  /** When it changes, the view goes back to the end. */
+  item?: string;
+  children: ReactNode;
+}
 
-  useLayoutEffect(() => {
-    const [box, content] = [outer.current, inner.current];
-    if (!box || !content) return;
-    const observer = new ResizeObserver(() => {
-      if (fromTheEnd.current < NEAR_THE_END) box.scrollTop = box.scrollHeight;
-      height.current = box.scrollHeight - box.clientHeight;
-    });
-    observer.observe(box);
-    observer.observe(content);
-    return () => observer.disconnect();
-  }, []);
+const endOf = (box: Element) => box.scrollHeight - box.clientHeight;
 
-  useLayoutEffect(() => {
-    const box = outer.current;
-    if (box) box.scrollTop = box.scrollHeight - box.clientHeight - fromTheEnd.current;
-  }, [first]);
+/** Stays at its end unless the reader has scrolled up. It is a class, as only a class can measure before an update. */
+export class Scroller extends Component<Props> {
+  private box = createRef<HTMLDivElement>();
+  private lastEnd = 0;
+  // For pictures that load, and for the reply box or a phone's keyboard taking room.
+  private sizes = new ResizeObserver(() => this.keep(this.lastEnd - (this.box.current?.scrollTop ?? 0)));
 
-  return (
-    <div
-      ref={outer}
-      className="inbox-scroller"
-      role="group"
-      aria-label={t("Messages")}
-      tabIndex={0}
-      onScroll={({ currentTarget: box }) => {
-        // The browser also scrolls when the size changes, which is not the reader leaving the end.
-        const end = box.scrollHeight - box.clientHeight;
-        if (end === height.current) fromTheEnd.current = end - box.scrollTop;
-      }}
-    >
-      <div ref={inner}>{children}</div>
-    </div>
-  );
+  override componentDidMount() {
+    this.keep(0);
+    for (const each of [this.box.current, this.box.current?.firstElementChild]) if (each) this.sizes.observe(each);
+  }
+
+  override componentWillUnmount() {
+    this.sizes.disconnect();
+  }
+
+  override getSnapshotBeforeUpdate() {
+    return this.box.current ? endOf(this.box.current) - this.box.current.scrollTop : 0;
+  }
+
+  override componentDidUpdate({ depth, item }: Props, _state: unknown, fromTheEnd: number) {
+    this.keep(item === this.props.item ? fromTheEnd : 0, depth !== this.props.depth);
+  }
+
+  private keep(fromTheEnd: number, hasGrownAtTheTop = false) {
+    const box = this.box.current;
+    if (!box) return;
+    this.lastEnd = endOf(box);
+    if (fromTheEnd < NEAR_THE_END) box.scrollTop = this.lastEnd;
+    else if (hasGrownAtTheTop) box.scrollTop = this.lastEnd - fromTheEnd;
+  }
+
+  override render() {
+    return (
+      <div ref={this.box} className="inbox-scroller" role="group" aria-label={t("Messages")} tabIndex={0}>
+        <div>{this.props.children}</div>
+      </div>
+    );
+  }
 }

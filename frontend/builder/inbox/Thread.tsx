@@ -72,7 +72,7 @@ export function Thread({ id, item }: { id: string; item?: string }) {
             />
           </span>
         </div>
-        <Scroller first={data.timeline[0]?.id}>
+        <Scroller depth={isPlaceholderData ? undefined : messages} item={item}>
           {data.has_earlier && (
             <Button className="quiet" isBusy={isPlaceholderData} onClick={() => setMessages(messages + MORE)}>
               {t("Show earlier messages")}

@@ -17,6 +17,7 @@ const CHANGES: Record<NonNullable<Api["Said"]["change"]>, Phrase> = {
   handed_back: "Handed back to the assistant",
   timeout: "Nobody answered in time, so it went back to the assistant",
   silence: "Staff were silent for a day, so it went back to the assistant",
+  failed: "The assistant failed to answer",
   withdrawn: "The hand-over was withdrawn",
 };
 

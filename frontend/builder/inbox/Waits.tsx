@@ -1,6 +1,6 @@
 // The approvals, unknown outcomes and questions of a conversation, each with what is needed to decide it.
 
-import { useState } from "react";
+import { useRef, useState } from "react";
 import { Link } from "wouter";
 import { t } from "../../shared/phrases";
 import { type Api, useRights } from "../api";
@@ -12,6 +12,7 @@ import { FileList } from "../runs/FileList";
 import { Button } from "../ui/Buttons";
 import { Badge } from "../ui/Feedback";
 import { Facts, When } from "../ui/Page";
+import { useKeys } from "./keys";
 import { Waited } from "./Waited";
 import { type Details, KINDS } from "./wording";
 
@@ -27,12 +28,22 @@ interface Props {
 /** The first is drawn last, nearest to the box. In a hand-over it stays folded, so as not to hide new messages. */
 export function Waits({ details: { waits, more_waits: more, handover }, item, isBlocked }: Props) {
   const [[choice, choose], { isAgent }] = [useState<Choice>(), useRights()];
+  const first = useRef<HTMLDetailsElement>(null);
+  useKeys({
+    d() {
+      if (first.current) first.current.open = true;
+      first.current?.querySelector("button")?.focus();
+    },
+  });
   return (
     <>
       {more > 0 && <p className="inbox-event">{t("{count} more wait in this conversation.", { count: more })}</p>}
       {waits.toReversed().map((entry) => (
         <article key={entry.id} className="sheet attention inbox-wait" aria-label={entry.title}>
-          <details open={entry.id === item || (entry === waits[0] && !handover)}>
+          <details
+            ref={entry === waits[0] ? first : undefined}
+            open={entry.id === item || (entry === waits[0] && !handover)}
+          >
             <Head entry={entry} />
             <div className="stack tight">
               {entry.kind !== "question" && <Evidence entry={entry} />}

@@ -25,6 +25,7 @@ STARRED = (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)
 PACKAGES = (
     "workflows.actions",
     "workflows.evaluation",
+    "workflows.inbox",
     "workflows.privacy",
     "workflows.triggers",
     "workflows.notifications",

@@ -78,7 +78,17 @@ def test_a_conversation_shows_the_true_outcome_of_each_call_and_the_users_other_
         ("failed", True),
         ("done", False),
     ]
+    assert staff.agent.ok("GET", at(second))["timeline"][-1]["change"] == "failed"
     assert [each["conversation_id"] for each in shown["user"]["conversations"]] == [second["conversation_id"]]
+
+
+def test_the_wait_that_a_link_names_comes_first_among_many(admin, staff, backend):
+    run = admin.run(admin.publish(refund_desk(backend)), "0")
+    runs = [run, *(admin.reply(run, str(number)) for number in range(1, 12))]
+    shown = staff.agent.ok("GET", at(run), item=runs[-1]["pending"][0]["id"])
+    assert ([each["message"] for each in shown["waits"]], shown["more_waits"]) == (["11", *"012345678"], 2)
+    for each in runs:
+        admin.cancel(each)
 
 
 def test_a_long_conversation_comes_from_its_end(admin, staff):

@@ -132,6 +132,7 @@ def test_a_worker_deletes_only_what_is_old_and_settled(server, staff, admin, bac
     in_doubt = admin.run(admin.publish(assistant(backend, refund(backend, confirm=False))))
     admin.reply(continued)
     staff_write(answered["conversation_id"], "One more thing.")
+    staff.agent.ok("POST", f"/inbox/{old['conversation_id']}/notes", {"text": "A note goes with its conversation."})
     case_from(source, "Hello.")
     for run in (old, recent, continued, source, answered, in_doubt):
         age(run, 29 if run is recent else 31)

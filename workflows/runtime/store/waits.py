@@ -81,6 +81,16 @@ def open_in(run: Run) -> QuerySet[Step]:
     return run.steps.filter(folded=None, audience__isnull=False, finished_at=None).exclude(kind=StepKind.REMINDER)
 
 
+def for_staff_in(conversation_id: UUID) -> list[UUID]:
+    """The ids of a conversation's open waits for staff, the oldest first.
+
+    The audience is tested here and not in SQL, where it would have SQLite read the waits of every conversation.
+    """
+    runs = Run.objects.filter(conversation=conversation_id, finished_at=None)
+    found = Step.objects.filter(run__in=runs, folded=None, finished_at=None).values_list("started_at", "id", "audience")
+    return [wait_id for _, wait_id, audience in sorted(found) if audience == Audience.STAFF]
+
+
 def asked_of_the_user(run: Run) -> QuerySet[Step]:
     return open_for(Audience.USER).filter(run=run)
 
