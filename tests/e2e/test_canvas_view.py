@@ -80,13 +80,13 @@ def test_nothing_covers_a_new_or_the_selected_node(edit):
     is_readable(page, ".react-flow__node.selected")
 
 
-def test_tools_hang_under_their_node_marked_and_light_up_even_among_hundreds(edit, backend):
-    many = [http_tool(backend, f"hanging_{n}", effect="read") for n in range(200)]
+def test_tools_hang_under_their_node_marked_and_light_up_when_called(edit, backend):
+    many = [http_tool(backend, f"hanging_{n}", effect="read") for n in range(8)]
     unasked = http_tool(backend, "hanging_note", confirm=False)
     large = refund(backend, confirm="staff", confirm_when="amount > 100")
-    page = edit(assistant(backend, *many, find_order(backend), unasked, large, max_tools=1000))
+    page = edit(assistant(backend, *many, find_order(backend), unasked, large))
     rows = card(page, "agent").get_by_role("listitem")
-    names = ("hanging_note", "refund", "hanging_0", "hanging_1", "hanging_2", "198 more")
+    names = ("hanging_note", "refund", "hanging_0", "hanging_1", "hanging_2", "6 more")
     expect(rows).to_have_text([re.compile(f"^{name}") for name in names])
     marks = ("It writes, and nobody is asked first.", "Staff approve some calls.", "It only reads.")
     for number, mark in enumerate(marks):

@@ -23,7 +23,10 @@ export function PlaybackBar({ moments, index, caption, goTo }: Props) {
   const isPlaying = wantsToPlay && index < last;
   const hasRounds = useMemo(() => moments.some(({ rounds }) => rounds.length), [moments]);
 
-  const advance = useEffectEvent(() => goTo(index + 1));
+  const advance = useEffectEvent(() => {
+    setPlaying(index + 1 < last);
+    goTo(index + 1);
+  });
   useEffect(() => {
     if (!isPlaying) return;
     const timer = setTimeout(advance, MOMENT_MS / Number(speed));
