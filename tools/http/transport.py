@@ -68,13 +68,13 @@ class Transport(httpx2.AsyncBaseTransport):
             connector=_Connector(
                 resolver=_Resolver(resolve), socket_factory=make_socket, use_dns_cache=False, limit=0, **keeping
             ),
-            middlewares=[_without_retry],
             cookie_jar=aiohttp.DummyCookieJar(),
             auto_decompress=False,
             max_line_size=LONGEST_HEADER,
             max_field_size=LONGEST_HEADER,
             max_headers=MOST_HEADERS,
         )
+        self._session._retry_connection = False  # it would send a GET, PUT or DELETE again if its connection broke
         self._choose_proxy = choose_proxy
         self._closer = asyncio.create_task(self._close_with_the_loop())
 
@@ -254,12 +254,6 @@ class _Body(httpx2.AsyncByteStream):
 
     async def aclose(self) -> None:
         self._answer.close()  # a connection whose body came whole is already back in the pool
-
-
-async def _without_retry(request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType) -> aiohttp.ClientResponse:
-    """aiohttp sends a GET, PUT or DELETE again if its connection breaks, unless the error is not one of its own."""
-    with _as_httpx2_errors():
-        return await send(request)
 
 
 @contextmanager
