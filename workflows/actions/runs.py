@@ -120,12 +120,12 @@ def _wait_to_decide(principal: Principal, run: Run, step_id: UUID) -> Step:
     if not step:
         raise NotFound(t("The run has no pending entry {step_id}.", step_id=step_id))
     if step.kind == StepKind.UNKNOWN_OUTCOME and not principal.can(Permission.DECIDE):
-        raise Forbidden(t("Only an admin can settle an unknown outcome."))
+        raise Forbidden(t("Only an admin or an agent can settle an unknown outcome."))
     if step.audience == Audience.SYSTEM:
         if not may_end_timers(principal, run):
             raise Forbidden(t("Only an admin can end a wait early."))
     elif step.audience != Audience.USER and not principal.can(Permission.DECIDE):
-        raise Forbidden(t("Only an admin can give this approval."))
+        raise Forbidden(t("Only an admin or an agent can give this approval."))
     if step.audience == Audience.USER and principal.person_id and run.conversation.tester != principal.person_id:
         raise Forbidden(t("Only the person in the conversation can answer this."))
     return step
