@@ -45,6 +45,10 @@ def as_data(bundle):
     return bundle_file.load(bundle.encode())
 
 
+def texts_in(conversation):
+    return [(each["author"], each["text"]) for each in conversation["messages"]]
+
+
 def test_a_database_opens_and_its_waiting_run_finishes(saved, backend, tmp_path):
     facts = json.loads(saved("facts.json"))
     with Server("--no-examples", env=open_database(saved, tmp_path)) as server:
@@ -54,6 +58,9 @@ def test_a_database_opens_and_its_waiting_run_finishes(saved, backend, tmp_path)
             assert len(admin.steps(run)) == steps
         assert admin.ok("GET", "/workflows/support/bundle") == as_data(saved("bundle.yaml"))
         assert admin.run("greeter")["answer"] == "Hello."
+        for path, answer in facts.get("answers", {}).items():
+            shown = admin.ok("GET", path)
+            assert (shown["with"], texts_in(shown)) == (answer["with"], texts_in(answer))
 
         assert person.sign_in(EMAIL).is_success
         assert person.ok("GET", "/workflows/support/test-sets")["releases"] == [2, 1]
