@@ -10,9 +10,9 @@ import httpx2
 PASSING = (429, 502, 503, 504)  # the statuses of a server that is busy or restarting
 
 
-def of_response(response: httpx2.Response) -> float | None:
+def of_response(response: httpx2.Response, *, any_status: bool = False) -> float | None:
     """The least seconds to wait, or None if the same request would only be refused again."""
-    if response.status_code not in PASSING:
+    if response.status_code not in PASSING and not any_status:
         return None
     return seconds(response.headers.get("Retry-After", "")) or 0
 

@@ -80,6 +80,12 @@ class HttpTool(ToolKind):
         bool,
         shown("Accept any status", "A write whose outcome is unknown still waits for an admin.", advanced=True),
     ] = False
+    retry_any_status: Annotated[
+        bool,
+        shown(
+            "Retry after any error status", "For a read with retries. By default only a busy server's.", advanced=True
+        ),
+    ] = False
     username: Annotated[str, shown("Basic auth username", widget="template", advanced=True)] = ""
     password: Annotated[str, shown("Basic auth password", widget="template", advanced=True)] = ""
     connect: Annotated[Connect, shown("Connect an account", CONNECT_HINT, widget="account", advanced=True)] = None
@@ -170,7 +176,7 @@ class HttpTool(ToolKind):
         try:
             response = await self._signed_in(client, self._request(client, call, stored), call)
             try:
-                return await _result(response, call, is_whole=self.whole_response, any_status=self.any_status)
+                return await _result(response, call, self)
             finally:
                 await response.aclose()
         except httpx2.InvalidURL as error:
@@ -316,14 +322,14 @@ def _as_written(first_line: str, fields: httpx2.Headers, body: str) -> str:
     return "\n".join([first_line, *lines, "", body]).rstrip()
 
 
-async def _result(response: httpx2.Response, call: ToolCall, *, is_whole: bool, any_status: bool) -> Json:
+async def _result(response: httpx2.Response, call: ToolCall, tool: HttpTool) -> Json:
     def show(text: str) -> None:
         if call.wire is not None:
             status_line = f"{response.status_code} {response.reason_phrase}"
             call.wire["response"] = clean_text(_as_written(status_line, response.headers, text))
 
     show("")
-    wait = retry_after.of_response(response)
+    wait, is_whole = retry_after.of_response(response, any_status=tool.retry_any_status), tool.whole_response
     try:
         text = await (downloading.text_or_file if response.is_success else egress.read_text)(response)
     except Failure as unreadable:
@@ -336,7 +342,7 @@ async def _result(response: httpx2.Response, call: ToolCall, *, is_whole: bool, 
     show(text)
     body = text if is_whole else await egress.without_blocking(json_or_text, text)
     is_in_doubt = call.effect != "read" and call.progress == "sent"
-    if not response.is_success and (is_in_doubt or not any_status):
+    if not response.is_success and (is_in_doubt or not tool.any_status):
         raise Failure(
             f"HTTP {response.status_code}: {as_text(body).strip() or response.reason_phrase}", retry_after=wait
         )

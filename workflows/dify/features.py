@@ -26,16 +26,14 @@ def settings_of(app: App) -> dict[str, Json]:
     features, settings = app.flow.features, dict[str, Json]()
     if greeting := as_text(features.get("opening_statement") or ""):
         settings["greeting"] = greeting
-        suggestions = [as_text(each) for each in features.get("suggested_questions") or [] if each]
-        settings |= {"suggestions": suggestions[:MOST_SUGGESTIONS]} if suggestions else {}
-        if len(suggestions) > MOST_SUGGESTIONS:
-            app.report.add(
-                "changed", t("Only the first {limit} suggested questions were kept.", limit=MOST_SUGGESTIONS)
-            )
         if re.search(r"\{\{\w+\}\}", greeting):
             app.report.add(
                 "changed", t("The opening statement names inputs, and a greeting shows those names as they are.")
             )
+    suggestions = [as_text(each) for each in features.get("suggested_questions") or [] if each]
+    settings |= {"suggestions": suggestions[:MOST_SUGGESTIONS]} if suggestions else {}
+    if len(suggestions) > MOST_SUGGESTIONS:
+        app.report.add("changed", t("Only the first {limit} suggested questions were kept.", limit=MOST_SUGGESTIONS))
     # One list of types binds both a message's files and those of the inputs.
     starts = (node for node in app.wiring.nodes.values() if node.kind == "start")
     uploads = [each for node in starts for each in node.data.get("variables") or [] if each.get("type") in FILE_INPUTS]

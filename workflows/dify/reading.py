@@ -119,7 +119,9 @@ class Place:
             )
         self.app.written += len(value.expression)  # a long value may be written in wherever it is read
         if self.app.written > MAX_WRITTEN:
-            raise Refusal(t("With its variables written out, the app has more than {limit:,} characters.", limit=MAX_WRITTEN))
+            raise Refusal(
+                t("With its variables written out, the app has more than {limit:,} characters.", limit=MAX_WRITTEN)
+            )
         for step in path if value is not NOTHING else ():
             value = self._file_field(value, step) if value.type == "file" else value.field(step)
         return value

@@ -3,11 +3,13 @@ import { t } from "../../shared/phrases";
 import { type Fields, fieldsOf, textOf } from "../json";
 import { Button } from "../ui/Buttons";
 import type { Card } from "./drawing";
-import { useEditor } from "./editor";
+import { useEditor, useEditorState } from "./editor";
 
 /** Turns a missing node into a real one. It keeps its id, edges and arguments, so later nodes need no change. */
 export function Supplying({ id, data }: Pick<Card, "id" | "data">) {
   const editor = useEditor();
+  // One that no edge leads to stands for an agent's tool or a setting, which no node in its place would supply.
+  const isAStep = useEditorState(({ drawing }) => drawing.wires.some(({ target }) => target === id));
   const [given, original] = [fieldsOf(data.config.arguments), textOf(data.config.original)];
   const comments = original && `${original.replace(/^/gm, "# ")}\n`;
   const code = /^def main\(/m.test(original)
@@ -22,6 +24,7 @@ export function Supplying({ id, data }: Pick<Card, "id" | "data">) {
       ),
     }));
 
+  if (!isAStep) return null;
   return (
     <div className="row wrap">
       <Button icon={Wrench} onClick={() => become("tool", {})}>

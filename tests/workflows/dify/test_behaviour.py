@@ -379,7 +379,7 @@ def test_a_request_is_sent_with_its_keys_and_its_values_escaped(output_of, backe
 
 
 def test_a_read_is_retried_and_a_write_in_doubt_waits_for_an_admin(admin, backend, publish):
-    backend.answers = [as_json("busy", 503), as_json("ok"), as_json("broken", 500)]
+    backend.answers = [as_json("broken", 500), as_json("ok"), as_json("broken", 500)]
     retries = {"retry_enabled": True, "max_retries": 1, "retry_interval": 100}
     nodes = (
         http("read", backend.url, retry_config=retries),

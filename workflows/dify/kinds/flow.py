@@ -52,7 +52,9 @@ def _field(place: Place, variable: Json, kind: str, schema: dict[str, Json]) -> 
     elif variable.get("max_length") and kind in ("string", "array[file]"):
         field["maxLength" if kind == "string" else "maxItems"] = int(variable["max_length"])
     if "file" in kind:
-        place.remark(t("A file input takes an upload, not a URL. It takes any type that the workflow does, under Share › Files."))
+        place.remark(
+            t("A file input takes an upload, not a URL. It takes any type that the workflow does, under Share › Files.")
+        )
     elif (default := typed(variable.get("default"), kind)) not in (None, "") and not schemas.violations(field, default):
         field["default"] = default
     if variable.get("hide"):

@@ -207,6 +207,7 @@ def request(place: Place) -> Made:
     }
     if is_retried and is_a_read:
         tool["retries"] = min(int(data["retry_config"].get("max_retries") or 0), MOST_RETRIES)
+        config["retry_any_status"] = True
     try:
         origin = ToolSpec.model_validate(tool).implementation.origin()
     except ValidationError:
@@ -235,9 +236,7 @@ def _remark_on(place: Place, origin: str, *, is_a_read: bool, is_retried: bool) 
             )
         )
     if is_retried and is_a_read:
-        place.remark(
-            t("It is retried up to 5 times, with growing waits, after a 429, 502, 503, 504 or a failed connection.")
-        )
+        place.remark(t("Its retries have growing waits, and there are at most 5. A timeout is not retried."))
     elif is_retried:
         place.remark(t("Its retries were left out, as a write is never sent again unasked."))
     if place.data.get("ssl_verify") is False:
