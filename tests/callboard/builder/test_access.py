@@ -100,6 +100,8 @@ LEAST_ROLE = {
         "POST /workflows/{slug}/release",
         "DELETE /workflows/{slug}/release",
         "POST /workflows/{slug}/single-node",
+        "POST /test-chats/{conversation_id}/messages",
+        "POST /test-chats/{conversation_id}/hand-back",
         "POST /workflows/{slug}/files",
         "POST /workflows/{slug}/releases/{number}/live",
         "POST /workflows/{slug}/releases/{number}/trial",

@@ -16,7 +16,7 @@ from workflows.actions import audit, handing_over
 from workflows.actions.principals import OPERATOR
 from workflows.models import Conversation, DailyTokens, Handover, Message, Run, Step
 from workflows.privacy import end_users
-from workflows.runtime.store import wakeups
+from workflows.runtime.store import silencing, wakeups
 
 STAFF = ("staff", "I will see to this.")
 
@@ -44,6 +44,12 @@ def test_a_worker_that_missed_the_signal_commits_no_message_and_no_write(admin, 
     hand_back(admin, run)
     admin.reply(run)
     assert "Refunding" not in str(backend.histories[-1])
+
+
+def test_words_that_a_dead_worker_streamed_are_taken_back():
+    items = [{"id": f"agent/{n}/ask-1", "kind": "message", "text": text} for n, text in ((1, "Whole."), (2, "Hal"))]
+    kept = silencing.without_late_words(Run(heard=["agent/1/ask-1"]), silencing.Said({"items": items}, []), [])
+    assert kept.transcript["items"] == items[:1]
 
 
 def test_a_write_in_flight_finishes_and_the_model_learns_of_it(admin, backend):

@@ -37,7 +37,8 @@ def without_late_words(run: Run, said: Said, steps: list[Step]) -> Said:
         if item["kind"] not in ("message", "question") or key in earlier or key in heard:
             return True
         # A message that is no step's own, such as a structured answer, goes with the steps beside it.
-        return bool(heard and key.parent) and not any(map(key.parent.covers, late))
+        follows_a_step = bool(heard and key.parent) and key.ask_number is None
+        return follows_a_step and not any(map(key.parent.covers, late))
 
     items = list(filter(is_kept, said.transcript["items"]))
     shown, turn = Counter(item.get("text") or item.get("question") for item in items), list[Message]()
