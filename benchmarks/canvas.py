@@ -42,6 +42,12 @@ def drag_from(page: Page, x: float, y: float) -> None:
     page.mouse.up()
 
 
+def zoom_in_and_out(page: Page) -> None:
+    page.mouse.move(600, 400)
+    for turn in [-40] * 40 + [40] * 40:
+        page.mouse.wheel(0, turn)
+
+
 def main(count: int) -> None:
     nodes = [node(f"n{n}", "reply", text="Step {{ message }}") for n in range(count - 1)]
     edges = [(f"n{n - 1}" if n % ROW else "start", f"n{n}") for n in range(count - 1)]
@@ -68,6 +74,7 @@ def main(count: int) -> None:
             assert card(page, "n20").bounding_box()["x"] > box["x"] + 100
             measure(page, "Typing", lambda: field(page, "Text").press_sequentially("a few more words " * 4, delay=30))
             measure(page, "Panning", lambda: drag_from(page, 230, 60))
+            measure(page, "Zooming", lambda: zoom_in_and_out(page))
 
 
 if __name__ == "__main__":
