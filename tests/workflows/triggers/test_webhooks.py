@@ -235,7 +235,7 @@ def test_a_question_waits_for_staff_in_the_inbox(server, admin, staff):
         ([], {"decision": "reject"}, "Staff declined"),
     ],
 )
-def test_a_models_question_waits_for_staff_and_the_run_goes_on(server, admin, backend, choices, decision, told):
+def test_a_models_question_waits_for_staff_and_the_run_goes_on(server, admin, staff, backend, choices, decision, told):
     backend.script = [
         calls(("ask_user", {"question": "Which order?", "choices": choices})),
         says("Noted."),
@@ -248,7 +248,10 @@ def test_a_models_question_waits_for_staff_and_the_run_goes_on(server, admin, ba
     [entry] = map(inbox.describer(OPERATOR), inbox.waiting(OPERATOR).filter(run=run["id"]))
     assert (run["status"], entry.title, entry.options) == ("waiting", "Which order?", choices)
 
-    admin.ok("POST", f"/runs/{run['id']}/decisions", json={"id": str(entry.id), **decision})
+    [item] = staff.agent.ok("GET", "/inbox", workflow=slug, kind="question")["rows"]
+    staff.agent.ok("POST", f"/runs/{run['id']}/decisions", {"id": item["id"], **decision})
+    logged = staff.admin.ok("GET", "/audit")["rows"][0]
+    assert (logged["action"], logged["actor"]) == ("question.answered", staff.agent.email)
     run = admin.at_rest(run)
     assert (run["status"], run["answer"].endswith("Bye.")) == ("succeeded", True)
     assert told in str(backend.histories[1][-1])
