@@ -19,7 +19,7 @@ class ProtectedShop(Backend):
     def __init__(self, provider, *sites):
         super().__init__()
         self.provider, self.client_id, self.secret = provider, f"shop-{uuid4().hex[:8]}", uuid4().hex
-        self.tokens, self.rejected, self.served = [], set(), []
+        self.tokens, self.rejected, self.served, self.keys = [], set(), [], []
         provider.add_client(self.client_id, self.secret, *(f"{site}/oauth/localhost/callback" for site in sites))
 
     def sign_in(self, whose, scope, **more):
@@ -49,6 +49,7 @@ class ProtectedShop(Backend):
             return super().respond(request)
         token = request.headers.get("Authorization", "").removeprefix("Bearer ")
         self.tokens.append(token)
+        self.keys.append(request.headers["Idempotency-Key"])
         if token in self.rejected or not (known := self.provider.read_token(token)):
             return as_json({"error": "invalid_token"}, 401)
         self.served.append((request.path, known["sub"]))

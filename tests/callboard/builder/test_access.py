@@ -128,6 +128,9 @@ LEAST_ROLE = {
         "GET /reviews/fine-tuning",
         "POST /runs/{run_id}/cancel",
         "POST /runs/{run_id}/resume",
+        "POST /runs/{run_id}/tickets/{step_id}",
+        "GET /connections",
+        "DELETE /connections/{connection_id}",
         "POST /runs/{run_id}/steps/{step_id}/playground",
     ],
 }
@@ -190,6 +193,12 @@ def test_the_other_pages_are_the_public_ones():
         "over_http",
         "upload",
         "download",
+        "visitors_ticket",
+        "visitors_connections",
+        "visitor_disconnects",
+        "begin",
+        "callback",
+        "client_document",
         "deliver",
         "builder_page",
     ]

@@ -11,6 +11,7 @@ from tests.support.bundles import LOOK_UP, REFUND, assistant, node, refund, work
 from tests.support.client import Client
 from tests.support.connecting import Tab, code_for, connected, words_of
 from tests.support.identities import identity, with_sign_in
+from tests.support.processes import callboard
 from tests.support.sockets import Visitor, forget_rates
 from workflows.models import OAuthRecord, Run, Step
 
@@ -152,6 +153,25 @@ def test_a_write_whose_grant_was_revoked_asks_again_and_takes_effect_once(admin,
     assert not Step.objects.filter(run=run["id"], kind="unknown_outcome").exists()
     assert not Run.objects.get(id=run["id"]).has_failed_calls
     assert "already" in admin.run(run["slug"], f"{account}-2")["error"]
+
+
+def test_a_nested_loop_of_writes_asks_once_and_sends_each_under_its_own_key(admin, shop, provider, account):
+    arguments = {"order": "{{ item }}", "amount": 5}
+    loop = node("all", "each", items=[f"X{number}" for number in range(12)], tool="refund", arguments=arguments)
+    inner = {"name": "refund_all", "kind": "workflow"}
+    inner["config"] = {"workflow": admin.publish(workflow(loop, tools=[shop.refund()]))}
+    slug = admin.publish(workflow(node("call", "tool", tool="refund_all", arguments={"message": "Go."}), tools=[inner]))
+    assert connected(admin, admin.run(slug), provider, account)["status"] == "succeeded"
+    provider.revoke(account)
+    shop.keys.clear()
+    run = connected(admin, admin.run(slug), provider, account)
+    assert (run["status"], len(run["writes"]), len(shop.served)) == ("succeeded", 12, 24)
+    assert len({*shop.keys}) == 12 < len(shop.keys)
+
+
+def test_the_command_line_says_what_the_run_waits_for(admin, shop):
+    result = callboard("run", admin.publish(looking_up(shop)), "Hello.", "--user", "u1")
+    assert "waits for its user to connect The Shop" in result.stderr
 
 
 def test_a_token_that_is_turned_down_is_refreshed_without_asking(admin, shop, provider, account):

@@ -72,6 +72,24 @@ def test_a_provider_that_is_down_loses_no_grant_and_leaves_no_doubt(admin, staff
         assert admin.run(slug)["status"] == "succeeded"
 
 
+def test_a_refresh_that_outlasts_its_call_is_still_stored(admin, staff, shop, provider, account):
+    with Relay(provider) as relay:
+        tool = shop.refund("shared")
+        tool["config"]["token_url"] = relay.token_url
+        connect_as_admin(staff.admin, provider, account, tool=tool)
+        patient = admin.publish(workflow(PAY, tools=[tool]))
+        assert admin.run(patient)["status"] == "succeeded"
+        shop.reject_the_tokens_so_far()
+        relay.seconds, before = 1.2, len(provider.token_requests())
+        run = admin.run(admin.publish(workflow(PAY, tools=[tool | {"timeout": 1}])))
+        if run["pending"]:  # on a very slow machine, the time ran out before the 401 came
+            run = admin.decide(run, "failed")
+        assert run["status"] == "failed"
+        relay.seconds = 0
+        assert admin.run(patient)["status"] == "succeeded"
+        assert provider.token_requests()[before:] == [["refresh_token", None]]
+
+
 def test_tokens_follow_a_rotation_of_the_key(admin, staff, shop, provider, account):
     connect_as_admin(staff.admin, provider, account, tool=(tool := shop.find_order("shared")))
     record = OAuthRecord.objects.filter(id=standing(staff, tool)["id"]).values_list("ciphertext")
@@ -87,13 +105,14 @@ class Relay(Backend):
     def __init__(self, provider):
         super().__init__()
         self.provider, self.token_url = provider, f"http://localhost:{self.server_port}/token"
+        self.seconds = 0.3
 
     def respond(self, request):
         if self.answers:
             return self.answers.pop(0)
         headers = {name: request.headers[name] for name in ("Authorization", "Content-Type")}
         answer = httpx2.post(f"{self.provider.url}/token", content=request.body, headers=headers, trust_env=False)
-        time.sleep(0.3 if b"refresh_token" in request.body else 0)
+        time.sleep(self.seconds if b"refresh_token" in request.body else 0)
         return as_json(answer.json(), answer.status_code)
 
 

@@ -71,6 +71,7 @@ def test_export_has_all_of_it_and_erasure_leaves_none(staff, admin, backend, use
     evaluation.results.create(case=case, source=case.source, run=copy)
 
     held = {"conversations": 2, "runs": 2, "reviews": 1, "cases": 1, "files": 0, "audit_entries": 1, "remembered": 0}
+    held["connections"] = 0
     assert staff.admin.ok("POST", "/end-users/look", user) == held
     exported = staff.admin.ok("POST", "/end-users/export", user)
     [first] = exported["conversations"][0]["runs"]
