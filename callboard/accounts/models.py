@@ -44,6 +44,7 @@ class Person(WithAccess, AbstractBaseUser):
     email = models.EmailField(unique=True)
     access_changes = models.PositiveIntegerField(default=0)  # how often the role or the workflows were changed
     name = models.CharField(max_length=LONGEST_NAME, default="")  # which they chose for users to see
+    hides_first_steps = models.BooleanField(default=False)  # on the home page
 
     objects: ClassVar[BaseUserManager[Self]] = BaseUserManager()
 

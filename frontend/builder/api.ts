@@ -45,6 +45,8 @@ export const queries = new QueryClient({
 /** These only look something up, carry a revision or change nothing the second time. A key would cost a write. */
 const SAFE_TO_REPEAT: string[] = [
   "put /workflows/{slug}",
+  "post /proposals",
+  "delete /proposals/{ticket}",
   "post /tool/review",
   "post /tool/curl",
   "post /tool/guards",

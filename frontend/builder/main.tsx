@@ -13,6 +13,7 @@ import "./styles/cards.css";
 import "./styles/forms.css";
 import "./styles/pages.css";
 import "./styles/dashboard.css";
+import "./styles/home.css";
 import "./styles/inbox.css";
 import "./styles/knowledge.css";
 import "./styles/share.css";

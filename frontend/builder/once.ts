@@ -11,7 +11,7 @@ const underWay = new Map<string, Promise<Answer>>();
 const unanswered = new Map<string, string>();
 const fileKeys = new WeakMap<Blob, string>();
 
-const newKey = (): string => crypto.getRandomValues(new Uint32Array(4)).join("-"); // randomUUID needs HTTPS
+export const newKey = (): string => crypto.getRandomValues(new Uint32Array(4)).join("-"); // randomUUID needs HTTPS
 
 function nameOf(body: string | Blob | undefined): string | undefined {
   if (!(body instanceof Blob)) return body;

@@ -53,7 +53,7 @@ def check_draft(principal: Principal, graph: Graph, workflow: Workflow | None = 
     """
     if principal.slugs is None:
         return
-    new = _named_in(graph) - _tools_of([workflow] if workflow else [])
+    new = named_in(graph) - _tools_of([workflow] if workflow else [])
     if new and (lacking := new - tools(principal).keys()):
         raise Refusal(
             t(
@@ -65,7 +65,7 @@ def check_draft(principal: Principal, graph: Graph, workflow: Workflow | None = 
 
 def set_aside(principal: Principal, workflow: Workflow, graph: Graph) -> None:
     """Keeps the tools that `graph` is about to take out of the draft. Otherwise deleting a node could not be undone."""
-    if principal.slugs is not None and (gone := _named_in(Graph.model_validate(workflow.draft)) - _named_in(graph)):
+    if principal.slugs is not None and (gone := named_in(Graph.model_validate(workflow.draft)) - named_in(graph)):
         gone -= set(workflow.set_aside.values_list("tool__name", flat=True))
         SetAsideTool.objects.bulk_create(
             SetAsideTool(workflow=workflow, tool=row) for row in ToolVersion.latest(gone).values()
@@ -83,7 +83,7 @@ def check_plan(principal: Principal, plan: Plan) -> None:
                 name=min(barred),
             )
         )
-    used = _present_names({name for each in plan.with_inner() for name in _named_in(each.graph) & each.tools.keys()})
+    used = _present_names({name for each in plan.with_inner() for name in named_in(each.graph) & each.tools.keys()})
     if lacking := used - _tools_of(Workflow.objects.filter(slug__in=principal.slugs)):
         raise Forbidden(
             t(
@@ -102,7 +102,7 @@ def running_others(principal: Principal, plan: Plan) -> set[str]:
         inner = plan.workflows[slug].with_inner() if slug in plan.workflows else ()
         return principal.reaches(slug) and all(principal.reaches(each.graph.slug) for each in inner)
 
-    called = _named_in(plan.graph) & plan.tools.keys()
+    called = named_in(plan.graph) & plan.tools.keys()
     return {name for name in called if not all(map(is_reached, workflows_run_by([plan.tools[name]])))}
 
 
@@ -117,9 +117,9 @@ def _tools_of(workflows: Iterable[Workflow]) -> set[str]:
     """
     drafted, released, rows = set[str](), set[str](), list(workflows)
     for workflow in rows:
-        drafted |= _named_in(Graph.model_validate(workflow.draft))
+        drafted |= named_in(Graph.model_validate(workflow.draft))
         for release_id in filter(None, (workflow.live_id, workflow.candidate_id)):
-            released |= _named_in(plans.of_release(release_id).graph)
+            released |= named_in(plans.of_release(release_id).graph)
     kept = SetAsideTool.objects.filter(workflow__in=rows).values_list("tool__name", flat=True)
     return drafted | _present_names(released) | set(kept)
 
@@ -130,5 +130,5 @@ def _present_names(names: Collection[str]) -> set[str]:
     return {renamed.get(name, name) for name in names}
 
 
-def _named_in(graph: Graph) -> set[str]:
+def named_in(graph: Graph) -> set[str]:
     return {name for node in validation.all_nodes(graph).values() for name in node.tool_names()} | graph.notifying_tools

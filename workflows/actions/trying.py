@@ -12,7 +12,7 @@ from pydantic import Field
 from tools import arguments, calling, facts, guards, rules, users
 from tools.base.errors import Failure, NotFound, Refusal
 from tools.base.phrases import t
-from tools.base.values import Json
+from tools.base.values import Json, clean_text
 from tools.contract import ToolSpec, env_for
 from tools.masking import NO_MASK, Mask
 from tools.models import ToolVersion, Variable, Versioned
@@ -49,6 +49,12 @@ def as_it_is_now(spec: Spec) -> Spec:
     if problem := (bound := spec.with_env(Variable.values_of(spec.variable_names))).env_problem:
         raise Refusal(t("Not sent: {problem}.", problem=problem))
     return bound
+
+
+def model_named(name: str) -> ModelSpec:
+    if not (row := ModelVersion.latest([clean_text(name)]).get(name)):
+        raise NotFound(t("There is nothing called {name}.", name=clean_text(name)))
+    return as_it_is_now(ModelSpec.model_validate(row.spec))
 
 
 def checked_arguments(

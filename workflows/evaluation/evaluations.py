@@ -7,17 +7,16 @@ from django.utils import timezone
 
 from tools.base.errors import NotFound, Refusal, TooMany
 from tools.base.phrases import t
-from tools.base.values import Json, clean_text
+from tools.base.values import Json
 from workflows.actions import reach, releases, required_sets, rollout, trying
 from workflows.actions.bundle_file import listed
 from workflows.actions.permissions import Permission
 from workflows.actions.principals import Principal
 from workflows.engine import validation
 from workflows.engine.graph import written_nodes
-from workflows.engine.model_spec import ModelSpec
 from workflows.engine.plan import Plan
 from workflows.evaluation import runner
-from workflows.models import Case, Evaluation, ModelVersion, Result, TestSet, Workflow
+from workflows.models import Case, Evaluation, Result, TestSet, Workflow
 from workflows.runtime.store import lifecycle, plans
 
 MAX_UNDER_WAY = 20
@@ -82,9 +81,7 @@ def stop(principal: Principal, evaluation_id: int) -> None:
 
 
 def model_named(name: str) -> Json:
-    if not (row := ModelVersion.latest([clean_text(name)]).get(name)):
-        raise NotFound(t("There is nothing called {name}.", name=clean_text(name)))
-    return trying.as_it_is_now(ModelSpec.model_validate(row.spec)).as_written()
+    return trying.model_named(name).as_written()
 
 
 def _plan_of(workflow: Workflow, number: int | None) -> Plan:

@@ -16,6 +16,7 @@ import {
   Redo2,
   Settings2,
   Share2,
+  Sparkles,
   Trash2,
   Undo2,
 } from "lucide-react";
@@ -24,6 +25,7 @@ import { Link, useLocation, useParams } from "wouter";
 import { type Phrase, t } from "../../shared/phrases";
 import { pick } from "../../shared/translations";
 import { call } from "../api";
+import { DescribeChange } from "../describing/DescribeChange";
 import { saveFile } from "../files";
 import { PublishStateBadge } from "../home/PublishStateBadge";
 import { asking } from "../releases/asking";
@@ -38,7 +40,7 @@ import { type Editor, useEditor, useEditorState } from "./editor";
 import { Publishing } from "./Publishing";
 import { SHORTCUTS } from "./shortcuts";
 
-type Opened = "publish" | "duplicate" | "unpublish" | "delete" | "shortcuts";
+type Opened = "describe" | "publish" | "duplicate" | "unpublish" | "delete" | "shortcuts";
 
 const SAVING: Record<Saving["state"], Phrase> = {
   saved: "Saved",
@@ -98,6 +100,7 @@ export function Toolbar() {
               {t("{count} to fix", { count: problems })}
             </Button>
           )}
+          <IconButton icon={Sparkles} label={t("Describe a change")} onClick={() => open("describe")} />
           <IconButton icon={Plus} label={t("Add a node…")} onClick={() => editor.set({ palette: {} })} />
           <IconButton icon={Undo2} label={t("Undo")} data-repeats disabled={!canUndo} onClick={() => editor.undo()} />
           <IconButton icon={Redo2} label={t("Redo")} data-repeats disabled={!canRedo} onClick={() => editor.redo()} />
@@ -172,6 +175,8 @@ function Dialogs({ opened, name, onClose }: { opened: Opened; name: string; onCl
   const editor = useEditor();
   const [{ slug }, [, navigate]] = [editor, useLocation()];
   switch (opened) {
+    case "describe":
+      return <DescribeChange onClose={onClose} />;
     case "publish":
       return <Publishing onClose={onClose} />;
     case "duplicate": {

@@ -1,7 +1,7 @@
 import { useMutation } from "@tanstack/react-query";
 import { ReactFlowProvider } from "@xyflow/react";
 import { useEffect, useState } from "react";
-import { useLocation, useParams } from "wouter";
+import { useLocation, useParams, useSearchParams } from "wouter";
 import { useShallow } from "zustand/shallow";
 import { t } from "../../shared/phrases";
 import { pick } from "../../shared/translations";
@@ -33,9 +33,11 @@ export function WorkflowPage({ slug }: { slug: string }) {
 
 function Workbench({ draft }: { draft: Api["Draft"] }) {
   const [{ node_kinds: kinds }, { canBuild }] = [useCatalog(), useRights()];
+  const panel = useSearchParams()[0].get("open");
   const [editor] = useState(() => {
     const opened = new Editor(draft, new Map(kinds.map((kind) => [kind.kind, kind])), !canBuild);
     opened.set({ showsSettings: hasRoomForSettings(opened.state.drawing, opened.kinds) });
+    if (canBuild) opened.set({ isTesting: panel === "test", isSharing: panel === "share" });
     return opened;
   });
   useEffect(() => editor.autosave.open(), [editor]);

@@ -108,7 +108,7 @@ export class Autosave {
   }
 
   /** A tab with no edits of its own follows what was saved elsewhere. */
-  private async catchUp(): Promise<void> {
+  async catchUp(): Promise<void> {
     const { edits, revision } = this;
     const { graph, check } = await call("get", "/workflows/{slug}", { slug: this.editor.slug });
     if (this.isBehind || edits !== this.edits || revision !== this.revision) return;

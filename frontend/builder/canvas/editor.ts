@@ -14,6 +14,14 @@ import type { Note } from "./notes";
 const MAX_UNDO = 200;
 const ONE_BURST_MS = 1000;
 
+/** For a graph that is only shown. */
+export const NOTHING_TO_FIX: Api["DraftCheck"] = {
+  revision: 0,
+  findings: [],
+  outputs: {},
+  publish_state: { release: null, is_public: false, has_changes: false },
+};
+
 export interface PaletteCall {
   at?: XYPosition;
   from?: Port;

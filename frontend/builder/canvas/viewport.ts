@@ -13,7 +13,10 @@ const SMALLEST_READABLE = 0.41;
 const COMFORTABLE = 0.6;
 const BOTH_PANELS = 572; // the widths of the palette and of a side panel
 
-export const canvasArea = (): DOMRect => document.querySelector(".canvas")?.getBoundingClientRect() ?? new DOMRect();
+/** A dialog with a canvas of its own covers the page's. */
+export const canvasArea = (): DOMRect =>
+  (document.querySelector("dialog .canvas") ?? document.querySelector(".canvas"))?.getBoundingClientRect() ??
+  new DOMRect();
 
 function viewOfAll(drawing: Drawing, kinds: Kinds, { width, height }: Size) {
   const [across, down] = [width - MARGINS.left - MARGINS.right, height - MARGINS.top - MARGINS.bottom];

@@ -1,16 +1,17 @@
 import { LayoutTemplate, Plus, Upload, Workflow } from "lucide-react";
 import { useState } from "react";
-import { Link, useLocation } from "wouter";
+import { useLocation } from "wouter";
 import { t } from "../../shared/phrases";
-import { actorName } from "../actors";
 import { call, useCatalog, useGet, useRights } from "../api";
+import { DescribeWorkflow } from "../describing/DescribeWorkflow";
 import { Button } from "../ui/Buttons";
 import { FormDialog } from "../ui/Dialog";
 import { Empty, Loaded } from "../ui/Feedback";
 import { Input } from "../ui/Field";
-import { Page, Table, When } from "../ui/Page";
+import { Page } from "../ui/Page";
+import { FirstSteps, ShowFirstSteps } from "./FirstSteps";
 import { Importing } from "./Importing";
-import { PublishStateBadge } from "./PublishStateBadge";
+import { WorkflowList } from "./WorkflowList";
 
 export function Home() {
   const [workflows, { templates }, { canBuild }, [, navigate]] = [
@@ -35,35 +36,12 @@ export function Home() {
 
   return (
     <Page title={t("Workflows")} actions={actions}>
+      {canBuild && <FirstSteps />}
+      {canBuild && <DescribeWorkflow />}
       <Loaded query={workflows}>
         {(rows) =>
           rows.length ? (
-            <Table headings={[t("Name"), t("Status"), t("Edited"), ""]}>
-              {rows.map(({ slug, name, publish_state: publishState, edited_at: at, edited_by: by }) => (
-                <tr key={slug}>
-                  <td>
-                    <Link className="whole-row" href={`/workflows/${slug}`}>
-                      {name}
-                    </Link>
-                    <small className="mono">{slug}</small>
-                  </td>
-                  <td>
-                    <PublishStateBadge publishState={publishState} />
-                  </td>
-                  <td>
-                    <When at={at} />
-                    <small>{actorName(by)}</small>
-                  </td>
-                  <td className="end">
-                    {publishState.is_public && (
-                      <a href={`/chat/${slug}`} target="_blank">
-                        {t("Open the chat")}
-                      </a>
-                    )}
-                  </td>
-                </tr>
-              ))}
-            </Table>
+            <WorkflowList workflows={rows} />
           ) : (
             <Empty icon={Workflow} title={t("No workflows yet")}>
               {t("A workflow is an assistant: a model, the tools that it may call, and the paths between them.")}
@@ -89,6 +67,7 @@ export function Home() {
           </div>
         </section>
       )}
+      {canBuild && <ShowFirstSteps />}
       {creating && (
         <FormDialog
           title={t("New workflow")}

@@ -9,7 +9,7 @@ import { pick } from "../../shared/translations";
 import { type Api, useCatalog, useGet } from "../api";
 import { Canvas } from "../canvas/Canvas";
 import { selecting } from "../canvas/drawing";
-import { Editor, EditorContext, onlySelected } from "../canvas/editor";
+import { Editor, EditorContext, NOTHING_TO_FIX, onlySelected } from "../canvas/editor";
 import { Glyph } from "../canvas/Glyph";
 import { withSkipped } from "../canvas/lights";
 import { cost, moment as dateOf } from "../format";
@@ -22,13 +22,6 @@ import { Badge, Empty, Loaded, Note } from "../ui/Feedback";
 import { Block, useSettled } from "../ui/Page";
 import { lightsAt, type Moment, momentOfNode, momentsOf, roundInWords } from "./moments";
 import { PlaybackBar } from "./PlaybackBar";
-
-const NOTHING_TO_FIX: Api["DraftCheck"] = {
-  revision: 0,
-  findings: [],
-  outputs: {},
-  publish_state: { release: null, is_public: false, has_changes: false },
-};
 
 export function PlaybackPage({ id }: { id: string }) {
   const [trace, release] = [useTrace(id), useGet("/runs/{run_id}/release", { run_id: id }, { gcTime: 0 })];

@@ -25,30 +25,32 @@ const HOW: Record<Api["Change"]["how"], [Phrase, Tone]> = {
 export function Changes({ slug, release, since }: { slug: string; release?: number; since?: number }) {
   return (
     <Loaded query={useGet("/workflows/{slug}/changes", { slug, release, since }, { gcTime: 0 })}>
-      {(changes) => (
-        <div className="stack tight">
-          {changes.map(({ part, name, how, lines }) => (
-            <figure key={`${part} ${name}`} className="block diff">
-              <figcaption>
-                {t(PARTS[part])} <span className="mono">{name}</span> <Badge tone={HOW[how][1]}>{t(HOW[how][0])}</Badge>
-              </figcaption>
-              <pre tabIndex={0}>
-                {lines.map((line, at) =>
-                  line[0] === "+" ? (
-                    <ins key={at}>{line}</ins>
-                  ) : line[0] === "-" ? (
-                    <del key={at}>{line}</del>
-                  ) : (
-                    <span key={at}>{line}</span>
-                  ),
-                )}
-                {!lines.length && t("Only an admin can see this change.")}
-              </pre>
-            </figure>
-          ))}
-          {!changes.length && <p className="muted">{t("Nothing differs.")}</p>}
-        </div>
-      )}
+      {(changes) => <ChangeList changes={changes} />}
     </Loaded>
   );
 }
+
+export const ChangeList = ({ changes }: { changes: Api["Change"][] }) => (
+  <div className="stack tight">
+    {changes.map(({ part, name, how, lines }) => (
+      <figure key={`${part} ${name}`} className="block diff">
+        <figcaption>
+          {t(PARTS[part])} <span className="mono">{name}</span> <Badge tone={HOW[how][1]}>{t(HOW[how][0])}</Badge>
+        </figcaption>
+        <pre tabIndex={0}>
+          {lines.map((line, at) =>
+            line[0] === "+" ? (
+              <ins key={at}>{line}</ins>
+            ) : line[0] === "-" ? (
+              <del key={at}>{line}</del>
+            ) : (
+              <span key={at}>{line}</span>
+            ),
+          )}
+          {!lines.length && t("Only an admin can see this change.")}
+        </pre>
+      </figure>
+    ))}
+    {!changes.length && <p className="muted">{t("Nothing differs.")}</p>}
+  </div>
+);

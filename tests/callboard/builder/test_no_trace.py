@@ -54,6 +54,15 @@ REQUESTS = {
     "GET /workflows/{slug}/changes": lambda _: {"release": 2, "since": 1},
     "POST /workflows": lambda of: {"body": {"name": "Copy", "like": using(of["tool"], "copy")}},
     "PUT /workflows/{slug}": lambda of: {"body": {"revision": 2, "graph": using(of["tool"], of["slug"])}},
+    "POST /proposals": lambda of: {
+        "body": {
+            "ticket": "t",
+            "request": f"Use {of['tool']}.",
+            "model": "scripted",
+            "slug": of["slug"],
+            "revision": -1,
+        }
+    },
     "POST /bundles": lambda of: {"body": {"workflows": [using(of["tool"], "imported")]}},
     "POST /bundles/dify": lambda of: {
         "body": json.loads(dify.export(dify.start(), name=of["slug"])),
@@ -106,6 +115,8 @@ PERSONAL = {
     "POST /sso/finish",
     "POST /join/look",
     "PUT /inbox/name",
+    "PUT /first-steps",
+    "DELETE /proposals/{ticket}",
     "GET /connections",
     "DELETE /connections/{connection_id}",
 }
@@ -196,7 +207,13 @@ def test_what_is_hidden_is_answered_like_what_does_not_exist_and_is_left_alone(w
     member, absent = world.members[role], like_but_absent(world.hidden)
 
     def as_the_admin_sees_it():
-        lists = ("GET /workflows", "GET /catalog", "GET /tools/uses")  # a builder may add to these
+        lists = (
+            "GET /workflows",
+            "GET /catalog",
+            "GET /tools/uses",
+            "GET /activity",
+            "GET /inbox/desk",
+        )  # a builder may add to these
         reads = {*routes_for("viewer"), *routes_for("agent")}.difference(lists)
         return {route: answer(staff.admin, route, world.hidden) for route in reads if route.startswith("GET")}
 

@@ -24,6 +24,7 @@ STARRED = (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)
 
 PACKAGES = (
     "workflows.actions",
+    "workflows.drafting",
     "workflows.evaluation",
     "workflows.inbox",
     "workflows.privacy",
