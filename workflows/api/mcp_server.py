@@ -90,6 +90,8 @@ async def _result(run: Run, report: Callable[[float], Awaitable[None]]) -> types
         await report(beat)
     if reason := unattended.shortfall(run.id, ending):
         return _failed(reason)
+    if run.was_for_staff:
+        return _failed("Staff have this conversation, and were given the message. Their answers do not come here.")
     result = {name: ending[name] for name in ("answer", "output", "conversation_id")}
     return types.CallToolResult(content=[types.TextContent(text=as_text(result))], structured_content=result)
 

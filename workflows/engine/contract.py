@@ -195,6 +195,9 @@ class RunContext(AskingContext, Protocol):
         A shadow run and a test case go on at once, as if staff had handed it back.
         """
 
+    def is_just_back_from_staff(self, key: str) -> bool:
+        """Whether, when the steps under `key` began, the run had waited for staff and the user had said nothing since."""
+
     def is_connected(self, port: str) -> bool:
         """Whether an edge leaves this node by the port."""
 

@@ -79,18 +79,18 @@ class Loop:
             prompt = task.passages.added_to(prompt)
         can_see = any(model.vision for model in task.models)
         prompt = await attachments.opened(prompt, self._context.services.files, with_images=can_see)
-        for round_number in map(str, range(1, task.max_rounds + 1)):
-            reply = await self._hear(round_number, prompt)
+        for round_number in range(1, task.max_rounds + 1):
+            reply = await self._hear(str(round_number), prompt)
             if not reply["calls"]:
                 break
-            if question := await self._toolbox.answer(round_number, reply, prompt):
+            if question := await self._toolbox.answer(str(round_number), reply, prompt):
                 return Ending(question, is_a_question=True)
             # The model is not asked again: staff have had the last word, and it must not hand over a second time.
             if (staff_came := self._toolbox.staff_came) is not None:
                 return Ending("" if staff_came else await say_that_nobody_came(self._context), has_handed_over=True)
             # A forced tool_choice holds only for the first round. Otherwise the model could never answer.
             choice = "none" if prompt.tool_choice == "none" else "auto"
-            prompt = replace(prompt, tools=self._toolbox.offered, tool_choice=choice)
+            prompt = replace(prompt, tools=self._toolbox.offered(round_number + 1), tool_choice=choice)
         else:
             reply = await self._hear("last", replace(prompt, is_closing=True))
             if reply["calls"] and not text_of(reply):
@@ -115,7 +115,7 @@ class Loop:
             system=system.strip("\n"),
             earlier=[list(task.lead_in), *earlier] if task.lead_in else earlier,
             current=self._with_the_question(current),
-            tools=self._toolbox.offered,
+            tools=self._toolbox.offered(1),
             tool_choice=task.tool_choice if task.tool_choice in CHOICES else offered_name(task.tool_choice),
             temperature=task.temperature,
             output_schema=schema,

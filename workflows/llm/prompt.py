@@ -17,6 +17,7 @@ BY_ANOTHER_NODE = "(Another part of this workflow made that call.)"
 BY_STAFF = "(A member of staff wrote to the user:)"
 BY_NAMED_STAFF = "({name}, a member of staff, wrote to the user:)"
 _NOT_AGAIN = "Hand over again only if the user asks again, or for a new reason.)"
+ASKED_BEFORE_STAFF = "(The next message is from before staff had the conversation. It is no new request for a person.)"
 MARKS: dict[str, str] = {
     Mark.BEGAN: "(Staff took over the conversation here.)",
     Mark.HANDED_BACK: f"(Staff have dealt with that, and handed the conversation back to the assistant. {_NOT_AGAIN}",

@@ -56,9 +56,11 @@ class Toolbox:
             self._picked = await self._narrowing.pick(self._context, earlier, question)
             self._add([tool_choice] if tool_choice in self._narrowing.tools else [])
 
-    @property
-    def offered(self) -> dict[str, ToolSpec]:
-        return {(alias := offered_name(name)): self._own[alias] for name in self._picked} | self._built_in
+    def offered(self, round_number: int) -> dict[str, ToolSpec]:
+        built_in = self._built_in
+        if self._staff_timeout and self._context.is_just_back_from_staff(str(round_number)):
+            built_in = {name: tool for name, tool in built_in.items() if tool is not HAND_OVER}
+        return {(alias := offered_name(name)): self._own[alias] for name in self._picked} | built_in
 
     def note_in(self, reply: Message) -> None:
         if self._narrowing:

@@ -9,6 +9,7 @@ from mcp.client.streamable_http import streamable_http_client
 
 from tests.support.backend import calls, says
 from tests.support.bundles import REFUND, assistant, node, parameters, refund, workflow
+from tests.support.handovers import hand_back, staff_say
 
 
 @pytest.fixture(params=["auto", "legacy"])
@@ -39,6 +40,19 @@ def test_a_call_answers_and_its_conversation_can_go_on(admin, backend, mcp):
     first = mcp("call_tool", slug, {"message": "I like blue."}).structured_content
     second = mcp("call_tool", slug, {"message": "Which?", "conversation_id": first["conversation_id"]})
     assert (first["answer"], second.structured_content["answer"], len(backend.histories[1])) == ("Noted.", "Blue.", 3)
+
+
+def test_nobody_is_handed_over_to_and_a_client_is_told_if_staff_step_in(admin, mcp):
+    refused = mcp("call_tool", admin.publish(workflow(node("staff", "handoff"))), {"message": "A person."})
+    assert (refused.is_error, "cannot reach the user" in refused.content[0].text) == (True, True)
+    slug = admin.publish(workflow(node("say", "reply", text="Hello.")))
+    first = mcp("call_tool", slug, {"message": "Hi."}).structured_content
+    again = {"message": "Hi?", "conversation_id": first["conversation_id"]}
+    staff_say(admin, first)
+    for_staff = mcp("call_tool", slug, again)
+    assert (for_staff.is_error, "Staff have this conversation" in for_staff.content[0].text) == (True, True)
+    hand_back(admin, first)
+    assert mcp("call_tool", slug, again).structured_content["answer"] == "Hello."
 
 
 def test_the_user_comes_from_the_header_and_never_from_the_arguments(admin, mcp):

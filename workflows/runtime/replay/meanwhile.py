@@ -1,4 +1,4 @@
-"""What happened in a conversation while one of its runs slept."""
+"""What happened in a conversation while one of its runs slept, or staff had it."""
 
 from collections import defaultdict, deque
 from datetime import datetime
@@ -7,8 +7,8 @@ from operator import itemgetter
 from django.db.models import Q
 
 from tools.base.values import Json
-from workflows.engine.history import Message, Turn, is_spoken, text_of, turns_of
-from workflows.llm.prompt import without_calls
+from workflows.engine.history import Message, Turn, is_spoken, said, text_of, turns_of
+from workflows.llm.prompt import ASKED_BEFORE_STAFF, without_calls
 from workflows.models import Run
 from workflows.runtime.store import messages
 
@@ -44,7 +44,16 @@ class Meanwhile:
                 placed.append((stored.popleft(), message))
             else:
                 new.append(message)
-        return [*turns_of([message for _, message in sorted(placed, key=itemgetter(0))]), new]
+        earlier = [message for _, message in sorted(placed, key=itemgetter(0))]
+        if any("handover" in message for message in earlier):  # or "A person, please" would read as asked anew
+            earlier.append(said("assistant", ASKED_BEFORE_STAFF))
+        return [*turns_of(earlier), new]
+
+
+def of(run: Run, *, can_sleep: bool) -> Meanwhile | None:
+    """For a run whose conversation went on while it waited. Staff may have come and gone during any kind of wait."""
+    staff_came = run.conversation.handovers.exclude(ended_at__lt=run.created_at)
+    return Meanwhile(run) if can_sleep or staff_came.exists() else None
 
 
 def _identity(message: Message) -> Json:

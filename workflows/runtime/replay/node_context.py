@@ -185,7 +185,12 @@ class NodeContext(RunContext):
         return handing_over.is_possible(self._shared.run.policy)
 
     async def hand_over(self, key: str, reason: str, patience: timedelta, *, by_model: bool = False) -> bool:
-        return await handing_over.hand_over(self._shared, self._path(key), reason, patience, by_model=by_model)
+        return await handing_over.hand_over(
+            self._shared, self._path(key), reason, patience, by_model=by_model, in_a_models_call=self._graph_run.by_model
+        )
+
+    def is_just_back_from_staff(self, key: str) -> bool:
+        return handing_over.just_ended(self._shared.journal, self._path(key)) is not None
 
     def is_connected(self, port: str) -> bool:
         return any(edge.port == port for edge in self._graph_run.plan.graph.edges_from[self._id])

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import time
+from functools import partial
 from uuid import UUID
 
 from django.utils import timezone
@@ -20,11 +21,10 @@ from workflows.engine.steps import StepKey, StepKind
 from workflows.engine.transcript import Transcript
 from workflows.files.conversation_files import ConversationFiles
 from workflows.models import Run, Step
-from workflows.runtime.replay import prior_state
+from workflows.runtime.replay import meanwhile, prior_state
 from workflows.runtime.replay.citing import Citing
 from workflows.runtime.replay.gate import Gate
 from workflows.runtime.replay.graph_run import GraphRun, Shared
-from workflows.runtime.replay.meanwhile import Meanwhile
 from workflows.runtime.replay.node_context import play_node
 from workflows.runtime.replay.prior_state import PriorState
 from workflows.runtime.replay.services import RunServices
@@ -53,8 +53,8 @@ async def play(run: Run, steps: list[Step], sizes: dict[UUID, int], plan: Plan, 
     services.files = ConversationFiles(run, plan.mask, stop_signal.interruptible)
     gate = Gate(run, began, journal, events, stop_signal, services)
     shared = Shared(run, plan.graph.slug, began, journal, events, stop_signal, gate, services, can_sleep=plan.can_sleep)
-    if "place" in (run.transcript or {}) and (has_woken or any(step.kind == StepKind.HANDOFF for step in steps)):
-        shared.meanwhile = await database.patiently(Meanwhile, run)
+    if "place" in (run.transcript or {}):
+        shared.meanwhile = await database.patiently(partial(meanwhile.of, run, can_sleep=plan.can_sleep))
     earlier = await prior_state.of(run)
     if plan.knowledge_bases:
         shared.citing = Citing(run, journal, events, services)

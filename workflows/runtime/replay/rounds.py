@@ -175,11 +175,12 @@ class Loop(Rounds):
     def _is_read_later(self, step: Step) -> bool:
         """Whether the rest of the run needs this step of a finished round.
 
-        A reminder is still to come, and a result's parts, such as passages, can be cited later. The caller of a nested
-        workflow is told what people decided inside it, and its guards discount what models wrote there and what calls
-        failed with.
+        A reminder is still to come, and a result's parts, such as passages, can be cited later. A hand-over keeps
+        models from making another. The caller of a nested workflow is told what people decided inside it, and its
+        guards discount what models wrote there and what calls failed with.
         """
-        if not step.finished_at or (step.kind == StepKind.TOOL and step.result.get("parts")):
+        has_parts = step.kind == StepKind.TOOL and step.result and step.result.get("parts")
+        if not step.finished_at or has_parts or step.kind == StepKind.HANDOFF:
             return True
         is_by_a_person = step.audience in (Audience.USER, Audience.STAFF)
         return not self._outer.is_heard and (is_by_a_person or step.kind == StepKind.MODEL or bool(step.error_code))

@@ -68,23 +68,30 @@ class ValueSources:
         """The latest come first, a few at a time: most values are recent, and a conversation can be long."""
         latest = await prior_state.stood_for(self._run)
         # A node that is run alone also sees the run that it takes its values from.
-        before = latest.number + (self._run.source == models.Source.NODE_TEST)
+        before = max(latest.number + (self._run.source == models.Source.NODE_TEST), self._after_its_wait(latest))
         while search.missing and before > 1 and (runs := await database.patiently(list, _earlier(latest, before))):
-            await asyncio.to_thread(search.look_in, (source for run in runs for source in self._of_run(run)))
+            others = (run for run in runs if run.id != self._run.id)
+            await asyncio.to_thread(search.look_in, (source for run in others for source in self._of_run(run)))
             before = runs[-1].number
 
     async def _look_in_attached_files(self, search: Search) -> None:
         """A file that the user attached counts as their words: its id, its name and its text."""
         latest = await prior_state.stood_for(self._run)
-        before = Q(conversation=latest.conversation_id, number__lt=latest.number, files__isnull=False)
-        earlier = Run.objects.filter(before, source__in=sources_with(joins_history=True))
+        before = max(latest.number, self._after_its_wait(latest))
+        earlier = Run.objects.filter(conversation=latest.conversation_id, number__lt=before, files__isnull=False)
+        earlier = earlier.filter(source__in=sources_with(joins_history=True))
         earlier = earlier.only("files", "history", "as_of", "created_at").order_by("-number")
-        for run in [self._run, *(await database.patiently(lambda: list(earlier.all())) if latest.number > 1 else ())]:
+        for run in [self._run, *(await database.patiently(lambda: list(earlier.all())) if before > 1 else ())]:
             for part in [*(run.files or []), *files_of(run.history)]:
                 if search.missing:
                     words = [part["id"], part["name"], (await self._files.with_text(part))["text"]]
                     source = Source("message", self._content(run, words), {"run_id": str(run.id)})
                     await asyncio.to_thread(search.look_in, [source])
+
+    def _after_its_wait(self, latest: Run) -> int:
+        """The number after the last turn that was taken while this run waited, as its models see those too."""
+        place = (self._run.transcript or {}).get("place") if latest is self._run else None
+        return int(place[0]) + 1 if place else 0
 
     def _of_run(self, run: Run) -> Iterable[Source]:
         return [*self._said_in(run, run.user), *self._of_steps(run, run.steps.all()).values()]
