@@ -17,6 +17,7 @@ from tools.base.errors import Failure, Unavailable, Unreachable
 from tools.base.event_loop import per_loop
 from tools.base.phrases import t
 from tools.http import decoding, proxy
+from tools.keyring import BLANK
 
 Read = TypeVar("Read")
 
@@ -178,6 +179,8 @@ async def read_bytes(response: httpx2.Response, limit: int = MAX_RESPONSE) -> by
         body += chunk
         if len(body) > limit:
             raise Failure(t("The response is larger than {limit} MB.", limit=limit // 2**20))
+    if (relay := response.extensions.get("relayed_by")) and relay.credentials:
+        body = body.replace(relay.credentials.encode(), BLANK.encode())  # its page may quote the request's headers
     return bytes(body)
 
 

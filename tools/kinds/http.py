@@ -297,8 +297,6 @@ async def _send(client: httpx2.AsyncClient, request: httpx2.Request, call: ToolC
         except httpx2.ProxyError:
             call.progress = "sent" if may_have_acted else "not acted on"
             raise
-        if proxy := response.extensions.get("relayed_by"):
-            call.conceal(proxy.credentials)  # a proxy's error page may quote the request's headers
         status, target = response.status_code, response.next_request
         # After a 301, 302 or 303, a later refusal says nothing about what the first request did.
         may_have_acted |= status in (301, 302, 303) or (status >= 500 and not proxy_answers.is_busy_server(response))

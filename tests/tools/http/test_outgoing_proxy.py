@@ -1,20 +1,31 @@
 """Going out through a proxy. Every name is fake-resolved, and every server is the test's own."""
 
 import asyncio
+import json
 import os
 import ssl
 from base64 import b64encode
+from contextlib import closing, suppress
 from functools import cache
 
 import httpx2
 import pytest
 import trustme
 
+from callboard.accounts.sso import config as sso_config
+from callboard.accounts.sso import provider
 from tests.support.processes import free_port
 from tests.support.sending import send
 from tests.support.tinyproxy import BEHIND, PASSWORD, USER, tinyproxy
 from tests.tools.http.test_transport import OK, hang_up, in_a_loop, wire
 from tools.http import egress, proxy, transport
+from workflows.engine.contract import Exchange
+from workflows.engine.history import said
+from workflows.engine.model_spec import ModelSpec
+from workflows.llm.prompt import ModelFault, Prompt
+from workflows.llm.providers import streaming
+from workflows.llm.providers.protocols.adapter import Endpoint
+from workflows.llm.providers.protocols.chat import Chat
 
 CREDENTIALS = b64encode(f"{USER}:{PASSWORD}".encode()).decode()
 NAMES = {"127.0.0.1": ["127.0.0.1"], "mine.test": ["127.0.0.1"], "metadata.test": ["10.0.0.1", "169.254.0.1"]}
@@ -46,7 +57,7 @@ def tls(request, monkeypatch, tmp_path):
     if request.param == "http":
         return None
     authority, context = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    authority.issue_cert(BEHIND).configure_cert(context)
+    authority.issue_cert(BEHIND, "127.0.0.1").configure_cert(context)
     authority.cert_pem.write_to_path(tmp_path / "ca.pem")
     os.environ["SSL_CERT_FILE"] = str(tmp_path / "ca.pem")
     monkeypatch.setattr(transport, "_trusted_certificates", cache(httpx2.create_ssl_context))
@@ -222,3 +233,78 @@ async def test_a_silent_dns_is_waited_for_once(use, monkeypatch):
         use(mock.url)
         assert [(await egress.client().get("http://shop.test")).text for _ in range(2)] == ["ok", "ok"]
     assert asked == ["shop.test"]
+
+
+def answer(body, status=200, kind="application/json"):
+    return f"HTTP/1.1 {status} So\r\nContent-Type: {kind}\r\nContent-Length: {len(body)}\r\n\r\n{body}".encode()
+
+
+async def ask(url, exchange):
+    adapter = Chat(Endpoint(url, "m", "sk-key"), Prompt("", [], [said("user", "Hi")]), frozenset(), lambda _: None)
+    return await streaming.stream(adapter, ModelSpec(name="m", base_url=url, model="m"), exchange)
+
+
+@in_a_loop
+async def test_a_model_is_asked_through_a_real_proxy(use, real, tls):
+    use(real.url)
+    chunk = json.dumps({"choices": [{"index": 0, "delta": {"content": "Hello."}, "finish_reason": "stop"}]})
+    reply = answer(f"data: {chunk}\n\ndata: [DONE]\n\n", kind="text/event-stream")
+    async with wire(reply, reply, tls=tls) as server:
+        assert [(await ask(behind(server) + "/v1", Exchange()))["text"] for _ in range(2)] == ["Hello."] * 2
+    sent = server.requests[1]
+    assert sent.startswith(b"POST /v1/chat/completions ")
+    assert (b"Bearer sk-key" in sent, b"proxy-authorization" in sent.lower()) == (True, False)
+
+
+@pytest.mark.parametrize(("status", "words"), [(407, "wants a valid user and password"), (502, "[secret]")])
+@in_a_loop
+async def test_a_models_error_leaves_out_the_proxys_password(use, status, words):
+    async with wire(answer(f"Basic {CREDENTIALS}", status, "text/plain")) as mock:
+        use(mock.url.replace("//", f"//{USER}:{PASSWORD}@"))
+        with pytest.raises(ModelFault) as fault:
+            await ask("http://model.test/v1", exchange := Exchange())
+    told = f"{fault.value.record} {exchange.raw}"
+    assert (words in told, CREDENTIALS in told) == (True, False)
+
+
+@pytest.mark.parametrize("tls", ["https"], indirect=True)
+@pytest.mark.parametrize("scheme", ["http", "https"])
+@in_a_loop
+async def test_the_proxy_itself_may_be_reached_by_tls(use, real, tls, scheme):
+    async def pipe(reader, writer):
+        with closing(writer), suppress(OSError):
+            while data := await reader.read(2**16):
+                writer.write(data)
+
+    async def to_the_real_one(reader, writer):
+        answers, onward = await asyncio.open_connection("127.0.0.1", real.port)
+        await asyncio.gather(pipe(reader, onward), pipe(answers, writer))
+
+    front = await asyncio.start_server(to_the_real_one, "127.0.0.1", 0, ssl=tls)
+    use(f"https://{USER}:{PASSWORD}@127.0.0.1:{front.sockets[0].getsockname()[1]}")
+    with closing(front):
+        async with wire(OK, tls=tls if scheme == "https" else None) as server:
+            assert (await write(behind(server))).value == "ok"
+
+
+@pytest.mark.parametrize("scheme", ["http", "https"])
+@in_a_loop
+async def test_a_proxy_that_hangs_up_leaves_a_write_in_doubt_only_if_it_had_the_request(use, scheme):
+    async with wire(hang_up) as mock:
+        use(mock.url)
+        result = await write(f"{scheme}://shop.test/refund")
+    assert (bool(result.error), result.in_doubt, len(mock.requests)) == (True, scheme == "http", 1)
+
+
+@pytest.mark.parametrize("tls", ["https"], indirect=True)
+@in_a_loop
+async def test_sign_in_finds_its_provider_through_the_proxy(use, real, tls):
+    use(real.url)
+    async with wire(tls=tls) as server:
+        issuer = behind(server)
+        endpoints = dict.fromkeys(("authorization_endpoint", "token_endpoint", "jwks_uri"), f"{issuer}/x")
+        server.answers.append(answer(json.dumps({"issuer": issuer} | endpoints)))
+        given = {"ISSUER": issuer, "CLIENT_ID": "callboard", "GROUPS": "it=admin"}
+        settings = sso_config.read({sso_config.PREFIX + name: value for name, value in given.items()})
+        asked = await provider.request(settings, "http://127.0.0.1/back", afresh=False)
+    assert (asked["url"].startswith(f"{issuer}/x?"), issuer.partition("//")[2] in real.log()) == (True, True)
