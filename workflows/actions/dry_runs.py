@@ -5,14 +5,17 @@ from collections.abc import Iterator
 from django.db import transaction
 
 from tools import secrets
-from tools.base.values import Json
+from tools.base.values import Json, dump
 from tools.models import ToolVersion
 from workflows.actions import bases, bundles, changes
 from workflows.actions.bundle_file import Bundle
 from workflows.actions.changes import Change, Pieces
 from workflows.actions.permissions import Permission
 from workflows.actions.principals import Principal
+from workflows.engine.sameness import is_same_plan
 from workflows.models import ModelVersion, Workflow
+
+_ONLY_THE_LAYOUT = "only positions, order or spelled-out defaults differ."
 
 
 def of_import(principal: Principal, bundle: Bundle, *, publish: bool = False) -> dict[str, Json]:
@@ -37,6 +40,8 @@ def _lines(prepared: bundles.Prepared, *, for_admin: bool) -> Iterator[str]:
         before = {"graph": workflow.draft, "tools": {}, "models": {}} if workflow else None
         drafted = changes.between(before, {"graph": plan.graph.as_written(), "tools": {}, "models": {}}, for_admin=True)
         yield from _section(f"The draft of {slug}" if workflow else f"The new workflow {slug}", drafted)
+        if workflow and not drafted and dump(workflow.draft) != dump(plan.graph.as_written()):
+            yield from (f"The draft of {slug}: {_ONLY_THE_LAYOUT}", "")
         if prepared.publish:
             live = workflow.live if workflow else None
             heading = f"Publishing {slug}, " + (
@@ -44,6 +49,10 @@ def _lines(prepared: bundles.Prepared, *, for_admin: bool) -> Iterator[str]:
             )
             published = changes.between(live and live.plan, plan.as_written(), for_admin=for_admin)
             yield from _section(heading, published, shown=[*shared, *drafted])
+            if live and not published and not is_same_plan(live.plan, plan.as_written(), with_positions=True):
+                yield from (f"{heading}: {_ONLY_THE_LAYOUT}", "")
+            if workflow and workflow.candidate:
+                yield from (f"Publishing {slug} ends the {workflow.trial} of release {workflow.candidate.number}.", "")
 
 
 def _how(secret: str) -> changes.How:

@@ -69,3 +69,15 @@ def test_it_is_refused_where_the_import_would_be(admin, backend):
     bundle["tools"][0]["config"]["headers"] = {"X-Token": f"{{{{ secrets.{name} }}}}"}
     response = admin.http.post("/bundles?dry_run=true", json=bundle)
     assert (response.status_code, "is bound to https://elsewhere.test" in response.text) == (422, True)
+
+
+def test_it_tells_of_a_new_layout_and_of_a_trial_that_would_end(admin, backend):
+    _, bundle = shop(backend)
+    slug = admin.publish(bundle)
+    bundle["workflows"][0]["nodes"][1]["position"] = {"x": 5, "y": 5}
+    assert dry(admin, bundle, publish=True).count("only positions") == 2
+    admin.publish(bundle)
+    tried = Workflow.objects.filter(slug=slug)
+    tried.update(candidate=Release.objects.get(workflow__slug=slug, number=1), trial="canary", share=10)
+    assert dry(admin, bundle, publish=True).strip() == f"Publishing {slug} ends the canary of release 1."
+    assert (dry(admin, bundle), tried.get().candidate.number) == ("", 1)
