@@ -15,7 +15,7 @@ from tools.importing.openapi.document import Document
 from tools.importing.openapi.operations import Api
 from tools.importing.openapi.security import Part
 from tools.importing.sources import Source
-from workflows.actions import mcp_import, openapi_import, sources
+from workflows.actions import mcp_import, openapi_import, sources, typed_addresses
 from workflows.actions.permissions import Permission
 
 
@@ -90,12 +90,16 @@ class ApiOffers:
 @route("POST", "/sources/openapi/offers", Permission.MANAGE_TOOLS)
 def offer_operations(request: Request, body: ApiSettings) -> ApiOffers:
     token_url, audience = body.token_url.strip(), body.audience.strip()
-    api = Api(Document.read(body.json_text.encode(), body.address), body.base_url.strip(), token_url, audience)
+    server, tokens = (typed_addresses.filled_in(each) for each in (body.base_url.strip(), token_url))
+    api = Api(Document.read(body.json_text.encode(), body.address), server, tokens, audience)
+    typed = {tokens: token_url, api.server: body.base_url.strip().rstrip("/")}
+    address = typed_addresses.as_typed(api.server, typed)
     source = Source(
-        kind="openapi", title=api.title, address=api.server, prefix=body.prefix, token_url=token_url, audience=audience
+        kind="openapi", title=api.title, address=address, prefix=body.prefix, token_url=token_url, audience=audience
     )
     source, names = openapi_import.signed_in(api, source, [(each.scheme, each.part, each.value) for each in body.typed])
-    return ApiOffers(sources.compare(api.candidates(source.credentials.values()), source), names, source)
+    found = typed_addresses.put_back(api.candidates(source.credentials.values()), typed)
+    return ApiOffers(sources.compare(found, source), names, source)
 
 
 class McpSettings(Definition):
@@ -118,6 +122,7 @@ def list_mcp_imports(request: Request) -> list[Source]:
 @route("POST", "/sources/mcp/offers", Permission.MANAGE_TOOLS)
 def offer_mcp_tools(request: Request, body: McpSettings) -> McpOffers:
     address, typed = mcp_import.server_as_typed(body.address, body.prefix)
-    source = mcp_import.source_of(address, body.prefix)
-    found = mcp_import.discover(address, typed, request.auth.principal.holder)
+    url = mcp_import.typed_url(body.address)
+    source = mcp_import.source_of(address, body.prefix, url)
+    found = typed_addresses.put_back(mcp_import.discover(address, typed, request.auth.principal.holder), url)
     return McpOffers(sources.compare(found, source), typed, source)

@@ -7,7 +7,7 @@ from tools.base.values import Json
 from tools.importing import mcp
 from tools.importing.sources import Candidate, Source
 from tools.mcp.address import ServerAddress
-from workflows.actions import library, sources
+from workflows.actions import library, sources, typed_addresses
 from workflows.runtime.store.connections import Holder
 from workflows.runtime.worker import probes, worker_calls
 
@@ -20,11 +20,12 @@ def server_as_typed(written: dict[str, Json], prefix: str = "") -> tuple[ServerA
     A credential that is already stored for this server keeps its secret's name. If no token was typed, the token of the
     last import is used.
     """
-    address = library.checked(ServerAddress, {name: value for name, value in written.items() if value})
+    given = written | {"url": typed_addresses.filled_in(written.get("url", ""))}
+    address = library.checked(ServerAddress, {name: value for name, value in given.items() if value})
     if not address.url:
         return address, {}
     config, stored = address.as_written(), secrets.keyring((), [str(address.origin())])
-    for each in sources.earlier(source_of(address, prefix), ())[:1]:
+    for each in sources.earlier(source_of(address, prefix, typed_url(written)), ())[:1]:
         config = _still_meant(each.source.credentials, config) | config
     typed = credentials.take_out(config, ())[1].values()
     same = {
@@ -41,8 +42,14 @@ def _still_meant(earlier: dict[str, str], config: dict[str, Json]) -> dict[str, 
     return {name: value for name, value in earlier.items() if wanted.get(name)}
 
 
-def source_of(address: ServerAddress, prefix: str) -> Source:
-    where = address.url or str(address.server)
+def typed_url(written: dict[str, Json]) -> dict[str, str]:
+    """The server's URL with its variables' values, and as it was typed. Its query may hold a credential."""
+    url = written.get("url", "").partition("?")[0]
+    return {typed_addresses.filled_in(url): url}
+
+
+def source_of(address: ServerAddress, prefix: str, url: dict[str, str]) -> Source:
+    where = typed_addresses.as_typed(address.url, url) if address.url else str(address.server)
     sign_in = {name: value for name in _SIGN_IN if (value := getattr(address, name))}
     return Source(kind="mcp", title=where.partition("?")[0], address=where, prefix=prefix, credentials=sign_in)
 

@@ -247,3 +247,39 @@ def test_the_command_prints_a_bundle_and_says_what_it_left_out(admin):
     [tool] = json.loads(done.stdout)["tools"]
     assert f"secret set {tool['config']['headers']['X-Key'].split('.')[1].split()[0]}" in done.stderr
     assert "did you mean shopKey?" in convert("--auth", "shopkey").stderr
+
+
+def test_an_apis_tools_keep_the_variable_that_was_typed_as_its_address(importer, staff, backend):
+    name = importer.prefix.upper() + "URL"
+    importer.settings = {"base_url": (typed := f"{{{{ env.{name} }}}}/v2") + "/"}
+    body = {"json_text": json.dumps(importer.document)} | importer.settings
+    assert f"{name} is not set" in staff.admin.refusal("POST", "/sources/openapi/offers", body)[1]
+    staff.admin.ok("PUT", f"/variables/{name}", {"value": backend.url + "/"})
+    flows = {"clientCredentials": {"tokenUrl": "token"}}
+    importer.document["components"]["securitySchemes"]["shopKey"] = {"type": "oauth2", "flows": flows}
+    assert importer.save(importer.compare(client_id="the-client", client_secret="its-secret")).is_success
+    config = importer.tool("getOrder")["config"]
+    assert (importer.source["address"], config["token_url"]) == (typed, f"{typed}/token")
+    assert config["url"].startswith(f"{typed}/")
+    backend.answers = [as_json({"access_token": "granted"})]
+    assert importer.get_order()["error"] is None
+    assert set(statuses(importer.compare())) <= {"same", "unsupported"}
+
+
+def test_an_mcp_servers_tools_keep_the_variable_too(staff, tmp_path):
+    prefix = f"n{uuid4().hex[:6]}_"
+    typed = f"{{{{ env.{prefix} }}}}"
+
+    def offered(token):
+        return staff.admin.ok(
+            "POST", "/sources/mcp/offers", {"address": {"url": typed, "token": token}, "prefix": prefix}
+        )
+
+    with over_http(mcp_shop(Ledger(tmp_path / "ledger")), free_port()) as gateway:
+        gateway.token = uuid4().hex
+        staff.admin.ok("PUT", f"/variables/{prefix}", {"value": gateway.url})
+        answer = offered(gateway.token)
+        picks = [{"tool": each["tool"], "version": each["version"]} for each in answer["offers"] if each["tool"]]
+        staff.admin.ok("POST", "/sources/tools", {"picks": picks} | {key: answer[key] for key in ("secrets", "source")})
+        assert {answer["source"]["address"], *(each["tool"]["config"]["url"] for each in picks)} == {typed}
+        assert set(statuses(offered("")["offers"])) == {"same"}

@@ -25,7 +25,7 @@ export function McpSource({ onOffers }: SourceProps) {
   const [where, connect, prefix] = [entered("where"), entered("connect"), typed.prefix ?? ""];
   const signIn = connect ? ["connect", ...OF_A_CLIENT] : ["token"];
   const server = {
-    [where.includes("://") ? "url" : "server"]: where,
+    [where.includes("://") || where.includes("{{") ? "url" : "server"]: where,
     ...Object.fromEntries(signIn.map((name) => [name, entered(name)])),
   };
 

@@ -90,7 +90,7 @@ function Settings({ api, onOffers, onBack }: SourceProps & { api: Api["ApiDocume
             : t("Calls and credentials go here. Check it.")
         }
         name="base_url"
-        type="url"
+        inputMode="url"
         required
         autoFocus
         defaultValue={earlier?.address ?? api.base_url}
@@ -127,7 +127,7 @@ function Settings({ api, onOffers, onBack }: SourceProps & { api: Api["ApiDocume
       ))}
       {tokenUrls.length > 0 && (
         <div key={JSON.stringify(earlier)} className="columns">
-          <Input label={t("Another token URL")} name="token_url" type="url" defaultValue={earlier?.token_url} />
+          <Input label={t("Another token URL")} name="token_url" inputMode="url" defaultValue={earlier?.token_url} />
           <Input
             label={t("OAuth2 audience")}
             hint={t("Optional. Auth0 needs it.")}
