@@ -101,7 +101,15 @@ class ToolKind(Definition, ABC):
     effects: ClassVar[tuple[Effect, ...]] = ("write", "idempotent", "read")  # the first is the default
     credential_fields: ClassVar[tuple[str, ...]] = ()  # what is typed into these moves to a secret
     # A variable may stand for any part of these.
-    address_fields: ClassVar[tuple[str, ...]] = ("url", "issuer", "authorize_url", "token_url", "revoke_url")
+    address_fields: ClassVar[tuple[str, ...]] = (
+        "url",
+        "issuer",
+        "authorize_url",
+        "token_url",
+        "revoke_url",
+        "client_id",
+        "audience",
+    )
     # True if the kind applies `call.seconds` itself, so that time spent in its queue does not count.
     keeps_own_time: ClassVar[bool] = False
     registry: ClassVar[dict[str, type["ToolKind"]]] = {}
@@ -209,7 +217,13 @@ class ToolSpec(Definition):
     def _addresses_with_variables(self) -> dict[str, str]:
         written = {name: self.config.get(name) for name in ToolKind.registry[self.kind].address_fields}
         found = {name: text for name, text in written.items() if isinstance(text, str) and "env." in text}
-        return {} if found and "env" in schemas.properties(self.parameters) else found  # an argument hides the name
+        return {} if found and "env" in self._hiding_arguments else found
+
+    @property
+    def _hiding_arguments(self) -> set[str]:
+        """Those that stand in for an occasional name. A plain value has no fields, so env.NAME cannot mean it."""
+        arguments = schemas.properties(self.parameters)
+        return arguments.keys() - ({"env"} if schemas.is_plain(arguments.get("env", {})) else set())
 
     @cached_property
     def variable_names(self) -> set[str]:
@@ -253,9 +267,7 @@ class ToolSpec(Definition):
     @cached_property
     def occasional_names(self) -> frozenset[str]:
         """Those that its templates read, and that no argument hides."""
-        return frozenset(
-            templates.names_used(self._templates()) & {*OCCASIONAL_NAMES} - schemas.properties(self.parameters).keys()
-        )
+        return frozenset(templates.names_used(self._templates()) & {*OCCASIONAL_NAMES} - self._hiding_arguments)
 
     @cached_property
     def origins(self) -> set[str]:

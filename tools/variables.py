@@ -5,6 +5,7 @@ An address is filled in before a call, and not by its template, so that publishi
 
 import re
 from collections.abc import Collection, Mapping
+from urllib.parse import quote
 
 from pydantic import ValidationError
 
@@ -46,12 +47,21 @@ def filled_in(address: str, values: Values, *, is_url: bool = True) -> str:
         name, slash = tag.groups()
         if (value := values.get(name)) is None:
             return _stand_in(before_query[: tag.start()], before_query[tag.end() :], is_url) + slash
+        if is_url and "/" in before_query[: tag.start()].replace("://", "", 1):
+            return _in_a_path(name, value) + slash
         # With a brace, the value would be read as a template, and could name a secret.
         if re.search(r"[{}?#\s]", value):
             raise ValueError(t("{name} is part of an address, so it cannot hold a space, a brace, ? or #", name=name))
         return value.rstrip("/") + slash if slash else value
 
     return _TAG.sub(value_of, before_query) + mark + query
+
+
+def _in_a_path(name: str, value: str) -> str:
+    """Like any other value in a URL, it stays inside its segment."""
+    if value in ("", ".", ".."):
+        raise ValueError(t("{name} is part of a URL's path, so it cannot be empty, '.' or '..'", name=name))
+    return quote(value, safe="")
 
 
 def _stand_in(before: str, after: str, is_url: bool) -> str:

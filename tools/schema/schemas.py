@@ -169,6 +169,16 @@ def properties(schema: Json) -> dict[str, dict[str, Json]]:
     return {name: each if isinstance(each, dict) else {} for name, each in found.items()}
 
 
+def is_plain(schema: dict[str, Json]) -> bool:
+    """Whether it is sure to allow no object and no list."""
+    if "enum" in schema:
+        return not any(isinstance(each, dict | list) for each in schema["enum"])
+    if options := schema.get("anyOf") or schema.get("oneOf"):
+        return all(isinstance(each, dict) and is_plain(each) for each in options)
+    types = schema.get("type", "object")
+    return {"object", "array"}.isdisjoint([types] if isinstance(types, str) else types)
+
+
 def field_names(schema: Json) -> set[str] | None:
     """The top-level fields, or None when the schema expressly allows more."""
     return None if _open_patterns(schema) else set(properties(schema))

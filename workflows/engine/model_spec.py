@@ -53,7 +53,8 @@ class ModelSpec(Definition):
             return self
         if not (problem := variables.missing(self.variable_names, env)):
             try:
-                base_url, model = (variables.filled_in(text, env) for text in (self.base_url, self.model))
+                base_url = variables.filled_in(self.base_url, env)
+                model = variables.filled_in(self.model, env, is_url=False)
                 return self.model_validate(self.as_written() | {"base_url": base_url, "model": model})
             except ValueError as error:
                 problem = variables.unusable(self.variable_names, error)

@@ -69,6 +69,14 @@ def destinations_of(tools: Iterable[ToolSpec], models: Iterable[ModelSpec]) -> d
     return dict(found)
 
 
+def _settings_that_see_env(nodes: list[Node]) -> Iterator[Json]:
+    """A node called `env` hides the variables from the nodes beside it, and from their loops' bodies."""
+    if all(node.id != "env" for node in nodes):
+        for node in nodes:
+            yield node.settings
+            yield from _settings_that_see_env(node.body.nodes) if node.body else ()
+
+
 class Plan(Definition):
     graph: Graph
     tools: dict[str, Annotated[ToolSpec, BeforeValidator(stored_tool)]]
@@ -94,7 +102,7 @@ class Plan(Definition):
     @property
     def variable_names(self) -> set[str]:
         """The variables that it reads. A workflow that it runs has its own."""
-        written = [[node.settings for _, node in self.graph.walk()], [rule.arguments for rule in self.graph.notify]]
+        written = [list(_settings_that_see_env(self.graph.nodes)), [rule.arguments for rule in self.graph.notify]]
         definitions: list[ToolSpec | ModelSpec] = [*self.tools.values(), *self.models.values()]
         return variables.names_in(written).union(*(each.variable_names for each in definitions))
 

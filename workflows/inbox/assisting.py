@@ -46,7 +46,7 @@ _TASKS: dict[Task, str] = {
 def model_of(plan: Plan) -> ModelSpec | None:
     """A model that talks to users if there is one, as one that only classifies may be too small to write well."""
     nodes = sorted(plan.nodes.values(), key=lambda node: node.kind != "llm")
-    own = (plan.models[name] for node in nodes for name in node.model_names())
+    own = (plan.models_to_ask[name] for node in nodes for name in node.model_names())
     return next(own, None) or next(filter(None, map(model_of, plan.workflows.values())), None)
 
 

@@ -79,6 +79,7 @@ interface CardProps {
 
 function RuleCard({ rule, number, tools, onChange, onRemove }: CardProps) {
   const [{ isReadOnly }, { isAdmin }] = [useEditor(), useRights()];
+  const variables = { ...VARIABLES, ...Object.fromEntries(useCatalog().variables.map((name) => [`env.${name}`, {}])) };
   const begins = t("notification {number}: {text}", { number, text: "" });
   const problems = useEditorState(({ check }) => check.findings).filter(({ text }) => text.startsWith(begins));
   const events = Object.keys(EVENTS) as EventType[];
@@ -136,7 +137,7 @@ function RuleCard({ rule, number, tools, onChange, onRemove }: CardProps) {
           onChange={(chosen) => onChange({ language: chosen })}
         />
       </div>
-      <SurroundingsContext value={{ variables: VARIABLES, config: { tool: rule.tool }, isReadOnly }}>
+      <SurroundingsContext value={{ variables, config: { tool: rule.tool }, isReadOnly }}>
         <Arguments
           label={t("Arguments")}
           value={rule.arguments}

@@ -5,7 +5,8 @@ from uuid import uuid4
 import pytest
 
 from tests.support.backend import Backend, says
-from tests.support.bundles import body, http_tool, model, node, parameters, workflow
+from tests.support.bundles import assistant, body, http_tool, model, node, parameters, workflow
+from tests.support.inbox import at
 from tests.support.processes import callboard, eventually
 from tools import secrets
 from tools.contract import ToolSpec
@@ -206,7 +207,49 @@ def test_a_node_or_a_loops_own_name_hides_env(admin, name):
     assert admin.run(admin.publish(workflow(node("say", "reply", text=looping))))["answer"] == "own"
     code = node("env", "tool", tool=name)
     tool = {"name": name, "kind": "code", "effect": "read", "config": {"code": "def main(): return 1"}}
-    assert admin.publish(workflow(code, node("say", "reply", text="{{ env.result }}"), tools=[tool]))
+    loop = node("loop", "each", items="{{ [1] }}", body=body(output="{{ env.result }}"))
+    bundle = workflow(code, loop, node("say", "reply", text="{{ env.result }} {{ loop.results }}"), tools=[tool])
+    assert admin.ok("POST", "/bundles", json=bundle)["unset_variables"] == []
+    assert admin.run(admin.publish(bundle))["answer"] == "1 [1]"
+
+
+@pytest.mark.parametrize("schema", [{"type": "string"}, {"enum": ["test"]}, {"anyOf": [{"type": ["string", "null"]}]}])
+def test_a_plain_argument_called_env_leaves_the_variables_in_reach(admin, backend, name, put, schema):
+    put(backend.url)
+    put("ours", f"{name}_TENANT")
+    config = {"query": {"to": "{{ args.env }}", "tenant": tag(f"{name}_TENANT")}}
+    rules = [{"check": 'env == "test"', "message": "Only the test one."}]
+    bundle = looking_up(name, config, parameters=parameters(env=schema), rules=rules)
+    bundle["workflows"][0]["nodes"][1]["config"]["arguments"] = {"env": "test"}
+    admin.run(admin.publish(bundle))
+    assert [each.path for each in backend.shop_requests] == ["/orders?to=test&tenant=ours"]
+
+
+def test_in_a_path_a_value_stays_inside_its_segment():
+    url, env = "{{ env.A }}/of/{{ env.B }}/x", {"A": "https://a.test/v2", "B": "a b/../{{ 1 }}?"}
+    tool, asked = ToolSpec(name="x", kind="http", config={"url": url}), ModelSpec(name="x", base_url=url, model="m")
+    wanted = "https://a.test/v2/of/a%20b%2F..%2F%7B%7B%201%20%7D%7D%3F/x"
+    assert tool.with_env(env).implementation.url == asked.with_env(env).base_url == wanted
+    assert "cannot be empty" in tool.with_env(env | {"B": ".."}).env_problem
+    assert ModelSpec(name="x", base_url="https://a.test", model="a/{{ env.B }}").with_env({"B": "b:c"}).model == "a/b:c"
+
+
+@pytest.mark.parametrize("more", [{}, {"connect": "shared", "authorize_url": "{{ env.A }}/authorize"}])
+def test_each_installation_may_have_its_own_oauth_client(more):
+    config = {"url": "{{ env.A }}", "token_url": "{{ env.A }}/token", "client_secret": "{{ secrets.S }}"}
+    config |= {"client_id": "{{ env.B }}", "audience": "{{ env.A }}/api"} | more
+    kind = ToolSpec(name="x", kind="http", config=config).with_env({"A": "https://a.test", "B": "ours"}).implementation
+    assert (kind.client_id, kind.audience) == ("ours", "https://a.test/api")
+
+
+def test_the_inbox_asks_the_model_at_its_releases_address(admin, staff, backend, other, name, put):
+    put(backend.url)
+    bundle = assistant(backend, model_fields={"name": name, "base_url": tag(name) + "/v1"})
+    bundle["workflows"][0]["nodes"][1]["config"]["model"] = name
+    backend.script = [says("Hello."), says("A summary.")]
+    run = admin.run(admin.publish(bundle))
+    put(other.url)
+    assert staff.agent.ok("POST", at(run, "/assistance"), {"task": "summary"}) == "A summary."
 
 
 def test_bad_names_and_values_and_a_second_click(staff, name):
