@@ -1,20 +1,22 @@
 """The lists of runs and conversations."""
 
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Any, Literal
 from uuid import UUID
 
 from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Left
 from ninja import Query, Schema
-from pydantic import AwareDatetime, Field
+from pydantic import Field
 
 from callboard.builder.paging import Page, page_of
 from callboard.builder.routing import Request, route
 from tools.base.values import clean_text
+from workflows.actions import run_export
 from workflows.actions.permissions import Permission
 from workflows.actions.principals import Principal
+from workflows.api import downloads
 from workflows.models import HAS_NOT_SUCCEEDED, IS_NOT_LIVE, Conversation, Run, Source, Status, sources_with
 from workflows.monitoring.scope import Figure, Scope, order_for
 
@@ -28,7 +30,7 @@ class Filters(Schema):
     source: Literal["live", "test"] | None = None
     search: str = Field("", max_length=300)  # in the message, or a whole user id
     conversation: UUID | None = None
-    since: AwareDatetime | None = Field(None, gt=datetime(2000, 1, 1, tzinfo=UTC), lt=datetime(9000, 1, 1, tzinfo=UTC))
+    since: run_export.Since | None = None
     whole: bool = False  # leaves out nodes that were run alone
     figure: Figure | None = None  # the runs behind this figure of the dashboard
     release: UUID | None = None
@@ -98,6 +100,12 @@ def list_runs(request: Request, filters: Query[Filters]) -> Page[RunRow]:
     )
     ordered = rows.order_by(order_for(filters.figure))
     return page_of(ordered, filters.page, lambda row: RunRow(**row | {"status": Status(row["status"])}))
+
+
+@route("GET", "/runs.csv", Permission.VIEW_RUNS)
+def export_runs(request: Request, filters: Query[Filters]) -> Any:
+    principal = request.auth.principal
+    return downloads.as_csv("runs.csv", run_export.table(principal, filters.runs(principal), filters.workflow))
 
 
 @dataclass

@@ -78,6 +78,14 @@ Action = Literal[
     "notification.sent_again",
     "run.resumed",
     "run.reviewed",
+    "runs.exported",
+    "sheet.started",
+    "sheet.paused",
+    "sheet.resumed",
+    "sheet.cancelled",
+    "sheet.retried",
+    "sheet.exported",
+    "sheet.deleted",
     "wait.ended",
 ]
 

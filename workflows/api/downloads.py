@@ -7,6 +7,7 @@ from typing import IO
 from django.http import StreamingHttpResponse
 from django.utils.http import content_disposition_header
 
+from tools.documents import csv_writing
 from workflows.files.naming import UNKNOWN
 from workflows.models import File
 
@@ -21,13 +22,23 @@ def response(file: File, content: IO[bytes]) -> StreamingHttpResponse:
             while chunk := await asyncio.to_thread(content.read, CHUNK):
                 yield chunk
 
-    headers = {
-        "Content-Disposition": content_disposition_header(True, file.name),
-        "Content-Length": file.size,
+    media_type = file.media_type if file.media_type in SAFE_TYPES else UNKNOWN
+    return StreamingHttpResponse(chunks(), media_type, headers=headers_for(file.name) | {"Content-Length": file.size})
+
+
+def as_csv(name: str, batches: AsyncIterator[list[list[str]]]) -> StreamingHttpResponse:
+    async def chunks() -> AsyncIterator[bytes]:
+        yield csv_writing.BYTE_ORDER_MARK.encode()
+        async for rows in batches:
+            yield (await asyncio.to_thread(csv_writing.lines, rows)).encode()
+
+    return StreamingHttpResponse(chunks(), "text/csv; charset=utf-8", headers=headers_for(name))
+
+
+def headers_for(name: str) -> dict[str, object]:
+    return {
+        "Content-Disposition": content_disposition_header(True, name),
         "Content-Security-Policy": "default-src 'none'; sandbox",
         "X-Content-Type-Options": "nosniff",
         "Cache-Control": "no-store",
     }
-    return StreamingHttpResponse(
-        chunks(), file.media_type if file.media_type in SAFE_TYPES else UNKNOWN, headers=headers
-    )

@@ -28,6 +28,7 @@ from workflows.actions import (
     marks,
     posting_events,
     resuming,
+    run_export,
     run_list,
     runs,
     starting,
@@ -99,6 +100,19 @@ async def list_runs(
 ) -> Json:
     """The newest first. A runner's key gets its own runs, and an admin's all. A page's `next` is the next `cursor`."""
     return await database.aside(run_list.page, request.auth, workflow, status, cursor, limit, conversation_id)
+
+
+@api.get("/runs.csv", openapi_extra={"responses": {200: {"description": "The runs.", "content": {"text/csv": {}}}}})
+async def export_runs(
+    request: Request,
+    workflow: str = "",
+    status: Status | None = None,
+    conversation_id: UUID | None = None,
+    since: run_export.Since | None = None,
+) -> StreamingHttpResponse:
+    """All the runs that GET /runs would list, as CSV that is safe to open in a spreadsheet."""
+    table = await database.run(run_list.table, request.auth, workflow, status, conversation_id, since)
+    return downloads.as_csv("runs.csv", table)
 
 
 @api.get("/runs/{run_id}", response=shapes.Run)

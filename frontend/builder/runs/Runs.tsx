@@ -1,10 +1,11 @@
 import { keepPreviousData } from "@tanstack/react-query";
-import { ListTree, X } from "lucide-react";
+import { Download, ListTree, X } from "lucide-react";
 import { useMemo } from "react";
 import { Link, useSearchParams } from "wouter";
 import { t } from "../../shared/phrases";
 import { type Api, useGet } from "../api";
 import { type Figure, RUNS_BEHIND } from "../dashboard/wording";
+import { downloadUrl } from "../files";
 import { duration, moment, secondsBetween } from "../format";
 import { fieldsOf, textOf } from "../json";
 import { Button, Segments } from "../ui/Buttons";
@@ -74,15 +75,21 @@ export function Runs() {
     <Page
       title={t("Runs")}
       actions={
-        <Segments
-          label={t("View")}
-          value={view}
-          options={[
-            ["runs", t("Runs")],
-            ["conversations", t("Conversations")],
-          ]}
-          onChange={(to) => set("view", to)}
-        />
+        <>
+          <a className="button" href={downloadUrl("/runs.csv", filters)} download>
+            <Download />
+            {t("Export as CSV")}
+          </a>
+          <Segments
+            label={t("View")}
+            value={view}
+            options={[
+              ["runs", t("Runs")],
+              ["conversations", t("Conversations")],
+            ]}
+            onChange={(to) => set("view", to)}
+          />
+        </>
       }
     >
       <div className="filters">
@@ -182,6 +189,9 @@ function RunList({ filters, onPage }: ListProps) {
                     </Link>
                     {Boolean(fieldsOf(row.origin).node) && (
                       <small>{t("Only the node {node}", { node: textOf(fieldsOf(row.origin).node) })}</small>
+                    )}
+                    {Boolean(fieldsOf(row.origin).sheet) && (
+                      <small>{t("Row {number} of a spreadsheet", { number: textOf(fieldsOf(row.origin).row) })}</small>
                     )}
                     {Boolean(fieldsOf(row.origin).trigger) && (
                       <small>{t("trigger: {value}", { value: textOf(fieldsOf(row.origin).trigger) })}</small>

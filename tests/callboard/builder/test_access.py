@@ -75,6 +75,7 @@ LEAST_ROLE = {
         "GET /conversations",
         "GET /dashboard",
         "GET /runs",
+        "GET /runs.csv",
         "GET /runs/{run_id}",
         "GET /runs/{run_id}/timers",
         "GET /runs/{run_id}/release",
