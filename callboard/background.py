@@ -14,10 +14,12 @@ from workflows.privacy import deleting, retention
 from workflows.runtime.store import database, handovers
 from workflows.runtime.worker import process, sweeper
 from workflows.runtime.worker.periodic import Periodic, SignOfLife
+from workflows.sheets import runner as sheets
 from workflows.triggers import schedules
 
 JOB_KINDS = (
     runner.RUN_TEST_SETS,
+    sheets.RUN_SHEETS,
     retention.DELETE_OLD_DATA,
     deleting.SCRUB_FILES,
     span_jobs.SEND_SPANS,
@@ -45,6 +47,7 @@ def periodic_work(worker: process.Worker) -> list[Periodic | SignOfLife]:
         Periodic(600, partial(database.patiently, retention.DELETE_OLD_DATA.add)),
         # Starting an evaluation adds this job. This entry is for those from before an upgrade, or a job given up.
         Periodic(600, partial(database.patiently, runner.carry_on)),
+        Periodic(600, partial(database.patiently, sheets.carry_on)),
         Periodic(600, partial(database.patiently, vectors.carry_on)),
         Periodic(web_reading.LOOK_SECONDS, partial(database.patiently, web_reading.add_due_jobs)),
         Periodic(None, cache.build_ahead),

@@ -58,7 +58,7 @@ urlpatterns = [
     path("hooks/<slug:slug>/<slug:name>", hooks.deliver),
     path("builder/", routing.api.urls),
     re_path(
-        "^(?:$|(?:join|sso|inbox|dashboard|workflows|tools|knowledge|models|releases|reviews|runs|tests|settings)(?:/|$))",
+        "^(?:$|(?:join|sso|inbox|dashboard|workflows|tools|knowledge|models|releases|reviews|runs|sheets|tests|settings)(?:/|$))",
         builder_page,
     ),
 ]

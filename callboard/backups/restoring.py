@@ -24,6 +24,7 @@ from workflows.actions import audit
 from workflows.actions.principals import OPERATOR
 from workflows.models import Job, Mark, Run, Status, Step
 from workflows.runtime.store import marks, redis, waits
+from workflows.sheets import managing as sheets
 from workflows.triggers import schedules
 
 ROWS_AT_ONCE = 100
@@ -44,6 +45,7 @@ def restore(zipped: ZipFile, manifest: archive.Manifest, *, replace: bool) -> No
                 _fill(zipped, manifest)
                 schema.migrate()
             _doubt_unfinished_runs()
+            sheets.doubt_after_a_restore()
             schedules.skip_missed_ticks()
             audit.record(OPERATOR, "backup.restored", manifest.made_at.isoformat(timespec="seconds"))
             _empty_redis()

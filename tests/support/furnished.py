@@ -3,6 +3,7 @@
 from itertools import count
 from uuid import uuid4
 
+from tests.support import sheets
 from tests.support.backend import calls, says
 from tests.support.bundles import http_tool, model, node, parameters, workflow
 from tests.support.processes import eventually
@@ -72,6 +73,9 @@ def furnish(server, admin, person, backend, shared):
     body = f'{{"note": "{mark}"}}'
     run_of(admin, post(server, slug, body, signed("token", body, mark), named["name"]))
 
+    backend.script += [says(mark)]
+    sheet = sheets.finished(person, sheets.start(person, slug, f"message\n{mark}\n", file_name=mark))
+
     # A shadow release that differs from the live one.
     agent["config"]["system"] += " again"
     admin.draft(bundle)
@@ -101,6 +105,7 @@ def furnish(server, admin, person, backend, shared):
         "waiting_conversation_id": waiting["conversation_id"],
         "wait_id": waiting["pending"][0]["id"],
         "file_id": file_id,
+        "sheet_id": sheet["id"],
         "release": by_release[0]["id"],
         "set_id": test_set["id"],
         "case_id": person.ok("GET", f"/test-sets/{test_set['id']}/cases")[0]["id"],

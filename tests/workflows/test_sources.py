@@ -7,7 +7,7 @@ from workflows.models import POLICIES, Source, sources_with
 
 def test_every_source_has_a_policy_and_only_real_messages_are_metered():
     assert set(POLICIES) == set(Source)
-    assert sources_with(is_metered=True) == ["live", "unattended", "schedule", "webhook"]
+    assert sources_with(is_metered=True) == ["live", "unattended", "schedule", "webhook", "sheet"]
     assert sources_with(is_background=True, sends_writes=True) == []
 
 

@@ -35,6 +35,20 @@ def parse(data: bytes, *, is_claimed: bool) -> Document:
     return Document(title, tuple(text.removesuffix(ooxml.SLIDE_END).split(ooxml.SLIDE_END)))
 
 
+def tabs(data: bytes) -> dict[str, list[tables.Row]]:
+    """A workbook's cells as they are shown, by the names of its tabs."""
+    found = anydoc.format_from_bytes(data)
+    if not found and _LOCKED_PACKAGE in data:
+        raise document.locked()
+    by_name, name = {}, ""
+    for block in _tree(data, found, is_claimed=True).blocks:
+        if block.kind == "heading":
+            name = _inlines(block.content)
+        elif block.table:
+            by_name[name] = _rows(block.table)
+    return by_name
+
+
 def _marked(data: bytes, found: anydoc.Format | None) -> bytes:
     """The file with what anydoc does not report written into its text."""
     if found == "rtf":

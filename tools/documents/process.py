@@ -3,10 +3,11 @@
 import os
 import resource
 import sys
+from base64 import b64encode
 
 from tools.base import stored_phrases
-from tools.base.values import Json
-from tools.documents import document, formats
+from tools.base.values import Json, load
+from tools.documents import document, formats, grid
 from tools.documents.document import Unreadable
 
 
@@ -28,6 +29,12 @@ def _answer(request: Json, data: bytes) -> Json:
             from tools.documents import images  # noqa: PLC0415  (a document should not wait for Pillow to load)
 
             return {"url": images.scaled(data)}
+        if "grid" in request:
+            return vars(grid.parse(data, *request["grid"]))
+        if request.get("makes_a_workbook"):
+            from tools.documents import workbooks  # noqa: PLC0415
+
+            return {"content": b64encode(workbooks.written(load(data))).decode()}
         return vars(formats.parse(request["name"], request["media_type"], data))
     except Unreadable as error:
         return {"error": str(error)}

@@ -4,15 +4,18 @@ import asyncio
 import os
 import signal
 import sys
+from base64 import b64decode
+from collections.abc import AsyncIterator
 from contextlib import suppress
 from pathlib import Path
 
 from tools.base import stored_phrases
 from tools.base.event_loop import per_loop
 from tools.base.phrases import t
-from tools.base.values import Json
+from tools.base.values import Json, dump
 from tools.documents import document, formats
 from tools.documents.document import Document, Unreadable
+from tools.documents.grid import Grid
 
 AT_ONCE = 2
 SMALL_TEXT = 2**17  # bytes
@@ -38,6 +41,17 @@ async def read(name: str, media_type: str, data: bytes) -> Document:
 async def scaled_image(data: bytes) -> str:
     """The image as a data URL, small enough for a model. Raises Unreadable."""
     return str((await _answer_to({"is_an_image": True}, data))["url"])
+
+
+async def grid(data: bytes, tab: str, heading_row: int, encoding: str) -> Grid:
+    """A spreadsheet's cells. Raises Unreadable."""
+    return Grid(**await _answer_to({"grid": [tab, heading_row, encoding]}, data))
+
+
+async def workbook_of(batches: AsyncIterator[list[list[str]]]) -> bytes:
+    """Rows of text as an .xlsx file. Raises Unreadable."""
+    rows = dump([row async for batch in batches for row in batch])
+    return b64decode((await _answer_to({"makes_a_workbook": True}, rows.encode()))["content"])
 
 
 async def _answer_to(request: Json, data: bytes) -> Json:

@@ -16,6 +16,8 @@ from workflows.models import ApiKey, Conversation, Run, Workflow, sources_with
 from workflows.runtime.store.connections import Holder
 
 _FOREGROUND = sources_with(is_background=False)
+# A row of a spreadsheet may name a user, who took no part in it.
+_OF_VISITORS = sources_with(is_background=False, is_bulk=False)
 
 
 def new_visitor_id() -> str:
@@ -112,14 +114,14 @@ class Principal:
 
     def conversations(self) -> QuerySet[Conversation]:
         """The conversations that it may take part in. Those that Callboard opened in the background are left out."""
-        own = Conversation.objects.filter(runs__number=1, runs__source__in=_FOREGROUND)
+        own = Conversation.objects.filter(runs__number=1, runs__source__in=_OF_VISITORS if self.visitor else _FOREGROUND)
         return own.none() if (owner := self._as_owner()) is None else own.filter(**owner)
 
     def runs(self) -> QuerySet[Run]:
         """The runs that it may follow and act on."""
         if (owner := self._as_owner()) is None:
             return Run.objects.none()
-        shown = {"source__in": _FOREGROUND} if self.visitor else {}
+        shown = {"source__in": _OF_VISITORS} if self.visitor else {}
         return Run.objects.filter(**shown, **{f"conversation__{name}": value for name, value in owner.items()})
 
     def _as_owner(self) -> dict[str, object] | None:

@@ -9,7 +9,7 @@ from tools.base.phrases import t
 from workflows.actions import audit, new_runs, resuming, runs
 from workflows.actions.permissions import Permission
 from workflows.actions.principals import Principal
-from workflows.engine.plan import inputs_misfit
+from workflows.engine.plan import Plan, inputs_misfit
 from workflows.models import Release, Run, Source, Workflow
 from workflows.runtime.store import call_outcomes, lifecycle, plans
 
@@ -24,15 +24,16 @@ def obstacle(run: Run, live: Release | None) -> str | None:
         return t("The conversation has gone on, and may have done the same by now. This run cannot be resumed.")
     if run.policy.is_background or run.policy.is_test or not live or live.id == run.release_id:
         return t("There is no other live release to run it on.")
-    if _may_have_written(run):
+    if run.policy.is_bulk:
+        return t("To run this row on the live release, upload its spreadsheet again.")
+    if run.policy.sends_writes and may_have_written(plans.of_release(run.release_id), call_outcomes.calls_of(run)):
         return t("A write of this run took effect, and a new run would make it again.")
     return inputs_misfit(plans.of_release(live.id).graph, run.inputs)
 
 
-def _may_have_written(run: Run) -> bool:
-    plan = plans.of_release(run.release_id)
-    sent = (call for call in call_outcomes.calls_of(run) if call.outcome not in ("failed", "not_sent"))
-    return run.policy.sends_writes and any(plan.at(call.key)[0].tools[call.tool].effect != "read" for call in sent)
+def may_have_written(plan: Plan, calls: list[call_outcomes.MadeCall]) -> bool:
+    sent = (call for call in calls if call.outcome not in ("failed", "not_sent"))
+    return any(plan.at(call.key)[0].tools[call.tool].effect != "read" for call in sent)
 
 
 def live_release_for(run: Run) -> Release | None:

@@ -10,13 +10,15 @@ from tools.base.values import Json
 from workflows.actions import audit, quotas, releases, runs, traces
 from workflows.actions.principals import Principal
 from workflows.engine.steps import TOOL_CALL, StepKey, StepKind
-from workflows.models import Run, Status, Step, sources_with
+from workflows.models import Run, SheetRow, Status, Step, sources_with
 from workflows.runtime.store import events, journal, lifecycle, plans
 
 
 def obstacle(run: Run) -> str | None:
     if run.status != Status.FAILED:
         return t("Only a failed run can be resumed.")
+    if run.policy.is_bulk and not SheetRow.objects.filter(run=run, is_replaced=False).exists():
+        return t("Its row was uploaded again, or its spreadsheet was deleted. This run cannot be resumed.")
     if run.conversation.with_staff:
         return t("Staff have the conversation. This run cannot be resumed until they hand it back.")
     if run.conversation.runs.filter(number__gt=run.number, source__in=sources_with(sends_writes=True)).exists():
@@ -47,6 +49,12 @@ def _requeue(principal: Principal, run_id: UUID, release_id: UUID | None) -> Non
     if reason := obstacle(run):
         raise Conflict(reason)
     run.release_id = release_id or run.release_id
+    queue_again(run)
+    audit.record(principal, "run.resumed", plans.of_release(run.release_id).graph.slug, run=str(run.id))
+
+
+def queue_again(run: Run) -> None:
+    """Queues a failed run that is locked, and has no obstacle."""
     # A loop's finished rounds are never done again, and its progress is all that a replay knows of them.
     steps = [step for step in traces.steps(run) if not (step.superseded or step.folded)]
     steps, failed = [step for step in steps if step.kind != StepKind.PROGRESS], _what_failed(run)
@@ -60,7 +68,6 @@ def _requeue(principal: Principal, run_id: UUID, release_id: UUID | None) -> Non
     run.ending, run.error, run.error_code, run.finished_at, run.recoveries = "", "", None, None, 0
     run.heard = None
     lifecycle.enqueue(run)
-    audit.record(principal, "run.resumed", plans.of_release(run.release_id).graph.slug, run=str(run.id))
 
 
 def _what_failed(run: Run) -> dict[StepKey, list[StepKey]]:

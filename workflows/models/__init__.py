@@ -14,6 +14,7 @@ from workflows.models.notifications import *  # noqa: F403
 from workflows.models.posted_events import *  # noqa: F403
 from workflows.models.reviews import *  # noqa: F403
 from workflows.models.runs import *  # noqa: F403
+from workflows.models.sheets import *  # noqa: F403
 from workflows.models.sources import *  # noqa: F403
 from workflows.models.test_sets import *  # noqa: F403
 from workflows.models.triggers import *  # noqa: F403

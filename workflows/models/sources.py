@@ -10,6 +10,8 @@ class Source(models.TextChoices):
     UNATTENDED = "unattended"  # a real message from a client that only wants an answer: /v1 and MCP
     SCHEDULE = "schedule"  # a tick of a schedule, or its "Run now"
     WEBHOOK = "webhook"  # a delivery to a webhook
+    SHEET = "sheet"  # a row of a spreadsheet
+    SHADOW_SHEET = "shadow_sheet"  # the same, in a rehearsal
     SHADOW = "shadow"  # a message that was sent with `shadow`, to see what it would do
     TEST = "test"  # a builder's message to the draft
     SHADOW_TEST = "shadow_test"  # the same, with `shadow`
@@ -31,6 +33,7 @@ class Policy:
     is_metered: bool = True  # it counts against the workflow's quotas, and in the dashboard's figures
     is_test: bool = False  # it follows the draft, and each write waits for the tester's approval
     is_background: bool = False  # Callboard started it for a comparison: no chat or list of runs shows it
+    is_bulk: bool = False  # it is one of thousands that nobody watches, so it takes the last place in the queue
 
     @property
     def notifies(self) -> bool:
@@ -47,6 +50,8 @@ POLICIES: dict[str, Policy] = {
     Source.UNATTENDED: Policy(can_ask_user=False),
     Source.SCHEDULE: _TRIGGERED,
     Source.WEBHOOK: _TRIGGERED,
+    Source.SHEET: replace(_TRIGGERED, is_bulk=True),
+    Source.SHADOW_SHEET: replace(_SHADOW, can_ask_user=False, asks_staff=True, is_background=True, is_bulk=True),
     Source.SHADOW: _SHADOW,
     Source.TEST: _TEST,
     Source.SHADOW_TEST: replace(_TEST, sends_writes=False),

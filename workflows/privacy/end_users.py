@@ -7,7 +7,7 @@ from typing import Annotated
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import Q, QuerySet, TextField
+from django.db.models import F, Q, QuerySet, TextField
 from django.db.models.functions import Cast
 from pydantic import AfterValidator, Field
 from redis import RedisError
@@ -40,8 +40,10 @@ from workflows.models import (
     Step,
     Workflow,
 )
+from workflows.models import SheetRow
 from workflows.privacy import deleting, user_files
 from workflows.runtime.store import connections, memories, rates, run_status
+from workflows.sheets import managing as sheets
 
 SCRUB_AGAIN_SECONDS = 10
 
@@ -68,6 +70,10 @@ class EndUser(Definition):
 
     def connections(self) -> QuerySet[OAuthRecord]:
         return connections.of_user(self.id, self.workflow) & connections.connections()
+
+    def sheet_rows(self) -> QuerySet[SheetRow]:
+        theirs = SheetRow.objects.filter(user_id=self.id)
+        return theirs.filter(sheet__release__workflow__slug=self.workflow) if self.workflow else theirs
 
     def cases(self) -> QuerySet[Case]:
         return Case.objects.filter(source__in=self.runs())
@@ -119,7 +125,7 @@ def holdings(principal: Principal, user: EndUser) -> Holdings:
     counts = (rows.count() for rows in (user.conversations(), user.runs(), reviews, user.cases(), user.files()))
     remembered = memories.of_user(user.id, user.workflow).count()
     found = Holdings(*counts, len(user.audit_entries()), remembered, user.connections().count())  # type: ignore[call-arg]
-    if not any(astuple(found)):
+    if not any(astuple(found)) and not user.sheet_rows().exists():
         raise NotFound(t("Nothing is kept about a user with this id."))
     return found
 
@@ -152,6 +158,7 @@ def export(principal: Principal, user: EndUser) -> dict[str, Json]:
         ],
         "connections": [asdict(describe_connection(each)) for each in user.connections()],
         "files": list(user_files.exported(user.files().order_by("created_at"))),
+        "spreadsheet_rows": list(user.sheet_rows().values("number", "cells", "run", columns=F("sheet__columns"))),
         "test_cases": list(user.cases().values("source", "spec")),
         "test_results": list(user.results().values("source", "spec", "passed")),
         "audit_entries": [
@@ -213,6 +220,7 @@ def _erase_rows(
     principal: Principal, user: EndUser, conversations: QuerySet[Conversation]
 ) -> tuple[Holdings, list[Json]]:
     """Returns what there was, and the tokens that providers are to revoke."""
+    sheets.hold(user.sheet_rows())
     conversation_ids = deleting.lock(conversations)
     found = holdings(principal, user)
     if run := deleting.unsettled_runs().filter(conversation__in=conversation_ids).only("id").first():
@@ -221,6 +229,7 @@ def _erase_rows(
         )
     AuditEntry.objects.filter(id__in=[entry.id for entry in user.audit_entries()]).delete()
     case_ids = list(user.cases().values_list("id", flat=True))
+    sheets.delete_rows(user.sheet_rows())
     deleting.delete(conversation_ids)  # with the results of their cases
     Case.objects.filter(id__in=case_ids).delete()
     records.delete_unused(user.files())

@@ -18,6 +18,7 @@ from workflows.files import records
 from workflows.models import FINISHED, Case, Conversation, Message, Notification, Retention, Run
 from workflows.privacy import deleting
 from workflows.runtime.store import budgets, connections, database, jobs, memories, posted_events
+from workflows.sheets import managing as sheets
 from workflows.triggers import managing
 
 logger = logging.getLogger(__name__)
@@ -49,6 +50,7 @@ async def _delete_old_data(_: list[Json]) -> None:
         count += deleted
         await asyncio.sleep(SECONDS_BETWEEN_BATCHES)
     await database.aside(_forget_old_users)
+    await database.aside(delete_old_sheets)
     if count:
         logger.info("Conversations deleted for their age: %s.", count)
     await database.aside(managing.forget_old_firings)
@@ -65,6 +67,11 @@ def _forget_old_users() -> None:
     if kept := days():
         memories.forget_older_than(cutoff := timezone.now() - timedelta(days=kept))
         connections.forget_older_than(cutoff)
+
+
+def delete_old_sheets() -> None:
+    if kept := days():
+        sheets.delete_older_than(timezone.now() - timedelta(days=kept))
 
 
 def delete_a_batch() -> int | None:

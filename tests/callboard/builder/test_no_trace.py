@@ -35,6 +35,7 @@ FIXED |= dict.fromkeys(
     ("start", "only_for", "encoding", "only_look", "timezone", "kind", "newest_first", "count", "messages")
 )
 FIXED |= {"view": "all", "number": 2, "cron": "0 0 29 2 *", "confirmed": True, "replace": True}
+FIXED |= {"choices": None, "as_workbook": None, "file_name": "rows.csv", "ticket": "none"}
 FIXED |= {"since": timezone.now().replace(microsecond=0).isoformat()}
 
 CASE = {"spec": {"messages": [{"role": "user", "content": "Hello."}], "calls": []}}
@@ -76,6 +77,8 @@ REQUESTS = {
     "PUT /workflows/{slug}/triggers/{name}/pause": body({"is_paused": True}),
     "POST /workflows/{slug}/test-sets": body({"name": "More"}),
     "PUT /test-sets/{set_id}": body({"name": "Renamed"}),
+    "POST /workflows/{slug}/sheets/preview": body("Words."),
+    "POST /workflows/{slug}/sheets": body("Words."),
     "POST /test-sets/{set_id}/cases": body(CASE),
     "POST /test-sets/{set_id}/evaluations": body({}),
     "PUT /cases/{case_id}": body(CASE),

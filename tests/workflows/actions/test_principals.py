@@ -29,6 +29,7 @@ PACKAGES = (
     "workflows.inbox",
     "workflows.privacy",
     "workflows.triggers",
+    "workflows.sheets",
     "workflows.notifications",
     "callboard.accounts",
 )

@@ -99,7 +99,7 @@ def enqueue(run: Run, *, dispatch: bool = True, priority: int = queue.FIRST) -> 
     else:
         run.save()
     if dispatch:
-        queue.dispatch_on_commit(run.id, priority if run.policy.sends_writes else queue.LAST)
+        queue.dispatch_on_commit(run.id, priority if run.policy.sends_writes and not run.policy.is_bulk else queue.LAST)
 
 
 @transaction.atomic

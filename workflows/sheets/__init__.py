@@ -1,0 +1,1 @@
+"""Running a workflow over a spreadsheet: each row is one run."""
