@@ -4,7 +4,21 @@ import csv
 import io
 import json
 
+from tests.support.bundles import find_order, node, parameters, refund, workflow
 from tests.support.processes import eventually
+
+
+def shop(backend, *more, confirm=False, **fields):
+    bundle = workflow(
+        node("pay", "tool", tool="refund", arguments={"order": "{{ inputs.order }}", "amount": "{{ inputs.amount }}"}),
+        *more,
+        node("done", "end", output={"paid": "{{ inputs.order }}"}),
+        tools=[refund(backend, confirm=confirm), find_order(backend)],
+        **fields,
+    )
+    inputs = parameters(order={"type": "string"}, amount={"type": "number"})
+    bundle["workflows"][0]["nodes"][0]["config"]["inputs"] = inputs
+    return bundle
 
 
 def send(person, path, content, choices, **query):

@@ -9,7 +9,8 @@ from django.utils import timezone
 
 from tests.support import sheets
 from tests.support.backend import Pause, after, as_json
-from tests.support.bundles import find_order, node, parameters, refund, workflow
+from tests.support.bundles import node
+from tests.support.sheets import shop
 from workflows.actions.principals import Principal, Visitor
 from workflows.models import Run, Sheet, SheetRow
 from workflows.sheets import managing, runner
@@ -17,17 +18,6 @@ from workflows.sheets import managing, runner
 ONE = "order,amount\nA1,5\n"
 
 
-def shop(backend, *more, confirm=False, **fields):
-    bundle = workflow(
-        node("pay", "tool", tool="refund", arguments={"order": "{{ inputs.order }}", "amount": "{{ inputs.amount }}"}),
-        *more,
-        node("done", "end", output={"paid": "{{ inputs.order }}"}),
-        tools=[refund(backend, confirm=confirm), find_order(backend)],
-        **fields,
-    )
-    inputs = parameters(order={"type": "string"}, amount={"type": "number"})
-    bundle["workflows"][0]["nodes"][0]["config"]["inputs"] = inputs
-    return bundle
 
 
 def orders(count):

@@ -1,0 +1,38 @@
+"""From a file to its results, in both languages and both themes."""
+
+import json
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.backend import as_json
+from tests.support.screens import button, check_and_press, choose
+from tests.support.sheets import shop
+
+CHINESE = json.loads((Path(__file__).parents[2] / "tools/locale/zh.json").read_bytes())
+FILE = {"name": "退款.csv", "mimeType": "text/csv", "buffer": "订单号,Amount\n007,5\nA2,lots\nA3,7\n".encode()}
+
+
+@pytest.mark.parametrize(("locale", "theme"), [("en-GB", "light"), ("zh-CN", "dark")])
+def test_a_file_is_mapped_run_retried_and_downloaded(open_page, staff, admin, backend, locale, theme):
+    def t(phrase, **values):
+        return (CHINESE[phrase] if locale == "zh-CN" else phrase).format(**values)
+
+    slug, backend.answers = admin.publish(shop(backend)), [as_json({}, 422)]
+    page = open_page(staff.builder, locale=locale, color_scheme=theme, reduced_motion="reduce")
+    page.goto(f"/sheets/new?workflow={slug}")
+    page.get_by_label(t("CSV or Excel file")).set_input_files(FILE)
+    expect(page.get_by_text(t("Rows that will be skipped: {count}", count=3))).to_be_visible()
+    choose(page, t("Input: {name}", name="order"), "0")
+    choose(page, t("How to run"), "live")
+    expect(page.get_by_text(t("Sent without asking."))).to_be_visible()
+    page.screenshot(path=f"/tmp/sheetx/a-{locale}.png", full_page=True)
+    check_and_press(page, t("Run for real (rows: {count})", count=2))
+    expect(page.get_by_text(t("{ended} of {total} rows", ended=3, total=3))).to_be_visible()
+    page.wait_for_timeout(700); page.screenshot(path=f"/tmp/sheetx/b-{locale}.png")
+    check_and_press(page, t("Retry failed rows"))
+    expect(button(page, f"{t('Succeeded')} 2")).to_be_visible()
+    with page.expect_download() as download:
+        page.get_by_role("link", name=t("Results for Excel")).click()
+    assert (download.value.suggested_filename, len(backend.shop_requests)) == ("退款-results.xlsx", 3)
