@@ -81,7 +81,9 @@ def _choices(text: str) -> starting.Choices:
 def _write(tool: ToolSpec) -> SheetWrite:
     if tool.confirm_when and tool.confirm is not False:
         return SheetWrite(tool.name, "sometimes", tool.rate_limit)
-    return SheetWrite(tool.name, "sometimes" if tool.confirm is None else "always" if tool.confirm else "never", tool.rate_limit)
+    return SheetWrite(
+        tool.name, "sometimes" if tool.confirm is None else "always" if tool.confirm else "never", tool.rate_limit
+    )
 
 
 @route("POST", "/workflows/{slug}/sheets/preview", Permission.TEST)
@@ -104,7 +106,12 @@ def preview_sheet(request: Request, slug: str, choices: str = "") -> SheetPrevie
         repeats=len(found.repeated),
         unfit=len(unfit),
         sample=[
-            SampleRow(row.number, _excerpt(row.message), {name: _excerpt(each) for name, each in row.inputs.items()}, row.user_id)
+            SampleRow(
+                row.number,
+                _excerpt(row.message),
+                {name: _excerpt(each) for name, each in row.inputs.items()},
+                row.user_id,
+            )
             for row in to_run[:ROWS_SHOWN]
         ],
         problems=[RowProblem(row.number, row.problem) for row in unfit[:PROBLEMS_SHOWN]],
@@ -186,14 +193,19 @@ def _line(row: SheetRow) -> SheetLine:
 
 
 @route("GET", "/sheets/{sheet_id}/rows", Permission.VIEW_RUNS)
-def list_sheet_rows(request: Request, sheet_id: UUID, status: RowStatus | None = None, page: int = 1) -> Page[SheetLine]:
+def list_sheet_rows(
+    request: Request, sheet_id: UUID, status: RowStatus | None = None, page: int = 1
+) -> Page[SheetLine]:
     return page_of(results.rows(managing.get(request.auth.principal, sheet_id), status), page, _line)
 
 
 @route("GET", "/sheets/{sheet_id}/results", Permission.VIEW_RUNS)
 def download_results(request: Request, sheet_id: UUID, as_workbook: bool = False) -> Any:
     name = managing.get(request.auth.principal, sheet_id).name
-    name, table = f"{name.rpartition('.')[0] or name or 'sheet'}-results", results.table(request.auth.principal, sheet_id)
+    name, table = (
+        f"{name.rpartition('.')[0] or name or 'sheet'}-results",
+        results.table(request.auth.principal, sheet_id),
+    )
     name = " ".join(name.split())
     if not as_workbook:
         return downloads.as_csv(f"{name}.csv", table)

@@ -17,6 +17,7 @@ import "./styles/home.css";
 import "./styles/inbox.css";
 import "./styles/knowledge.css";
 import "./styles/share.css";
+import "./styles/sheets.css";
 import "./styles/triggers.css";
 import { showTheme } from "./theme";
 

@@ -34,6 +34,12 @@ def with_separator(text: str) -> tuple[str, str]:
     return text, max(fits, key=fits.__getitem__) if any(fits.values()) else ","
 
 
+def is_table(text: str, separator: str) -> bool:
+    """False for a single column, in which a few cells happen to hold the separator."""
+    widths = [len(row) for row in islice(rows(text, separator, strict=False), SAMPLE_ROWS) if row]
+    return sum(width > 1 for width in widths) * 2 > len(widths) or (bool(widths) and widths[0] > 1)
+
+
 def rows(text: str, separator: str, *, strict: bool = True) -> Iterator[list[str]]:
     return csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=strict)
 

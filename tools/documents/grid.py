@@ -3,17 +3,16 @@
 import csv
 from collections import Counter
 from dataclasses import dataclass
+from statistics import median_high
 
 from tools.base.phrases import t
 from tools.base.values import clean_text
 from tools.documents import csv_file, csv_writing, document, plain_text
 from tools.documents.document import Unreadable
+from tools.documents.grid_limits import MAX_COLUMNS, MAX_ROWS, Line, not_a_sheet, too_large
 
-MAX_ROWS = 10_000
-MAX_COLUMNS = 100
-HEADINGS_WITHIN = 20  # rows
-
-Line = tuple[int, list[str]]  # a row's number, as a spreadsheet shows it, and its cells
+SAMPLE_ROWS = 40
+_NO_SEPARATOR = "\x1f"  # for a file of one column
 
 
 @dataclass(frozen=True)
@@ -40,11 +39,11 @@ def parse(data: bytes, tab: str, heading_row: int, encoding: str) -> Grid:
         if text.lstrip().startswith(("<", "%PDF", "{\\rtf")):
             raise not_a_sheet()
         text, separator = csv_file.with_separator(text)
-        lines = _csv_lines(text, separator)
+        lines = _csv_lines(text, separator if csv_file.is_table(text, separator) else _NO_SEPARATOR)
     tidy = ((number, _trimmed(cells)) for number, cells in lines)
     filled = [line for line in tidy if line[1]]
     document.check_length(sum(len(cell) for _, cells in filled for cell in cells))
-    heading_row = heading_row or _heading_row(filled[: HEADINGS_WITHIN * 2])
+    heading_row = heading_row or _heading_row(filled[:SAMPLE_ROWS])
     headings = next((cells for number, cells in filled if number == heading_row), [])
     rows = [(number, cells) for number, cells in filled if number > heading_row and cells != headings]
     if not rows:
@@ -80,17 +79,7 @@ def _trimmed(cells: list[str]) -> list[str]:
 
 
 def _heading_row(lines: list[Line]) -> int:
-    """The first row that is about as full as the fullest, which skips a title and notes."""
+    """The first row that is about as full as most, which skips a title and notes."""
     counts = [(number, sum(map(bool, cells))) for number, cells in lines]
-    fullest = max((count for _, count in counts), default=0)
-    return next((number for number, count in counts if count * 3 >= fullest * 2), 0)
-
-
-def not_a_sheet() -> Unreadable:
-    return Unreadable(t("This is not a spreadsheet that can be read. Save it as .xlsx or CSV."))
-
-
-def too_large() -> Unreadable:
-    return Unreadable(
-        t("A spreadsheet may have {rows:,} rows and {columns} columns. Split it.", rows=MAX_ROWS, columns=MAX_COLUMNS)
-    )
+    usual = median_high([count for _, count in counts] or [0])
+    return next((number for number, count in counts if count * 3 >= usual * 2), 0)

@@ -16,8 +16,8 @@ from openpyxl.cell import WriteOnlyCell
 from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
 
 from tools.base.phrases import t
-from tools.documents import document, grid, office, ooxml
-from tools.documents.grid import Line
+from tools.documents import document, office, ooxml
+from tools.documents.grid_limits import MAX_COLUMNS, MAX_ROWS, Line, not_a_sheet, too_large
 
 Reading = tuple[list[str], str, list[Line], str]  # the tabs' names, the one that was read, its rows, and a warning
 
@@ -27,7 +27,7 @@ def read(data: bytes, tab: str) -> Reading:
     if found == "xlsx" and data.startswith(b"PK"):
         return _read_xlsx(data, tab)
     if found and found not in ("xlsx", "ods"):
-        raise grid.not_a_sheet()
+        raise not_a_sheet()
     tabs = office.tabs(data)
     tab = tab if tab in tabs else next(iter(tabs), "")
     warning = t("Cells were read as they are shown, perhaps rounded. For exact numbers, save the file as .xlsx.")
@@ -54,13 +54,13 @@ def _read_xlsx(data: bytes, tab: str) -> Reading:
             rows.setdefault(number, {})[column] = _text(cell.value, cell.number_format)
     for merged in sheet.merged_cells.ranges:  # a cell that is merged downwards holds for each of its rows
         if text := rows.get(merged.min_row, {}).get(merged.min_col):
-            for number in rows.keys() & range(merged.min_row, min(merged.max_row, merged.min_row + grid.MAX_ROWS) + 1):
+            for number in rows.keys() & range(merged.min_row, min(merged.max_row, merged.min_row + MAX_ROWS) + 1):
                 rows[number][merged.min_col] = text
     used = {column for cells in rows.values() for column in cells}
     columns = sorted(column for column in used if not any(column in span for span in hidden))
     numbers = sorted(number for number in rows if not sheet.row_dimensions[number].hidden)
-    if len(columns) > grid.MAX_COLUMNS:
-        raise grid.too_large()
+    if len(columns) > MAX_COLUMNS:
+        raise too_large()
     lines = [(number, [rows[number].get(column, "") for column in columns]) for number in numbers]
     return list(tabs), sheet.title, lines, ooxml.warning_for_workbook(data)
 

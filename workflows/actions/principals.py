@@ -114,7 +114,9 @@ class Principal:
 
     def conversations(self) -> QuerySet[Conversation]:
         """The conversations that it may take part in. Those that Callboard opened in the background are left out."""
-        own = Conversation.objects.filter(runs__number=1, runs__source__in=_OF_VISITORS if self.visitor else _FOREGROUND)
+        own = Conversation.objects.filter(
+            runs__number=1, runs__source__in=_OF_VISITORS if self.visitor else _FOREGROUND
+        )
         return own.none() if (owner := self._as_owner()) is None else own.filter(**owner)
 
     def runs(self) -> QuerySet[Run]:

@@ -37,10 +37,10 @@ from workflows.models import (
     Result,
     Review,
     Run,
+    SheetRow,
     Step,
     Workflow,
 )
-from workflows.models import SheetRow
 from workflows.privacy import deleting, user_files
 from workflows.runtime.store import connections, memories, rates, run_status
 from workflows.sheets import managing as sheets

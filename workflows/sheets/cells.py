@@ -73,7 +73,12 @@ class Column:
         if len(values) > 1:
             one, other = sorted(map(as_text, values))
             raise Refusal(
-                t("{cell} could be {one} or {other}. Write the one that you mean.", cell=shorten(cell, 40), one=one, other=other)
+                t(
+                    "{cell} could be {one} or {other}. Write the one that you mean.",
+                    cell=shorten(cell, 40),
+                    one=one,
+                    other=other,
+                )
             )
         return values.pop()
 

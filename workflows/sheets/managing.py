@@ -140,5 +140,7 @@ def doubt_after_a_restore() -> None:
     """Rows that the backup has as not started may have been run after it was taken."""
     for sheet in Sheet.objects.filter(state__in=(State.RUNNING, State.PAUSED)):
         Sheet.objects.filter(id=sheet.id).update(is_restored=True)
-        reason = t("It was restored from a backup, and its rows may have run since. If you resume, staff settle each write.")
+        reason = t(
+            "It was restored from a backup, and its rows may have run since. If you resume, staff settle each write."
+        )
         runner.set_state(sheet, State.PAUSED, reason)

@@ -60,7 +60,9 @@ def _marks(workflow_id: int, digests: Collection[str]) -> Iterator[QuerySet[RowM
 
 
 def _harmless(marks: QuerySet[RowMark]) -> list[int]:
-    wrong = list(marks.filter(_WENT_WRONG, row__run__is_restored=False).values_list("id", "row__run", "row__run__release"))
+    wrong = list(
+        marks.filter(_WENT_WRONG, row__run__is_restored=False).values_list("id", "row__run", "row__run__release")
+    )
     steps = defaultdict[UUID, list[Step]](list)
     for step in Step.objects.filter(run__in=[run for _, run, _ in wrong], kind__in=call_outcomes.KINDS).defer("raw"):
         steps[step.run_id].append(step)

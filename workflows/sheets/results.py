@@ -65,7 +65,12 @@ async def _batches(sheet: Sheet) -> AsyncIterator[list[list[str]]]:
 def _output_fields(sheet: Sheet) -> list[str]:
     """An output that is an object also gets a column for each field."""
     names: dict[str, Json] = {}
-    for output in sheet.rows.filter(run__status=Status.SUCCEEDED).order_by("number").values_list("run__output", flat=True).iterator():
+    for output in (
+        sheet.rows.filter(run__status=Status.SUCCEEDED)
+        .order_by("number")
+        .values_list("run__output", flat=True)
+        .iterator()
+    ):
         if isinstance(output, dict) and len(names) < MAX_OUTPUT_COLUMNS:
             names |= dict.fromkeys(output)
     return list(names)[:MAX_OUTPUT_COLUMNS]

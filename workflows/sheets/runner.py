@@ -16,7 +16,18 @@ from tools.base.phrases import t
 from tools.base.values import Json, fingerprint
 from workflows.actions import new_runs, resuming
 from workflows.models import (
-    IS_DUE, MOVING, POLICIES, Audience, Conversation, Release, Run, Sheet, SheetRow, Source, Status, sources_with,
+    IS_DUE,
+    MOVING,
+    POLICIES,
+    Audience,
+    Conversation,
+    Release,
+    Run,
+    Sheet,
+    SheetRow,
+    Source,
+    Status,
+    sources_with,
 )
 from workflows.runtime.store import budgets, database, lifecycle, plans, waits
 from workflows.runtime.store.jobs import JobKind
@@ -100,7 +111,9 @@ def _is_ready(sheet: Sheet) -> bool:
 def _keeps_failing(sheet: Sheet) -> str | None:
     latest = sheet.rows.filter(started_at__gte=sheet.changed_at).order_by("-started_at")
     statuses = latest.values_list("run__status", flat=True)[: FAILURES_TO_PAUSE + AT_ONCE]
-    if [status for status in statuses if status not in MOVING][:FAILURES_TO_PAUSE] == [Status.FAILED] * FAILURES_TO_PAUSE:
+    if [status for status in statuses if status not in MOVING][:FAILURES_TO_PAUSE] == [
+        Status.FAILED
+    ] * FAILURES_TO_PAUSE:
         return t("{count} rows failed one after another. Find the cause, and then resume.", count=FAILURES_TO_PAUSE)
     return None
 

@@ -105,7 +105,9 @@ def start(principal: Principal, slug: str, content: bytes, choices: Choices, nam
     found = _read(principal, slug, content, choices)
     request = fingerprint(found.workflow.id, principal.name, ticket)
     with transaction.atomic():
-        workflow = releases.locked_workflow(principal, slug)  # so that of two uploads, the second sees the first's marks
+        workflow = releases.locked_workflow(
+            principal, slug
+        )  # so that of two uploads, the second sees the first's marks
         if earlier := Sheet.objects.filter(request=request).first():
             return earlier
         release_id = releases.live_id_of(workflow) if found.release_id else releases.testable_draft_id(principal, slug)

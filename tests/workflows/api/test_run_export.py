@@ -47,7 +47,7 @@ def test_a_key_exports_the_runs_that_it_could_list(admin, runner, slug):
     [row] = rows_of(runner.http.get("/runs.csv", params={"workflow": slug}))
     said = '\'=HYPERLINK("x")\n你好'
     wanted = {"id": own["id"], "workflow": slug, "release": "1", "user_id": "\t007", "status": "succeeded"}
-    assert row.items() >= (wanted | {"message": said, "answer": said, "output": '{"n":1}', "error": ""}).items()
+    assert row.items() >= (wanted | {"message": said, "answer": said, "output": '{"n": 1}', "error": ""}).items()
 
     def ids(**filters):
         return [row["id"] for row in rows_of(admin.http.get("/runs.csv", params={"workflow": slug, **filters}))]

@@ -73,7 +73,12 @@ def test_a_cell_is_read_as_its_input_takes_it(schema, cells, values):
 
 @pytest.mark.parametrize(
     ("schema", "cell", "words"),
-    [(NUMBER, "1,234", "could be"), (DATE, "1/2/2027", "could be"), ({}, "1.10101E+17", "rounded"), ({}, "#N/A", "error")],
+    [
+        (NUMBER, "1,234", "could be"),
+        (DATE, "1/2/2027", "could be"),
+        ({}, "1.10101E+17", "rounded"),
+        ({}, "#N/A", "error"),
+    ],
 )
 def test_a_cell_that_may_not_mean_what_it_says_is_refused(schema, cell, words):
     with pytest.raises(Refusal, match=words):

@@ -18,8 +18,6 @@ from workflows.sheets import managing, runner
 ONE = "order,amount\nA1,5\n"
 
 
-
-
 def orders(count):
     return "order,amount\n" + "".join(f"A{number},5\n" for number in range(count))
 
