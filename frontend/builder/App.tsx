@@ -7,6 +7,7 @@ import {
   Inbox as InboxIcon,
   ListTree,
   Settings,
+  Sheet,
   ThumbsDown,
   Workflow,
   Wrench,
@@ -33,6 +34,9 @@ import { Reviews } from "./reviews/Reviews";
 import { Runs } from "./runs/Runs";
 import { TracePage } from "./runs/TracePage";
 import { SettingsPage } from "./settings/SettingsPage";
+import { NewSheet } from "./sheets/NewSheet";
+import { SheetPage } from "./sheets/SheetPage";
+import { Sheets } from "./sheets/Sheets";
 import { TestSets } from "./test-sets/TestSets";
 import { ToolPage } from "./tools/ToolPage";
 import { Tools } from "./tools/Tools";
@@ -89,6 +93,9 @@ function Sections() {
       <Route path="/reviews" component={Reviews} />
       <Route path="/dashboard" component={Dashboard} />
       <Route path="/tests" component={TestSets} />
+      <Route path="/sheets" component={Sheets} />
+      <Route path="/sheets/new" component={NewSheet} />
+      <Route path="/sheets/:id">{({ id }) => <SheetPage key={id} id={id} />}</Route>
       <Route path="/runs" component={Runs} />
       <Route path="/runs/:id">{({ id }) => <TracePage key={id} id={id} />}</Route>
       <Route path="/settings/:section?">{({ section }) => <SettingsPage section={section} />}</Route>
@@ -137,6 +144,7 @@ function Navigation() {
         <>
           {link("/dashboard", <ChartColumn />, t("Dashboard"))}
           {link("/tests", <FlaskConical />, t("Test sets"))}
+          {link("/sheets", <Sheet />, t("Spreadsheets"))}
           {link("/runs", <ListTree />, t("Runs"))}
           {link("/reviews", <ThumbsDown />, t("Reviews"))}
         </>

@@ -53,6 +53,7 @@ const SAFE_TO_REPEAT: string[] = [
   "post /connections/look",
   "post /connections/ticket",
   "post /marks/search",
+  "post /workflows/{slug}/sheets/preview",
   "post /knowledge/{base}/search",
   "put /knowledge/{base}/document",
   "put /inbox/{conversation_id}/claim",

@@ -27,11 +27,9 @@ def test_a_file_is_mapped_run_retried_and_downloaded(open_page, staff, admin, ba
     choose(page, t("Input: {name}", name="order"), "0")
     choose(page, t("How to run"), "live")
     expect(page.get_by_text(t("Sent without asking."))).to_be_visible()
-    page.screenshot(path=f"/tmp/sheetx/a-{locale}.png", full_page=True)
     check_and_press(page, t("Run for real (rows: {count})", count=2))
     expect(page.get_by_text(t("{ended} of {total} rows", ended=3, total=3))).to_be_visible()
     page.wait_for_timeout(700)
-    page.screenshot(path=f"/tmp/sheetx/b-{locale}.png")
     check_and_press(page, t("Retry failed rows"))
     expect(button(page, f"{t('Succeeded')} 2")).to_be_visible()
     with page.expect_download() as download:

@@ -1,6 +1,7 @@
 """Reads a column's cells as the values that an input takes. A cell that could mean two things is refused."""
 
 import re
+import time
 import unicodedata
 from collections.abc import Callable
 from contextlib import suppress
@@ -103,6 +104,9 @@ def _as_numbers(cell: str) -> Readings:
 
 
 def _as_dates(cell: str) -> Readings:
+    for spelling in ("%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y"):
+        with suppress(ValueError):
+            return {"named": date(*time.strptime(re.sub("[-,. ]+", " ", cell), spelling)[:3]).isoformat()}
     if not (parts := _DATE.fullmatch(unicodedata.normalize("NFKC", cell))):
         return {}
     first, second, third = map(int, parts.groups()[:3])

@@ -20,6 +20,7 @@ from workflows.sheets.cells import Column
 
 _MESSAGE = ("message", "usermessage", "question", "query", "prompt", "text", "消息", "问题", "内容")
 _USER = ("userid", "用户id")
+_TOTAL = re.compile(r"(?i)(grand |sub-?)?total:?|[合总小] ?计[:：]?")
 _MAX_USER_ID = 256
 
 
@@ -81,6 +82,8 @@ def rows(grid: Grid, mapping: Mapping, plan: Plan) -> Iterator[Row]:
         row = Row(number, _masked(mask, grid.columns, cells), mask(message), mask(inputs), user_id[:_MAX_USER_ID])
         if len(cells) > len(grid.columns):
             row.problem = t("It has more cells than there are headings. Put quotes around text with a separator.")
+        elif len(cells) > 1 and _TOTAL.fullmatch(next(filter(None, cells))):  # its sums must not be paid out
+            row.problem = t("It looks like a row of totals.")
         elif problems:
             row.problem = join(" ", problems)
         elif not message and not inputs:

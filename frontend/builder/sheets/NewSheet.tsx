@@ -25,7 +25,13 @@ const MODES: [string, string][] = [
   ["shadow", t("Rehearse on the live release")],
   ["live", t("Run for real, on the live release")],
 ];
-const ENCODINGS: (string | [string, string])[] = [["", t("sheet::Automatic")], "gb18030", "big5", "windows-1252", "shift_jis"];
+const ENCODINGS: (string | [string, string])[] = [
+  ["", t("sheet::Automatic")],
+  "gb18030",
+  "big5",
+  "windows-1252",
+  "shift_jis",
+];
 
 export function NewSheet() {
   const [[address], [, navigate]] = [useSearchParams(), useLocation()];
@@ -62,7 +68,10 @@ export function NewSheet() {
   });
 
   return (
-    <Page title={t("Run over a spreadsheet")} lead={t("Each row becomes one run. Nothing is stored or sent until you start.")}>
+    <Page
+      title={t("Run over a spreadsheet")}
+      lead={t("Each row becomes one run. Nothing is stored or sent until you start.")}
+    >
       <Section title={t("File")}>
         <div className="sheet-fields">
           <LabelledSelect
@@ -74,7 +83,12 @@ export function NewSheet() {
               readAgain({});
             }}
           />
-          <LabelledSelect label={t("How to run")} value={choices.mode} options={MODES} onChange={(mode) => choose({ mode })} />
+          <LabelledSelect
+            label={t("How to run")}
+            value={choices.mode}
+            options={MODES}
+            onChange={(mode) => choose({ mode })}
+          />
           <Input
             type="file"
             label={t("CSV or Excel file")}
@@ -87,10 +101,20 @@ export function NewSheet() {
             }}
           />
           {preview && preview.tabs.length > 1 && (
-            <LabelledSelect label={t("sheet::Tab")} value={choices.tab ?? preview.tab} options={preview.tabs} onChange={(tab) => readAgain({ tab, heading_row: 0 })} />
+            <LabelledSelect
+              label={t("sheet::Tab")}
+              value={choices.tab ?? preview.tab}
+              options={preview.tabs}
+              onChange={(tab) => readAgain({ tab, heading_row: 0 })}
+            />
           )}
           {upload && /\.(csv|tsv|txt)$/i.test(upload.file.name) && (
-            <LabelledSelect label={t("Encoding")} value={choices.encoding ?? ""} options={ENCODINGS} onChange={(encoding) => readAgain({ encoding })} />
+            <LabelledSelect
+              label={t("Encoding")}
+              value={choices.encoding ?? ""}
+              options={ENCODINGS}
+              onChange={(encoding) => readAgain({ encoding })}
+            />
           )}
           {upload && (
             <Input
@@ -109,21 +133,33 @@ export function NewSheet() {
       {query.isLoading && <Loading />}
       {preview && (
         <>
-          <Columns preview={preview} mapping={choices.mapping ?? preview.mapping} onChange={(mapping) => choose({ mapping })} />
+          <Columns
+            preview={preview}
+            mapping={choices.mapping ?? preview.mapping}
+            onChange={(mapping) => choose({ mapping })}
+          />
           <RowsPreview preview={preview} />
           <Section title={t("What it may send")}>
             {isCurrent ? <Writes preview={preview} isForReal={choices.mode === "live"} /> : <Loading />}
             {preview.repeats > 0 && (
               <Checkbox
                 label={t("Also run the repeated rows ({count})", { count: counted(preview.repeats) })}
-                hint={t("They equal a row above them, or one of an earlier upload. Running them may send their writes a second time.")}
+                hint={t(
+                  "They equal a row above them, or one of an earlier upload. Running them may send their writes a second time.",
+                )}
                 checked={Boolean(choices.run_repeats)}
                 onChange={({ target }) => choose({ run_repeats: target.checked })}
               />
             )}
             <Failure error={start.error} />
             <div className="row end">
-              <Button className="primary" icon={Play} disabled={!isCurrent || !preview.to_run} isBusy={start.isPending} onClick={() => start.mutate()}>
+              <Button
+                className="primary"
+                icon={Play}
+                disabled={!isCurrent || !preview.to_run}
+                isBusy={start.isPending}
+                onClick={() => start.mutate()}
+              >
                 {choices.mode === "live"
                   ? t("Run for real (rows: {count})", { count: counted(preview.to_run) })
                   : t("Rehearse (rows: {count})", { count: counted(preview.to_run) })}

@@ -21,7 +21,12 @@ export function Columns({ preview, mapping, onChange }: Props & { mapping: Mappi
     String(place),
     [columnName(preview.columns, place), preview.first_cells[place]].filter(Boolean).join(" · "),
   ]);
-  const choice = (label: string, place: number | null | undefined, set: (to?: number) => Partial<Mapping>, hint?: string) => (
+  const choice = (
+    label: string,
+    place: number | null | undefined,
+    set: (to?: number) => Partial<Mapping>,
+    hint?: string,
+  ) => (
     <LabelledSelect
       key={label}
       label={label}
@@ -40,7 +45,12 @@ export function Columns({ preview, mapping, onChange }: Props & { mapping: Mappi
             inputs: { ...mapping.inputs, [name]: to } as Record<string, number>, // JSON leaves out what is undefined
           })),
         )}
-        {choice(t("sheet::User id"), mapping.user_id, (to) => ({ user_id: to }), t("Optional. The row runs as this user, and is erased with them."))}
+        {choice(
+          t("sheet::User id"),
+          mapping.user_id,
+          (to) => ({ user_id: to }),
+          t("Optional. The row runs as this user, and is erased with them."),
+        )}
       </div>
     </Section>
   );
@@ -49,16 +59,23 @@ export function Columns({ preview, mapping, onChange }: Props & { mapping: Mappi
 export function RowsPreview({ preview: { sample, problems, unfit, inputs, mapping, is_masked: isMasked } }: Props) {
   const given = inputs.filter((name) => name in (mapping.inputs ?? {}));
   const [hasMessage, hasUser] = [mapping.message, mapping.user_id].map((place) => typeof place === "number");
-  if (!hasMessage && !given.length) return <Note tone="warn">{t("Choose a column for the message or for an input.")}</Note>;
+  if (!hasMessage && !given.length)
+    return <Note tone="warn">{t("Choose a column for the message or for an input.")}</Note>;
   return (
     <Section title={t("The first rows, as the workflow gets them")}>
       {sample.length > 0 && (
-        <Table headings={[t("sheet::Row"), ...(hasMessage ? [t("Message")] : []), ...given, ...(hasUser ? [t("User")] : [])]}>
+        <Table
+          headings={[t("sheet::Row"), ...(hasMessage ? [t("Message")] : []), ...given, ...(hasUser ? [t("User")] : [])]}
+        >
           {sample.map((row) => (
             <tr key={row.number}>
               <td>{row.number}</td>
               {hasMessage && <td className="breaking">{row.message}</td>}
-              {given.map((name) => <td key={name} className="breaking">{row.inputs[name]}</td>)}
+              {given.map((name) => (
+                <td key={name} className="breaking">
+                  {row.inputs[name]}
+                </td>
+              ))}
               {hasUser && <td>{row.user_id}</td>}
             </tr>
           ))}
@@ -81,7 +98,8 @@ export function RowsPreview({ preview: { sample, problems, unfit, inputs, mappin
 }
 
 export function Writes({ preview: { writes, notifications }, isForReal }: Props & { isForReal: boolean }) {
-  if (!isForReal) return <p>{t("A rehearsal asks models and makes reads. Writes are only recorded, and nobody is notified.")}</p>;
+  if (!isForReal)
+    return <p>{t("A rehearsal asks models and makes reads. Writes are only recorded, and nobody is notified.")}</p>;
   return (
     <>
       {writes.length ? (
@@ -89,7 +107,8 @@ export function Writes({ preview: { writes, notifications }, isForReal }: Props 
           <strong>{t("Each row may send these writes:")}</strong>
           {writes.map(({ tool, approval, rate_limit: rate }) => (
             <p key={tool}>
-              <code>{tool}</code> {APPROVALS[approval]} {rate && t("Calls beyond its rate limit ({rate}) fail.", { rate })}
+              <code>{tool}</code> {APPROVALS[approval]}{" "}
+              {rate && t("Calls beyond its rate limit ({rate}) fail.", { rate })}
             </p>
           ))}
         </Note>
@@ -97,7 +116,9 @@ export function Writes({ preview: { writes, notifications }, isForReal }: Props 
         <p>{t("This workflow calls no tool that writes.")}</p>
       )}
       {notifications.length > 0 && (
-        <Note tone="warn">{t("Each row may also send notifications, through {tools}.", { tools: notifications.join(", ") })}</Note>
+        <Note tone="warn">
+          {t("Each row may also send notifications, through {tools}.", { tools: notifications.join(", ") })}
+        </Note>
       )}
     </>
   );

@@ -26,9 +26,18 @@ export function SheetPage({ id }: { id: string }) {
       {(sheet) => (
         <Page
           title={sheet.name || t("File")}
-          lead={<>{sheet.workflow} · {sheet.by} · <When at={sheet.created_at} /></>}
+          lead={
+            <>
+              {sheet.workflow} · {sheet.by} · <When at={sheet.created_at} />
+            </>
+          }
           actions={[true, false].map((isWorkbook) => (
-            <a key={String(isWorkbook)} className="button" href={downloadUrl(`/sheets/${id}/results`, { as_workbook: isWorkbook })} download>
+            <a
+              key={String(isWorkbook)}
+              className="button"
+              href={downloadUrl(`/sheets/${id}/results`, { as_workbook: isWorkbook })}
+              download
+            >
               <Download />
               {isWorkbook ? t("Results for Excel") : "CSV"}
             </a>
@@ -57,11 +66,25 @@ function Controls({ sheet }: { sheet: Sheet }) {
         </div>
         {canBuild && (
           <div className="row wrap">
-            {state === "running" && Boolean(counts.pending) && <Button icon={Pause} onClick={() => action.mutate("pause")}>{t("Pause")}</Button>}
-            {state === "paused" && <Button className="primary" icon={Play} onClick={() => action.mutate("resume")}>{t("sheet::Resume")}</Button>}
-            {state !== "cancelled" && Boolean(counts.failed) && <Button icon={RotateCw} onClick={() => action.mutate("retry")}>{t("Retry failed rows")}</Button>}
+            {state === "running" && Boolean(counts.pending) && (
+              <Button icon={Pause} onClick={() => action.mutate("pause")}>
+                {t("Pause")}
+              </Button>
+            )}
+            {state === "paused" && (
+              <Button className="primary" icon={Play} onClick={() => action.mutate("resume")}>
+                {t("sheet::Resume")}
+              </Button>
+            )}
+            {state !== "cancelled" && Boolean(counts.failed) && (
+              <Button icon={RotateCw} onClick={() => action.mutate("retry")}>
+                {t("Retry failed rows")}
+              </Button>
+            )}
             {isOpen ? (
-              <Button icon={Square} onClick={() => ask("cancel")}>{t("Cancel the rest")}</Button>
+              <Button icon={Square} onClick={() => ask("cancel")}>
+                {t("Cancel the rest")}
+              </Button>
             ) : (
               <IconButton icon={Trash2} label={t("Delete")} onClick={() => ask("delete")} />
             )}
@@ -76,12 +99,24 @@ function Controls({ sheet }: { sheet: Sheet }) {
         </p>
       )}
       {asking === "cancel" && (
-        <FormDialog isDangerous title={t("Cancel the rest")} verb={t("Cancel the rest")} submit={() => call("post", "/sheets/{sheet_id}/cancel", it)} onClose={() => ask(undefined)}>
+        <FormDialog
+          isDangerous
+          title={t("Cancel the rest")}
+          verb={t("Cancel the rest")}
+          submit={() => call("post", "/sheets/{sheet_id}/cancel", it)}
+          onClose={() => ask(undefined)}
+        >
           <p>{t("No more rows start, and those under way are stopped. Writes that were sent are not undone.")}</p>
         </FormDialog>
       )}
       {asking === "delete" && (
-        <FormDialog isDangerous title={t("Delete {name}?", { name: sheet.name })} verb={t("Delete")} submit={() => call("delete", "/sheets/{sheet_id}", it).then(() => navigate("/sheets"))} onClose={() => ask(undefined)}>
+        <FormDialog
+          isDangerous
+          title={t("Delete {name}?", { name: sheet.name })}
+          verb={t("Delete")}
+          submit={() => call("delete", "/sheets/{sheet_id}", it).then(() => navigate("/sheets"))}
+          onClose={() => ask(undefined)}
+        >
           <p>{t("Its rows are deleted. Their runs stay, and a new upload still repeats none of their writes.")}</p>
         </FormDialog>
       )}
@@ -91,7 +126,11 @@ function Controls({ sheet }: { sheet: Sheet }) {
 
 function Rows({ sheet: { id, columns, counts } }: { sheet: Sheet }) {
   const [{ status, page }, show] = useState<{ status: Status | ""; page: number }>({ status: "", page: 1 });
-  const query = useGet("/sheets/{sheet_id}/rows", { sheet_id: id, status: status || null, page }, { placeholderData: keepPreviousData });
+  const query = useGet(
+    "/sheets/{sheet_id}/rows",
+    { sheet_id: id, status: status || null, page },
+    { placeholderData: keepPreviousData },
+  );
   const [{ refetch }, progress] = [query, JSON.stringify(counts)];
   useEffect(() => void refetch({ cancelRefetch: false }), [refetch, progress]);
   const places = [...columns.keys()].slice(0, COLUMNS_SHOWN);
@@ -101,17 +140,43 @@ function Rows({ sheet: { id, columns, counts } }: { sheet: Sheet }) {
   return (
     <>
       <div className="filters">
-        <Segments<Status | ""> label={t("Status")} value={status} options={[["", t("All rows")], ...filters]} onChange={(to) => show({ status: to, page: 1 })} />
+        <Segments<Status | "">
+          label={t("Status")}
+          value={status}
+          options={[["", t("All rows")], ...filters]}
+          onChange={(to) => show({ status: to, page: 1 })}
+        />
       </div>
       <Loaded query={query}>
         {({ rows, has_more: hasMore }) => (
           <>
-            <Table headings={[t("sheet::Row"), ...places.map((place) => columnName(columns, place)), t("Status"), t("Result")]}>
+            <Table
+              headings={[
+                t("sheet::Row"),
+                ...places.map((place) => columnName(columns, place)),
+                t("Status"),
+                t("Result"),
+              ]}
+            >
               {rows.map((row) => (
                 <tr key={row.number}>
-                  <td>{row.run_id ? <Link className="whole-row" href={`/runs/${row.run_id}`}>{row.number}</Link> : row.number}</td>
-                  {places.map((place) => <td key={place}><span className="clipped">{row.cells[place]}</span></td>)}
-                  <td><Badge tone={ROW_STATUSES[row.status][1]}>{ROW_STATUSES[row.status][0]}</Badge></td>
+                  <td>
+                    {row.run_id ? (
+                      <Link className="whole-row" href={`/runs/${row.run_id}`}>
+                        {row.number}
+                      </Link>
+                    ) : (
+                      row.number
+                    )}
+                  </td>
+                  {places.map((place) => (
+                    <td key={place}>
+                      <span className="clipped">{row.cells[place]}</span>
+                    </td>
+                  ))}
+                  <td>
+                    <Badge tone={ROW_STATUSES[row.status][1]}>{ROW_STATUSES[row.status][0]}</Badge>
+                  </td>
                   <td className="breaking">
                     {row.result}
                     {row.error && <p className="bad">{row.error}</p>}
@@ -121,8 +186,12 @@ function Rows({ sheet: { id, columns, counts } }: { sheet: Sheet }) {
             </Table>
             {(page > 1 || hasMore) && (
               <div className="row end">
-                <Button data-repeats disabled={page <= 1} onClick={() => show({ status, page: page - 1 })}>{t("Rows above")}</Button>
-                <Button data-repeats disabled={!hasMore} onClick={() => show({ status, page: page + 1 })}>{t("Rows below")}</Button>
+                <Button data-repeats disabled={page <= 1} onClick={() => show({ status, page: page - 1 })}>
+                  {t("Rows above")}
+                </Button>
+                <Button data-repeats disabled={!hasMore} onClick={() => show({ status, page: page + 1 })}>
+                  {t("Rows below")}
+                </Button>
               </div>
             )}
           </>

@@ -34,16 +34,24 @@ export function Sheets() {
                         {sheet.name || t("File")}
                       </Link>
                     </td>
-                    <td><StateBadges sheet={sheet} /></td>
-                    <td><SheetProgress sheet={sheet} /></td>
+                    <td>
+                      <StateBadges sheet={sheet} />
+                    </td>
+                    <td>
+                      <SheetProgress sheet={sheet} />
+                    </td>
                     <td>{sheet.workflow}</td>
-                    <td><When at={sheet.created_at} /></td>
+                    <td>
+                      <When at={sheet.created_at} />
+                    </td>
                   </tr>
                 ))}
               </Table>
             ) : (
               <Empty icon={Sheet} title={t("No spreadsheets yet")}>
-                {t("Run a workflow once for each row of a CSV or Excel file, and download the results beside its columns.")}
+                {t(
+                  "Run a workflow once for each row of a CSV or Excel file, and download the results beside its columns.",
+                )}
               </Empty>
             )}
             <Pager page={page} hasMore={hasMore} onChange={setPage} />

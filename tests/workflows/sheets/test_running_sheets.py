@@ -28,14 +28,14 @@ def refunded(backend):
 
 def test_rows_run_once_and_their_results_stand_beside_them(staff, admin, backend):
     slug, person = admin.publish(shop(backend)), staff.builder
-    content = "Order;Amount;备注\n007;1,50;=1+1\nA2;lots;\n007;1,50;again\n"
+    content = "Order;Amount;备注\n007;1,50;=1+1\nA2;lots;\n007;1,50;again\n合计;3;\n"
     seen = sheets.preview(person, slug, content)
-    assert (seen["to_run"], seen["unfit"], seen["repeats"]) == (1, 1, 1)
+    assert (seen["to_run"], seen["unfit"], seen["repeats"]) == (1, 2, 1)
     assert (seen["problems"][0]["number"], "amount" in seen["problems"][0]["problem"]) == (3, True)
     assert [(each["tool"], each["approval"]) for each in seen["writes"]] == [("refund", "never")]
     sheet_id = sheets.start(person, slug, content, ticket=seen["ticket"], run_repeats=False)
     assert sheets.start(person, slug, content, ticket=seen["ticket"], run_repeats=True) == sheet_id
-    assert sheets.finished(person, sheet_id)["counts"] == {"succeeded": 1, "skipped": 2}
+    assert sheets.finished(person, sheet_id)["counts"] == {"succeeded": 1, "skipped": 3}
     assert [request.json for request in backend.shop_requests] == [{"order": "007", "amount": 1.5}]
     first = sheets.results(staff.viewer, sheet_id)[0]
     assert first.items() >= {"Order": "\t007", "备注": "'=1+1", "status": "succeeded", "output.paid": "\t007"}.items()

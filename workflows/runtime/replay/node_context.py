@@ -186,7 +186,12 @@ class NodeContext(RunContext):
 
     async def hand_over(self, key: str, reason: str, patience: timedelta, *, by_model: bool = False) -> bool:
         return await handing_over.hand_over(
-            self._shared, self._path(key), reason, patience, by_model=by_model, in_a_models_call=self._graph_run.by_model
+            self._shared,
+            self._path(key),
+            reason,
+            patience,
+            by_model=by_model,
+            in_a_models_call=self._graph_run.by_model,
         )
 
     def is_just_back_from_staff(self, key: str) -> bool:
