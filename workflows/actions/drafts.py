@@ -107,7 +107,7 @@ def delete(principal: Principal, slug: str, *, confirmed: bool = False) -> None:
         raise Conflict(t("Only an admin can delete a workflow that has real conversations."))
     with_staff = waits.open_for(Audience.STAFF).filter(run__in=runs)
     if with_staff.exists() or runs.exclude(status__in=(*FINISHED, Status.WAITING)).exists():
-        raise Conflict(t("This workflow has a run that is under way or waits for an admin. End it under Runs first."))
+        raise Conflict(t("This workflow has a run that is under way or waits for staff. End it under Runs first."))
     if not confirmed and (effects := _on_deleting(principal, slug)):
         raise Unconfirmed(join("\n", effects))
     workflow.delete()

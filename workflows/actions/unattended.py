@@ -100,7 +100,7 @@ def shortfall(run_id: UUID, ending: dict[str, Json]) -> str | None:
         case Status.SUCCEEDED:
             return None
         case Status.WAITING:
-            return f"Run {run_id} waits for an admin, and goes on when they have decided. Do not send it again."
+            return f"Run {run_id} waits for staff, and goes on when they have decided. Do not send it again."
     return (
         f"Run {run_id} did not finish: {ending['error'] or 'it was cancelled.'}{run_status.warning_of_writes(ending)}"
     )

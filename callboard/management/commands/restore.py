@@ -41,7 +41,7 @@ class Command(CallboardCommand):
         if unfinished := Run.objects.exclude(status__in=FINISHED).count():
             print(
                 f"Unfinished runs: {unfinished}. They may have made their writes since, "
-                "so each write that they come to waits in the Inbox for an admin."
+                "so each write that they come to waits in the Inbox for staff."
             )
         if unreadable := sorted(secrets.whole_keyring().unreadable):
             key = f"the lines of {archive.KEYS} in the backup, a zip file," if holds_the_key else "the key of that time"

@@ -109,7 +109,7 @@ def _settle(run_id: UUID, pending: list[Event], terminal: Terminal) -> None:
     if pending and not approvals:
         raise CommandError(
             f"The outcome of {pending[0]['tool']} is unknown. {pending[0]['reason']} "
-            f"Run {run_id} waits for an admin's decision."
+            f"Run {run_id} waits for staff's decision."
         )
     for approval in approvals[:1]:  # one at a time: the run continues, and asks again about the rest
         decision = "approve" if terminal.approves(approval["id"]) else "reject"

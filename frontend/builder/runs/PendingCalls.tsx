@@ -44,12 +44,12 @@ function PendingCall({ trace: { id: run, conversation_id: conversation }, pendin
     <div className="sheet padded stack tight attention" role="group" aria-label={tool}>
       <strong>
         {kind === "approval"
-          ? t(by ? "{tool} waits for an admin's approval" : "{tool} waits for approval", { tool })
+          ? t(by ? "{tool} waits for staff's approval" : "{tool} waits for approval", { tool })
           : t("Nobody knows whether {tool} took effect", { tool })}
       </strong>
       {reason && (
         <small>
-          {reason} {t("An admin checks the other system, and then decides.")}
+          {reason} {t("Staff check the other system, and then decide.")}
         </small>
       )}
       <Facts facts={facts} />

@@ -145,7 +145,7 @@ def test_deleting_waits_for_unpublishing_an_admin_and_every_doubt(staff, admin, 
     staff.builder.ok("DELETE", f"{path}/release")
     assert admin.try_to_start(slug).status_code == 404
     assert "Only an admin" in staff.builder.refusal("DELETE", path)[1]
-    assert "waits for an admin" in staff.admin.refusal("DELETE", path)[1]
+    assert "waits for staff" in staff.admin.refusal("DELETE", path)[1]
     admin.decide(run, "done")
     staff.admin.ok("DELETE", path)
     assert [staff.admin.ask("GET", each).status_code for each in (path, f"/runs/{run['id']}")] == [404, 404]

@@ -104,7 +104,7 @@ def test_a_call_that_needs_the_users_approval_is_rejected(admin, backend, client
 def test_a_wait_for_staff_is_an_error_and_the_run_stays_open(admin, backend, client, stream):
     backend.script = [calls(REFUND)]
     slug = admin.publish(assistant(backend, refund(backend, confirm="staff")))
-    with pytest.raises(openai.APIError, match="waits for an admin"):
+    with pytest.raises(openai.APIError, match="waits for staff"):
         ask(client, slug, stream, user=slug)
     assert runs_of(slug).get().status == "waiting"
 

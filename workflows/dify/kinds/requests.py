@@ -231,7 +231,7 @@ def _remark_on(place: Place, origin: str, *, is_a_read: bool, is_retried: bool) 
             t(
                 "It calls {origin} through a tool that is marked as a write. The node sends it unasked, as in Dify, "
                 "and a model would need approval. It is never sent twice: after a timeout or a server's error the run "
-                "waits for an admin. If it only looks something up, mark it as a read.",
+                "waits for staff. If it only looks something up, mark it as a read.",
                 origin=origin,
             )
         )

@@ -104,7 +104,7 @@ class Sender:
         return result
 
     async def write(self, call: Call, before_a_retry: Check) -> ToolResult:
-        """Sends a call that has an effect. Once its outcome is unknown, only an admin's `retry` sends it again."""
+        """Sends a call that has an effect. Once its outcome is unknown, only staff's `retry` sends it again."""
         for attempt in count():
             key = call.key.retry(attempt)
             # A nested workflow's timeout must not halt a call that already holds its lock: nothing would free it.

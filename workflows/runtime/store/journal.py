@@ -68,7 +68,7 @@ def fail(step: Step, failure: Failure) -> Step:
 
 
 def put_in_doubt(write: Step, reason: str) -> tuple[Step, Step]:
-    """Finishes a write whose outcome is unknown. Its lock passes to the decision that an admin has to make."""
+    """Finishes a write whose outcome is unknown. Its lock passes to the decision that staff have to make."""
     key = write.key.wait(StepKind.UNKNOWN_OUTCOME)
     # The id includes the write's start time, so that a decision made before a resume cannot match this one.
     unique = step_id(write.run_id, f"{key}#{write.started_at.timestamp()}")

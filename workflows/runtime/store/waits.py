@@ -47,14 +47,14 @@ KINDS: dict[str, WaitKind] = {
     StepKind.STAFF_APPROVAL: WaitKind(
         Audience.STAFF,
         ("approve", "reject"),
-        log=(logging.INFO, "Run {run} waits for an admin to approve {tool}."),
+        log=(logging.INFO, "Run {run} waits for staff to approve {tool}."),
         shown_as={"kind": "approval", "by": "staff"},
     ),
     StepKind.UNKNOWN_OUTCOME: WaitKind(
         Audience.STAFF,
         ("done", "retry", "failed"),
         outlives_its_run=True,
-        log=(logging.WARNING, "Run {run} waits for an admin: the outcome of {tool} is unknown."),
+        log=(logging.WARNING, "Run {run} waits for staff: the outcome of {tool} is unknown."),
     ),
     StepKind.QUESTION: WaitKind(Audience.USER, ("answer", "reject"), ANSWER_WITHIN, GIVE_UP),
     StepKind.CONNECTION: WaitKind(Audience.USER, ("reject",), ANSWER_WITHIN, GIVE_UP),
