@@ -9,6 +9,7 @@ from tools.templating import texts
 from tools.templating.budget import current
 
 _NO_DEFAULT = object()
+_TYPES = {str: "string", bool: "boolean", int: "number", float: "number", dict: "object", list: "array"}
 
 
 def as_python(value: Json) -> str:
@@ -45,6 +46,14 @@ def from_json(text: Json, default: Json = _NO_DEFAULT) -> Json:
         if default is not _NO_DEFAULT:
             return default
         raise ValueError(t("{text!r} is not JSON ({error})", text=text[:40], error=error)) from None
+
+
+def expect(value: Json, *types: str) -> Json:
+    """The value itself, if it is null or has one of these types of JSON."""
+    if value is None or next((name for kind, name in _TYPES.items() if isinstance(value, kind)), "") in types:
+        return value
+    shown = as_python(value)[:40]
+    raise TypeError(t("{value!r} is not of the type {types}", value=shown, types=" / ".join(types)))
 
 
 def timestamp(moment: str) -> int:

@@ -208,6 +208,7 @@ _ON_ANYTHING: dict[str, Filter] = _from_the_library("first last length count fil
     "abs": lambda number: arithmetic.settled(abs(arithmetic.exact(number))),
     "attr": pass_environment(lambda jinja, value, name: jinja.getitem(value, name)),
     "bool": bool,
+    "expect": conversions.expect,
     "float": arithmetic.to_number,
     "fromjson": conversions.from_json,
     "int": arithmetic.to_int,

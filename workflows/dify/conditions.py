@@ -1,9 +1,11 @@
 """Dify's conditions, which differ from a branch node's in case, null and emptiness, as expressions."""
 
-from dataclasses import dataclass
+import math
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
 from tools.base.phrases import t
-from tools.base.values import Json, as_text
+from tools.base.values import Json, as_text, dump
 from workflows.dify import values
 from workflows.dify.reading import NotCarried, Place, typed
 from workflows.dify.values import Value, constant
@@ -11,6 +13,9 @@ from workflows.dify.values import Value, constant
 SIGNS = {"=": "==", "≠": "!=", ">": ">", "<": "<", "≥": ">=", "≤": "<=", "!=": "!=", ">=": ">=", "<=": "<="}
 _OPPOSITES = {"not contains": "contains", "not in": "in", "empty": "not empty"}
 _OPPOSITES |= {"null": "not null", "not exists": "not null", "is null": "not null"}
+# The types that an operator takes on its left. With any other, Dify fails the node.
+_TAKES = dict.fromkeys(SIGNS, ("number", "boolean")) | dict.fromkeys(("is", "is not"), ("string", "boolean"))
+_TAKES |= {"contains": ("string", "array"), "start with": ("string",), "end with": ("string",)}
 # For an item of a list: the template's test, and whether an item that passes it is kept.
 _ITEM_TESTS = {sign: (test, True) for sign, test in SIGNS.items()} | {
     "contains": ("containing", True),
@@ -55,24 +60,39 @@ def _test(place: Place, left: Value, operator: str, written: Json) -> Test:
     if operator in ("not null", "exists", "is not null"):
         return Test(f"{own} is not none")
     right = _right_side(place, left, operator, written)
+    checked = _of_a_type(place, left, _TAKES[operator]) if operator in _TAKES else left
+    own = checked.expression
     if operator in SIGNS or operator in ("is", "is not"):
         sign = SIGNS.get(operator) or ("==" if operator == "is" else "!=")
         is_sure = not (left.may_be_null or left.may_be_missing or right.may_be_null) and left.type == right.type
+        is_sure = is_sure and checked is left
         plain = {"left": left.template, "op": sign, "right": values.given(right)} if is_sure else None
-        guard = f"{own} is not none and " if sign != "==" and left.may_be_null else ""
+        guard = f"{own} is not none and " if left.may_be_null and (sign != "==" or not right.known) else ""
         return Test(f"{guard}{own} {sign} {right.expression}", plain=plain)
     if operator == "contains":
-        test, needs_a_guard = f"{right.expression} in {own}", not (right.known and right.known[0])
+        test, needs_a_guard = (
+            f"{right.expression} in {own}",
+            checked is not left or not (right.known and right.known[0]),
+        )
     elif operator in ("start with", "end with"):
-        test = f"{left.whole}.{'startswith' if operator == 'start with' else 'endswith'}({right.expression})"
-        needs_a_guard = left.may_be_null or not (right.known and right.known[0])
+        test = f"{checked.whole}.{'startswith' if operator == 'start with' else 'endswith'}({right.expression})"
+        needs_a_guard = checked is not left or left.may_be_null or not (right.known and right.known[0])
     elif operator == "in":
-        test, needs_a_guard = f"{own} in {right.expression}", True
+        test, needs_a_guard = f"{own} in {_of_a_type(place, right, ('array',)).expression}", True
     elif operator == "all of":
-        test, needs_a_guard = f'not {right.expression} | reject("in", {own})', True
+        test, needs_a_guard = f'not {_of_a_type(place, right, ("array",)).expression} | reject("in", {own})', True
     else:
         raise NotCarried(t("Its comparison {operator!r} is not known. Write a branch.", operator=operator[:40]))
     return Test(f"{is_there} and {test}" if needs_a_guard else test)
+
+
+def _of_a_type(place: Place, value: Value, types: tuple[str, ...]) -> Value:
+    """A value that is not known to have one of the types is checked in the run."""
+    if value.type.partition("[")[0] in types:
+        return value
+    if value.type:
+        place.remark(t("A condition is given a type that its operator does not take. That fails the run, as in Dify."))
+    return replace(value, expression=f"{value.expression} | expect({dump(types)[1:-1]})", known=None)
 
 
 def _right_side(place: Place, left: Value, operator: str, written: Json) -> Value:
@@ -86,6 +106,10 @@ def _right_side(place: Place, left: Value, operator: str, written: Json) -> Valu
             return lone
         case [str(text)] if isinstance(value := typed(text.strip().lower(), "number"), int | float):
             return constant(bool(value) if "boolean" in left.type else value)
+        case [str(text)]:
+            with suppress(ValueError):  # Dify also reads 007 and .5, which JSON does not
+                if math.isfinite(number := float(text)):
+                    return constant(number)
     return values.joined(pieces).through("fromjson")
 
 

@@ -6,16 +6,16 @@ from pydantic import ValidationError
 
 from tools.base.errors import Refusal, explain
 from tools.base.languages import pick
-from tools.base.phrases import join, t
+from tools.base.phrases import in_every_language, join, t
 from tools.base.values import Json, clean
 from tools.templating import templates
 from workflows.dify import export, features, graphs, layout, naming, notes, simple_apps
-from workflows.dify.keys import Keys
+from workflows.dify.keys import Keys, typed_into
 from workflows.dify.reading import App
 from workflows.dify.report import Remark, Report
 from workflows.dify.wiring import Wiring, is_a_note
 from workflows.engine import validation
-from workflows.engine.graph import LONGEST_NOTE, MAX_NOTES, Graph
+from workflows.engine.graph import LONGEST_NOTE, MAX_NOTES, Graph, written_nodes
 from workflows.engine.plan import Plan
 
 
@@ -38,9 +38,8 @@ def convert(content: bytes, model: str, slug: str = "") -> Converted:
     except export.MISSHAPEN:
         raise Refusal(t("The app's settings are not as Dify writes them. Export it again.")) from None
     tools = [app.keys.replaced_in(tool, by_references=True) for tool in app.tools]
-    if (without_keys := app.keys.replaced_in(graph)) != graph:
-        report.add("secret", t("A key was also written outside its request, and was blanked out there."))
-    bundle = clean({"callboard": 1, "tools": tools, "workflows": [without_keys]})
+    bundle = clean({"callboard": 1, "tools": tools, "workflows": [_without_keys(app, graph)]})
+    _report_keys_in_code(bundle["workflows"][0], report)
     _add_problems(bundle, model, report)
     used = templates.fields_used(bundle["tools"], "secrets") | {name for name, held in app.keys.values.items() if held}
     places = {name: place for name, place in app.keys.places.items() if name in used}
@@ -63,12 +62,45 @@ def _graph_of(app: App) -> dict[str, Json]:
     return {name: each for name, each in graph.items() if each}
 
 
-def _add_problems(bundle: dict[str, Json], model: str, report: Report) -> None:
-    """Whatever else would block publishing, such as a comparison with a choice that an input does not have."""
+def _checked(graph: Json) -> Graph:
     try:
-        graph = Graph.model_validate(bundle["workflows"][0])
+        return Graph.model_validate(graph)
     except ValidationError as error:
         raise Refusal(join("\n- ", [t("The app cannot become a workflow:"), *explain(error)[:10]])) from None
+
+
+def _without_keys(app: App, graph: dict[str, Json]) -> Json:
+    """Code that has lost its key would give wrong results, so it blocks publishing."""
+    blanked, remark = (
+        app.keys.replaced_in(graph),
+        t("A key was also written outside its request, and was blanked out there."),
+    )
+    if blanked == graph:
+        return graph
+    _checked(blanked)  # before its nodes are walked
+    app.report.add("secret", remark)
+    for (_, before), (_, node) in zip(written_nodes(graph), written_nodes(blanked), strict=True):
+        config, title = node.get("config", {}), node.get("title") or node["id"]
+        if node != before and "body" not in config:
+            app.report.add("secret", remark, title)
+        if node["kind"] == "code" and config["code"] != before["config"]["code"]:
+            needs = t("Python that holds a key, and only a tool may read a secret. Move that work into a tool.")
+            app.report.add("supply", needs, title)
+            kept = {"needs": in_every_language(needs), "original": config["code"], "arguments": config["arguments"]}
+            node |= {"kind": "missing", "config": kept}
+    return blanked
+
+
+def _report_keys_in_code(graph: Json, report: Report) -> None:
+    for _, node in written_nodes(graph):
+        if node["kind"] == "code" and typed_into(node["config"]["code"]):
+            text = t("The code seems to hold a key, which stays there. Only a tool can read a secret.")
+            report.add("secret", text, node.get("title") or node["id"])
+
+
+def _add_problems(bundle: dict[str, Json], model: str, report: Report) -> None:
+    """Whatever else would block publishing, such as a comparison with a choice that an input does not have."""
+    graph = _checked(bundle["workflows"][0])
     tools, models = {tool["name"]: tool for tool in bundle["tools"]}, {model: {"name": "any", "local": True}}
     nodes = dict(graph.walk())
     for finding in validation.findings(Plan.model_validate({"graph": graph, "tools": tools, "models": models})):

@@ -48,8 +48,10 @@ def _graph(app: App, loop: str) -> Drawing:
     nodes, drawing = sorted(app.wiring.inside[loop], key=lambda node: node.kind not in STARTS), Drawing()
     for node in nodes:
         app.made[node.id] = _made(Place(app, node))
-    in_the_order_written = {node_id: place for place, node_id in enumerate(app.wiring.nodes)}
-    for node in sorted(nodes, key=lambda node: (node.kind not in STARTS, in_the_order_written[node.id])):
+    written = {node_id: place for place, node_id in enumerate(app.wiring.nodes)}
+    # Where two ends give the same output, the one that runs last wins in Dify, and the one that is listed last here.
+    depth = {node.id: len(app.wiring.earlier[node.id]) if node.kind == "end" else 0 for node in nodes}
+    for node in sorted(nodes, key=lambda node: (node.kind not in STARTS, depth[node.id], written[node.id])):
         _draw(app, node, drawing)
     return drawing
 
@@ -149,13 +151,17 @@ def _iteration(place: Place) -> Made:
         made.config["keep_going"] = True
     if mode == "remove-abnormal-output":
         output = output.through('reject("none")', output.type)
-    if data.get("flatten_output", True) and result.type.startswith("array"):
-        output = output.through("flatten", result.type)
-    elif data.get("flatten_output", True) and not result.type:
-        others = output.through('reject("none") | reject("sequence")').expression
-        output = Value(f"({output.expression} if {others} else {output.expression} | flatten)", "array")
-    made.outputs = {"output": output}
+    made.outputs = {"output": _flattened(output, result.type) if data.get("flatten_output", True) else output}
     return made
+
+
+def _flattened(results: Value, kind: str) -> Value:
+    """If the results that are not null are all lists, and there is one, Dify joins those and drops the nulls."""
+    if kind and not kind.startswith("array"):
+        return results
+    given = results.through('reject("none")').expression
+    are_lists = given if kind else f'{given} and not {given} | reject("sequence")'
+    return Value(f"({given} | flatten if {are_lists} else {results.expression})", kind or "array")
 
 
 def _loop(place: Place) -> Made:

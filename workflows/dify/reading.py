@@ -159,6 +159,8 @@ class Place:
         """Dify writes a reference that has no value as its own path, but a chat leaves out a skipped node's."""
         value = self.value(selector := reference.split("."), may_be_secret=may_be_secret)
         is_left_out = style == "markdown" and len(selector) == 2 and value is not NOTHING
+        if is_left_out and value.may_be_missing:
+            self.remark(t("It says nothing for a node that did not run, as Dify's chat does."))
         stand_in = constant("" if is_left_out else reference)
         if value.may_be_missing and value.type in ("file", "array[file]"):
             value = value.as_files()
@@ -234,6 +236,7 @@ class Place:
         made, own_id = self.app.made[node.id], self.app.ids[node.id]
         has_failed = f"{own_id}.error is defined"
         if node.strategy and name in ("error_message", "error_type"):
+            self.remark(t("An error_message is in Callboard's words, and every error_type is NodeError."))
             error = Value(f"{own_id}.error", "string", may_be_missing=True)
             return error if name == "error_message" else constant("NodeError").only_if(has_failed)
         anything = Value(f"{own_id}.result").field(name) if made.kind == "missing" else NOTHING

@@ -98,7 +98,7 @@ def escaped(text: str) -> str:
 
 def as_template(pieces: Iterable[str | Value], style: Style = "prose") -> str:
     def printed(value: Value) -> str:
-        return (value if value.type in ("string", "number") else value.as_text(style)).template
+        return (value if value.type == "string" else value.as_text(style)).template
 
     return "".join(escaped(piece) if isinstance(piece, str) else printed(piece) for piece in pieces)
 

@@ -19,6 +19,7 @@ SCOPE = {"words": ["a", "é"], "rows": [{"n": 1, "ok": True}, {"ok": None}], "or
         ("{{ '[1.10, null]' | fromjson }}", [1.1, None]),
         ("{{ 'no' | fromjson('instead') }}", "instead"),
         ("{{ [[1, [2]], none, [3]] | flatten }}", [1, [2], None, 3]),
+        ("{{ [words | expect('string', 'array'), nothing | expect('number')] }}", [["a", "é"], None]),
         ("{{ '1970-01-01T08:01:00+08:00' | timestamp }}", 60),
         ("{{ ['ab', 'Ab'] | select('containing', 'a') }}", ["ab"]),
     ],
@@ -27,7 +28,10 @@ def test_filters_convert_values(template, expected):
     assert templates.render(template, SCOPE) == expected
 
 
-@pytest.mark.parametrize("template", ["{{ 'no' | fromjson }}", "{{ '2027-01-01' | timestamp }}", "{{ gone | prose }}"])
+@pytest.mark.parametrize(
+    "template",
+    ["{{ true | expect('number') }}", "{{ 'no' | fromjson }}", "{{ '2027-01-01' | timestamp }}", "{{ gone | prose }}"],
+)
 def test_what_cannot_be_converted_fails(template):
     with pytest.raises(Failure):
         templates.render(template, SCOPE)

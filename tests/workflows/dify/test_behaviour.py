@@ -119,6 +119,53 @@ def test_a_condition_on_a_skipped_node_fails_the_run(admin, publish):
     assert "t.values.output is not defined" in admin.run(slug, "y")["error"]
 
 
+def test_a_condition_on_the_wrong_type_fails_the_run(admin, publish):
+    cases = [
+        ("zero", "is not", "0"),
+        ("text", "≠", "1"),
+        ("order", "contains", "名"),
+        ("text", "in", "SKU one two"),
+        ("order.名", "is", "1"),
+        ("order.名", "=", "01"),
+    ]
+    tests = [
+        if_else(f"t{n}", condition("sys.query", "is", str(n)), condition(f"v.{name}", *rest))
+        for n, (name, *rest) in enumerate(cases)
+    ]
+    wires = ",".join(["in v,t5 true say", *(f"v t{n}" for n in range(len(cases)))])
+    slug = publish(export(start(), constants("v", **VALUES), *tests, answer("Equal"), wires=wires))
+    *failed, fitting = (admin.run(slug, str(n)) for n in range(len(cases)))
+    assert all("is not of the type" in run["error"] for run in failed)
+    assert fitting["answer"] == "Equal"
+
+
+def test_a_float_from_code_keeps_its_point(admin, publish):
+    numbers = constants("v", half=("number", 2.0), whole=("number", 2))
+    assert admin.run(publish(export(start(), numbers, answer("{{#v.half#}} {{#v.whole#}}"))))["answer"] == "2.0 2"
+
+
+def test_of_two_ends_the_later_one_wins(output_of):
+    late, early = end(x="b.output"), end(x="a.output", y="a.output") | {"id": "early"}
+    nodes = start(), template("a", "A"), template("b", "B"), late, early
+    assert output_of(*nodes, wires="in a,a b,b out,a early") == {"x": "B", "y": "A"}
+
+
+def test_text_that_looks_like_a_template_stays_text(admin, backend, publish):
+    backend.answers = [as_json("ok")]
+    text = "{{ 7*7 }} {% if %} {# c #} }} {{ secrets.KEY }} {"
+    nodes = (
+        if_else("if", condition("sys.query", "is", text)),
+        template("t", "{{ a }}{{ b | trim }}", a="conversation.kept", b="env.TEXT"),
+        http("send", backend.url, "post", ("json", json.dumps([text, "{{#sys.query#}}"])), headers=f"X-Text:{text}"),
+        answer(text + "{{#sys.query#}}{{#t.output#}}"),
+    )
+    held = {"conversation_variables": [{"name": "kept", "value": text}]}
+    held["environment_variables"] = [{"name": "TEXT", "value": text}]
+    slug = publish(export(start(), *nodes, wires="in if,if true t,t send,send say", **held))
+    assert admin.run(slug, text)["answer"] == text * 4
+    assert [(each.json, each.headers["X-Text"]) for each in backend.shop_requests] == [([text, text], text)]
+
+
 def test_values_become_text_in_one_way_for_a_prompt_and_in_another_for_an_answer(admin, backend, publish):
     backend.script = [says("Fine.")]
     text = "|".join(f"{{{{#v.{name}#}}}}" for name in ("no_text", "yes", "words", "rows", "nobody", "order", "order.x"))
@@ -216,9 +263,9 @@ def test_a_classifier_falls_back_on_its_first_class(admin, backend, publish):
     sort = node(
         "sort", "question-classifier", model=MODEL, classes=classes, query_variable_selector=["in", "sys.query"]
     )
-    answers = answer("other {{#sort.class_id#}}", "a"), answer("{{#sort.class_name#}}", "b")
+    answers = answer("other {{#sort.class_id#}}", "a"), answer("{{#sort.class_name#}} {{#sort.class_label#}}", "b")
     slug = publish(export(start(), sort, *answers, wires="in sort,sort 1 a,sort 2 b"))
-    assert [admin.run(slug)["answer"] for _ in range(2)] == ["退款", "other 1"]
+    assert [admin.run(slug)["answer"] for _ in range(2)] == ["退款 CLASS 2", "other 1"]
     assert "unclear" not in json.dumps(backend.prompts)
 
 
@@ -298,6 +345,7 @@ def test_files_are_told_apart_read_shown_and_sent_on(admin, backend, publish):
     ("options", "expected"),
     [
         ({"error_handle_mode": "continue-on-error", "flatten_output": False}, [[4, 0], None, [2, 2]]),
+        ({"error_handle_mode": "continue-on-error"}, [4, 0, 2, 2]),
         ({"error_handle_mode": "remove-abnormal-output", "is_parallel": True}, [4, 0, 2, 2]),
     ],
 )

@@ -116,6 +116,18 @@ def test_the_command_prints_no_key_wherever_it_was_typed(tmp_path):
     assert "https://b.example through a tool that is marked as a write" in printed.stderr
 
 
+def test_code_that_holds_a_requests_key_is_marked_and_one_that_holds_its_own_is_reported():
+    shared, own = (
+        code(name, f"def main():\n    api_key = '{key}'\n    return {{}}", {})
+        for name, key in (("shared", KEY), ("own", KEY[::-1]))
+    )
+    converted = convert(export(start(), shared, own, http("b", "https://b.example", authorization=SIGNED_IN)), "main")
+    assert [each["kind"] for each in converted.bundle["workflows"][0]["nodes"]] == ["start", "missing", "code", "tool"]
+    assert KEY not in json.dumps(converted.bundle)
+    assert [each.nodes for each in converted.remarks if each.topic == "supply"] == [["shared"]]
+    assert [each.nodes for each in converted.remarks if "stays there" in each.text] == [["own"]]
+
+
 def test_titles_notes_and_the_layout_are_kept_and_no_cards_overlap():
     words = [
         {"type": "text", "text": "See "},

@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from tools.base.phrases import t
 from tools.base.values import Json, as_text
 from tools.sandbox.source import MAX_SOURCE
-from workflows.dify import keys
 from workflows.dify.drawn import Made
 from workflows.dify.kinds import outside
 from workflows.dify.reading import NotCarried, Place
@@ -38,9 +37,6 @@ def code(place: Place) -> Made:
     if imports := _taken_for_granted(tree):
         source = "\n".join([source.rstrip(), "", "", *imports, ""])
         place.remark(t("The code uses a module that Dify imports for it, so that import was added at its end."))
-    if keys.typed_into(source):
-        text = t("The code seems to hold a key, which stays there. Only a tool can read a secret.")
-        place.app.report.add("secret", text, place.node.title or place.id)
     if any("file" in place.value(each.get("value_selector")).type for each in place.data.get("variables") or []):
         place.remark(t("Code gets a file as its id, name, type, size, extension, category and text, with no URL."))
     return Made("code", {"code": source, "arguments": arguments, "output_schema": _schema(declared)}, outputs)

@@ -187,7 +187,7 @@ def agent(place: Place) -> Made:
 def classifier(place: Place) -> Made:
     data, config = place.data, _asking(place, place.data.get("model"), has_temperature=False)
     names, ports, taken, guidance = {}, {}, {"unclear", "error", "out"}, [place.template(data.get("instruction"))]
-    categories = []
+    categories, labels = [], {}
     for number, (handle, each) in enumerate(zip(choices_of(place.node) or [], data["classes"], strict=True), 1):
         name = as_text(each.get("name") or "")
         is_fixed = not values.REFERENCE.search(name)
@@ -199,8 +199,10 @@ def classifier(place: Place) -> Made:
         )
         taken.add(port.casefold())
         ports[handle], names[port] = port, place.text(name).expression
+        labels[port] = constant(as_text(each.get("label") or f"CLASS {number}")).expression
         categories.append({"port": port} | ({"description": name} if is_fixed and port != name.strip() else {}))
         guidance += [] if is_fixed else [f"{port}: {place.template(name)}"]
+    place.remark(t("The model is asked with Callboard's own prompt, and the node's instructions."))
     if part_of(data, "vision", "enabled"):
         place.remark(t("It classifies by the text alone, and is not shown images."))
     query = place.value(data.get("query_variable_selector")).or_null()
@@ -213,7 +215,7 @@ def classifier(place: Place) -> Made:
 
     is_named = all(constant(port).expression == name for port, name in names.items())
     class_name = Value(f"{place.id}.port", "string") if is_named else looked_up(names)
-    outputs = {"class_name": class_name, "class_label": class_name}
+    outputs = {"class_name": class_name, "class_label": looked_up(labels)}
     outputs["class_id"] = looked_up({port: constant(handle).expression for handle, port in ports.items()})
     return Made("classify", config, outputs, {handle: [port] for handle, port in ports.items()})
 
@@ -233,6 +235,7 @@ def extractor(place: Place) -> Made:
         outputs[name] = replace(value, expression=f"{value.expression} | default({blank}, true)")
         found += [f"{value.expression} | default(none) is not none"] if each.get("required") else []
     is_found = " and ".join(found)
+    place.remark(t("The model is asked with Callboard's own prompt, and the node's instructions."))
     outputs["__is_success"] = Value(f"(1 if {is_found} else 0)", "number")
     outputs["__reason"] = Value(
         f'(none if {is_found} else "The model did not give every required value.")', "string", True

@@ -45,7 +45,9 @@ class _Request:
             url = user[1] + url[user.end() :]
             config |= self._basic(unquote(user[2]), unquote(user[3]))
         if _SLOT.search(url.partition("?")[0].partition("//")[2].partition("/")[2]):
-            self.place.remark(t("A value in its URL's path is percent-encoded, so it cannot hold further segments."))
+            self.place.remark(
+                t("A value in its URL's path is percent-encoded, so it cannot hold further segments, nor be empty.")
+            )
         for name, value in self._pairs(data.get("params")):
             repeated.setdefault(name, []).append(value)
         query = {name: each if len(each) > 1 else each[0] for name, each in repeated.items()}
