@@ -8,7 +8,7 @@ import { LazyConnect, LazyDownloads } from "./lazy";
 import { QuestionCard } from "./QuestionCard";
 import { Said } from "./Said";
 import type { Stretch } from "./timeline";
-import { isMoving, type Item } from "./transcript";
+import { isMoving, joined, type Item } from "./transcript";
 import { TurnActions } from "./TurnActions";
 
 const EXCERPT = 60;
@@ -80,7 +80,7 @@ export function Turn({
       )}
       {!isLate && run.message && <p class="asked">{run.message}</p>}
       {!isLate && run.files && <LazyDownloads files={run.files} client={client} isTheUsers />}
-      {items.map(draw)}
+      {joined(items).map(draw)}
       {!isFinal && needsSigns && <p class="about">{t("Continued below")}</p>}
       {isFinal && isMoving(run) && !run.isWithStaff && isThinking(items) && (
         <p class="thinking">

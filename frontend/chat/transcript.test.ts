@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { apply, type Run, type RunEvent } from "./transcript";
+import { answerOf, apply, joined, type Run, type RunEvent } from "./transcript";
 
 const queued: Run = { id: "r", number: 1, message: "Hi", status: "queued", items: [] };
 const after = (...events: RunEvent[]) => events.reduce(apply, queued);
@@ -11,6 +11,16 @@ test("messages from parallel branches stay apart, and a reset drops only its own
   const events = [delta("a", "One"), delta("b", "Un"), delta("a", " two"), delta("b", " deux")];
   expect(shown(after(...events))).toEqual(["One two", "Un deux"]);
   expect(shown(after(...events, { type: "text.reset", message_id: "a" }))).toEqual(["Un deux"]);
+});
+
+test("a message that joins is drawn and copied as part of the one before it", () => {
+  const run = after(
+    delta("a", "**On"),
+    { type: "text.delta", message_id: "b", text: "e**", joins: true },
+    delta("c", "Two"),
+  );
+  expect(shown({ ...run, items: joined(run.items) })).toEqual(["**One**", "Two"]);
+  expect(answerOf(run)).toBe("**One**\n\nTwo");
 });
 
 test("a snapshot replaces whatever was shown", () => {

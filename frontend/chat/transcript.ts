@@ -10,6 +10,8 @@ export interface Message {
   kind: "message";
   id: string;
   text: string;
+  /** It continues the message before it. */
+  joins?: true;
   form?: Form;
   citations?: Citation[];
 }
@@ -134,7 +136,7 @@ export type RunEvent =
   | { type: "run.snapshot"; items: Item[]; place?: Place }
   | { type: "run.waiting"; pending: { id: string }[] }
   | { type: "run.finished"; status: Status }
-  | { type: "text.delta"; message_id: string; text: string }
+  | { type: "text.delta"; message_id: string; text: string; joins?: true }
   | { type: "text.form"; message_id: string; form: Form }
   | { type: "text.citations"; message_id: string; citations: Citation[] }
   | { type: "text.reset"; message_id: string }
@@ -153,8 +155,23 @@ export type RunEvent =
 
 export const isMoving = (run: Run): boolean => run.status === "queued" || run.status === "running";
 
+/** A message that continues the one before it becomes part of that one, unless a card stands between them. */
+export function joined(items: Item[]): Item[] {
+  const whole: Item[] = [];
+  for (const item of items) {
+    const last = whole.at(-1);
+    if (item.kind === "message" && item.joins && !item.citations && last?.kind === "message" && !last.form) {
+      whole[whole.length - 1] = { ...last, text: last.text + item.text };
+    } else whole.push(item);
+  }
+  return whole;
+}
+
 export const answerOf = (run: Run): string =>
-  run.items.flatMap((item) => (item.kind === "message" ? item.text : [])).join("\n\n");
+  run.items
+    .filter((item) => item.kind === "message")
+    .map(({ text, joins }, number) => (number && !joins ? `\n\n${text}` : text))
+    .join("");
 
 export function apply(run: Run, event: RunEvent): Run {
   const status = event.type === "run.finished" ? event.status : event.type === "run.waiting" ? "waiting" : "running";
@@ -178,7 +195,7 @@ function itemsAfter(items: Item[], event: RunEvent): Item[] {
       const begun = items.find((item) => item.id === event.message_id);
       return begun?.kind === "message"
         ? change(begun.id, { text: begun.text + event.text })
-        : [...items, { kind: "message", id: event.message_id, text: event.text }];
+        : [...items, { kind: "message", id: event.message_id, text: event.text, ...(event.joins && { joins: true }) }];
     }
     case "text.form":
       return [...items, { kind: "message", id: event.message_id, text: "", form: event.form }];

@@ -6,7 +6,7 @@ from workflows.models import Message
 
 _EVENT_FIELDS = {
     "run.started": (),
-    "text.delta": ("message_id", "text"),
+    "text.delta": ("message_id", "text", "joins"),
     "text.form": ("message_id", "form"),
     "text.citations": ("message_id", "citations"),
     "text.reset": ("message_id",),
@@ -28,6 +28,7 @@ _ITEM_FIELDS = (
     "kind",
     "state",
     "text",
+    "joins",
     "form",
     "citations",
     "label",

@@ -14,7 +14,8 @@ SIGNS = {"=": "==", "≠": "!=", ">": ">", "<": "<", "≥": ">=", "≤": "<=", "
 _OPPOSITES = {"not contains": "contains", "not in": "in", "empty": "not empty"}
 _OPPOSITES |= {"null": "not null", "not exists": "not null", "is null": "not null"}
 # The types that an operator takes on its left. With any other, Dify fails the node.
-_TAKES = dict.fromkeys(SIGNS, ("number", "boolean")) | dict.fromkeys(("is", "is not"), ("string", "boolean"))
+_TAKES: dict[str, tuple[str, ...]] = dict.fromkeys(SIGNS, ("number", "boolean"))
+_TAKES |= dict.fromkeys(("is", "is not"), ("string", "boolean"))
 _TAKES |= {"contains": ("string", "array"), "start with": ("string",), "end with": ("string",)}
 # For an item of a list: the template's test, and whether an item that passes it is kept.
 _ITEM_TESTS = {sign: (test, True) for sign, test in SIGNS.items()} | {

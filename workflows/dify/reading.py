@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from tools.base.errors import Refusal
 from tools.base.phrases import t
@@ -35,7 +36,7 @@ class App:
     ids: dict[str, str] = field(default_factory=dict)  # Callboard's, by Dify's
     made: dict[str, Made] = field(default_factory=dict)
     tools: list[dict[str, Json]] = field(default_factory=list)
-    spoken_for: set[str] = field(default_factory=set)  # the answer nodes whose text a model speaks itself
+    spoken_for: dict[str, str] = field(default_factory=dict)  # by answer node, what is left after a model has spoken
     kept_rounds: dict[str, str] = field(default_factory=dict)  # by loop, the node that keeps its item for inner loops
     counts_turns: bool = False
     written: int = 0  # the characters of all references so far
@@ -57,6 +58,12 @@ class App:
     def new_id(self, stem: str) -> str:
         self._taken.add(name := naming.unused(stem, self._taken))
         return name
+
+    @cached_property
+    def joining(self) -> dict[str, Json]:
+        """Dify makes one message of all that a run says. This is the setting for that, if it can say several things."""
+        answers = [node for node in self.wiring.nodes.values() if node.kind == "answer"]
+        return {"joins": True} if len(answers) > 1 or any(node.parent for node in answers) else {}
 
     @property
     def takes_files(self) -> bool:

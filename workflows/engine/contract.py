@@ -262,6 +262,11 @@ class NodeKind(Definition, ABC):
         return frozenset(templates.names_used(self.templates()) & {*OCCASIONAL_NAMES, "now"})
 
     @property
+    def continues_a_message(self) -> bool:
+        """Whether what it says goes straight on from what the run has said before."""
+        return False
+
+    @property
     def variables(self) -> dict[str, Json]:
         """The conversation's variables that it sets, each with its template."""
         return {}

@@ -37,6 +37,7 @@ class Message(TypedDict):
     parts: list[Part]
     seen_by: SeenBy
     node: NotRequired[str]  # the node that wrote it or asked for it
+    joins: NotRequired[bool]  # it continues the assistant's message before it
 
     # These belong to staff's messages.
     name: NotRequired[str]  # the writer, as the user sees them

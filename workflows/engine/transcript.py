@@ -1,6 +1,6 @@
 """Folds a run's events into what the user sees. frontend/chat/transcript.ts does the same in the browser."""
 
-from collections.abc import Container
+from collections.abc import Container, Iterable
 
 from tools.base.values import Json
 from workflows.engine.steps import StepKey
@@ -9,6 +9,12 @@ Event = dict[str, Json]
 
 OLD_READS_KEPT = 50
 _TOOL_UNDER_WAY = ("running", "waiting")
+
+
+def _joined(messages: Iterable[dict[str, Json]]) -> str:
+    return "".join(
+        ("\n\n" if number and not each.get("joins") else "") + each["text"] for number, each in enumerate(messages)
+    )
 
 
 class Transcript:
@@ -51,7 +57,7 @@ class Transcript:
 
     @property
     def answer(self) -> str:
-        return "\n\n".join(item["text"] for item in self.items.values() if item["kind"] == "message")
+        return _joined(item for item in self.items.values() if item["kind"] == "message")
 
     @property
     def citations(self) -> list[dict[str, Json]]:
@@ -62,15 +68,15 @@ class Transcript:
     @property
     def settled_answer(self) -> str:
         """The part of the answer that can only grow at its end: up to the first message that may still be written."""
-        texts, items = [], list(self.items.values())
+        messages, items = [], list(self.items.values())
         for number, item in enumerate(items):
             if item["kind"] == "message":
-                texts.append(item["text"])
+                messages.append(item)
                 speaker = StepKey(item["id"]).speaker
                 has_moved_on = any(speaker.contains(later["id"]) for later in items[number + 1 :])
                 if self.nodes.get(speaker.top_node) == "running" and not has_moved_on:
                     break
-        return "\n\n".join(texts)
+        return _joined(messages)
 
     def apply(self, event: Event) -> bool:
         """Applies an event, and returns whether it changed anything.
@@ -85,7 +91,8 @@ class Transcript:
             case "node.finished":
                 return self._mark(event["node"], "failed" if event.get("error") else "done")
             case "text.delta":
-                self._add(event["message_id"], "message", text="")
+                if self._add(event["message_id"], "message", text="") and event.get("joins"):
+                    self.items[event["message_id"]]["joins"] = True
                 self.items[event["message_id"]]["text"] += event["text"]
             case "text.form":
                 return self._add(event["message_id"], "message", text="", form=event["form"])

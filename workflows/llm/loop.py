@@ -49,6 +49,9 @@ class Task:
     lead_in: Sequence[Message] = ()  # what it is shown before the conversation
     files: list[FilePart] | None = None  # in place of those of the user's message
     may_misfit: bool = False  # an answer that does not fit the schema gives no data, and is no failure
+    max_tokens: int | None = None
+    top_p: float | None = None
+    stop: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -119,6 +122,9 @@ class Loop:
             tool_choice=task.tool_choice if task.tool_choice in CHOICES else offered_name(task.tool_choice),
             temperature=task.temperature,
             output_schema=schema,
+            max_tokens=task.max_tokens,
+            top_p=task.top_p,
+            stop=task.stop,
         )
 
     def _turns_seen(self) -> list[Turn]:

@@ -1,6 +1,7 @@
 """What a model is asked and what it answers, in no provider's format."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain
 from typing import Literal, NamedTuple, TypedDict
@@ -38,6 +39,9 @@ class Prompt:
     output_schema: Json = None
     is_closing: bool = False  # the model has used up its rounds of calls, and must now answer
     images: dict[str, str] = field(default_factory=dict, repr=False)  # a data URL for the id of each ImagePart
+    max_tokens: int | None = None
+    top_p: float | None = None
+    stop: Sequence[str] = ()
 
     @property
     def must_call(self) -> bool:
@@ -158,9 +162,15 @@ def as_seen_by(node_id: str, turn: Turn, *, with_all_calls: bool = False) -> Tur
             seen.append({"author": "assistant", "parts": words, "seen_by": "all", "calls": message["calls"]})
             # Protocols that need a reply after a result would otherwise fill in that the call was interrupted.
             seen.append(said("assistant", BY_ANOTHER_NODE))
+        elif is_spoken(message) and message.get("joins") and _is_plain_reply(seen[-1]):
+            seen[-1] = said("assistant", text_of(seen[-1]) + text_of(message))
         elif is_spoken(message):
             seen.append(without_calls(message))
     return seen
+
+
+def _is_plain_reply(message: Message) -> bool:
+    return message["author"] == "assistant" and not message.get("calls")
 
 
 def _told_of_staff(message: Message) -> str:

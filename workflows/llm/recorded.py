@@ -1,6 +1,7 @@
 """Reads a request back from the trace, for the playground."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 from tools.base.parts import text_parts
 from tools.base.values import Json, parse
@@ -48,4 +49,5 @@ def prompt_in(body: dict[str, Json], source: str, known: Iterable[ToolSpec]) -> 
     choice = body.get("tool_choice", "auto")
     choice = choice if isinstance(choice, str) else choice["function"]["name"]
     schema = body.get("response_format", {}).get("json_schema", {}).get("schema")
-    return Prompt(system, [], history, tools, choice, body.get("temperature"), schema)
+    prompt = Prompt(system, [], history, tools, choice, body.get("temperature"), schema)
+    return replace(prompt, top_p=body.get("top_p"), stop=body.get("stop", ()))

@@ -26,6 +26,7 @@ from workflows.llm import passages
 from workflows.llm.loop import Loop, Task
 from workflows.llm.offering import Narrowing
 from workflows.llm.prompt import CHOICES, offered_name
+from workflows.nodes.reply import Joins
 
 STARTER_PROMPT = """You are a helpful assistant. Use the tools to look things up and to act.
 If something that a tool needs is missing or unclear, ask. Never guess.
@@ -33,6 +34,7 @@ If a message holds several requests, handle each of them.
 Answer briefly, in the user's language."""
 
 HANDED_OVER = t("It stopped, as it handed the conversation to staff. That is over now: do not call it again for this.")
+MOST_STOPS = 4  # which is all that OpenAI takes
 EXAMPLES = "Examples of choosing tools. Their values are not this user's."
 REASON_FIRST = (
     "Before you answer or call a tool, reason step by step between <think> and </think>, at the very start of your "
@@ -208,6 +210,16 @@ class Llm(NodeKind):
         StrictBool | None,
         shown("Show the answer to the end user", "By default yes, unless the output is structured.", advanced=True),
     ] = None
+    joins: Joins = False
+    add_date: Annotated[StrictBool, shown("Tell it today's date", advanced=True)] = True
+    max_tokens: Annotated[
+        int | None, shown("Most tokens in a reply", "The model's own limit holds too.", advanced=True)
+    ] = Field(default=None, gt=0, le=10**7)
+    top_p: Annotated[float | None, shown("Top P", advanced=True)] = Field(default=None, ge=0, le=1)
+    stop: Annotated[
+        list[Annotated[str, Field(min_length=1, max_length=1000)]],
+        shown("Stop sequences", "The reply ends before the first of these.", widget="json", advanced=True),
+    ] = Field(default=[], max_length=MOST_STOPS)
     keep_calls: Annotated[
         StrictBool,
         shown("Give later nodes its calls", "Under calls: each one's tool, arguments, ok and result.", advanced=True),
@@ -215,6 +227,10 @@ class Llm(NodeKind):
 
     _catalogue: Catalogue | None = PrivateAttr(None)
     _sound_examples: list[Example] | None = PrivateAttr(None)
+
+    @property
+    def continues_a_message(self) -> bool:
+        return self.joins
 
     def templates(self) -> Json:
         return [self.system, self.prompt, self.files, *(line.text for line in self.lead_in)]
@@ -266,7 +282,7 @@ class Llm(NodeKind):
             templates.render_text(languages.pick(self.system, languages.of_user(user)), context.scope),
             "\n".join([EXAMPLES, *shown_examples]) if shown_examples else "",
             REASON_FIRST if self.reason_first else "",
-            today,
+            today if self.add_date else "",
         ]
         can_be_forced = self.tool_choice in allowed or (self.tool_choice in CHOICES and allowed)
         question = templates.render_text(self.prompt, context.scope)
@@ -291,6 +307,9 @@ class Llm(NodeKind):
             lead_in=[said(line.author, templates.render_text(line.text, context.scope)) for line in self.lead_in],
             files=None if self.files is None else await self._files(context),
             may_misfit=self.may_misfit,
+            max_tokens=self.max_tokens,
+            top_p=self.top_p,
+            stop=self.stop,
         )
         loop = Loop(context, task)
         ending = await loop.run()

@@ -1,5 +1,7 @@
 from typing import Annotated
 
+from pydantic import StrictBool
+
 from tools.base import languages
 from tools.base.forms import shown
 from tools.base.values import Json
@@ -7,6 +9,15 @@ from tools.templating import templates
 from workflows.engine.contract import NodeKind, Outcome, RunContext
 from workflows.engine.history import said
 from workflows.engine.steps import StepKind
+
+Joins = Annotated[
+    StrictBool,
+    shown(
+        "Continue the message before it",
+        "If the run has already said something, this follows with no break.",
+        advanced=True,
+    ),
+]
 
 
 class Reply(NodeKind):
@@ -16,6 +27,11 @@ class Reply(NodeKind):
     fixed_ports = ("out",)
 
     text: Annotated[languages.Text, shown("Text", "Markdown works.", widget="translated")]
+    joins: Joins = False
+
+    @property
+    def continues_a_message(self) -> bool:
+        return self.joins
 
     def templates(self) -> Json:
         return self.text

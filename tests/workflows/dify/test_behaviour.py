@@ -50,8 +50,8 @@ def output_of(admin, publish):
     return output
 
 
-def said(history):
-    return [(each["role"], each["content"]) for each in history]
+def said(prompt):
+    return [(each["role"], each["content"]) for each in prompt["messages"]]
 
 
 VALUES = {
@@ -172,8 +172,35 @@ def test_values_become_text_in_one_way_for_a_prompt_and_in_another_for_an_answer
     nodes = constants("v", **VALUES), llm("ask", ("user", "{{ a }} {% b %} {# {" + text)), answer(text + "{{#9.gone#}}")
     run = admin.run(publish(export(start(), *nodes)))
     asked = """{{ a }} {% b %} {# {|True|["a", "é"]|[{'n': 1, 'ok': True}]||{"名": 1}|v.order.x"""
-    assert said(backend.histories[0]) == [("user", asked)]
+    assert said(backend.prompts[0]) == [("user", asked)]
     assert run["answer"] == "|True|- a\n- é|- {'n': 1, 'ok': True}||{\n  \"名\": 1\n}|v.order.x9.gone"
+
+
+def test_successive_answers_are_one_message_that_streams(admin, backend, publish):
+    backend.script = [says("Fine."), says("Again.")]
+    nodes = (
+        answer("<", "first"),
+        constants("v", x=("array[string]", ["a", "b"])),
+        node("each", "iteration", iterator_selector=["v", "x"], start_node_id="item"),
+        answer("{{#each.item#}},", "item", parent="each"),
+        llm("ask", memory={}),
+        answer("{{#ask.text#}} >"),
+    )
+    run = admin.run(publish(export(start(), *nodes, wires="in first,first v,v each,each ask,ask say")), "one")
+    assert run["answer"] == "<a,b,Fine. >"
+    deltas = [event for event in admin.events(run) if event["type"] == "text.delta"]
+    assert "".join(each["text"] for each in deltas if each["message_id"].startswith("ask/")) == "Fine."
+    admin.reply(run, "two")
+    assert said(backend.prompts[1]) == [("user", "one"), ("assistant", run["answer"]), ("user", "two")]
+
+
+def test_a_model_is_sent_its_parameters_and_only_its_own_prompt(output_of, backend):
+    backend.script = [says("Fine.")]
+    parameters = {"temperature": 0.2, "max_tokens": 50, "top_p": 0.5, "stop": ["\n"]}
+    output_of(start(), llm("ask", ("system", "S"), ("user", "U"), model=MODEL | {"completion_params": parameters}))
+    [asked] = backend.prompts
+    assert {name: asked[name] for name in parameters} == parameters
+    assert said(asked) == [("system", "S"), ("user", "U")]
 
 
 def test_a_join_waits_for_every_side_that_runs(admin, publish):
@@ -241,8 +268,8 @@ def test_a_model_sees_only_its_memorys_turns(admin, backend, publish):
     nodes = llm("a", ("system", "Only {{#sys.query#}}")), llm("b", *shots, memory=memory), answer("{{#b.text#}}")
     run = admin.reply(admin.reply(admin.run(publish(export(start(), *nodes)), "one"), "two"), "three")
     assert run["answer"] == "b3"
-    assert said(backend.histories[4]) == [("user", "Only three")]
-    assert said(backend.histories[5]) == [*shots[1:], ("user", "two"), ("assistant", "b2"), ("user", "Q: three")]
+    assert said(backend.prompts[4]) == [("user", "Only three")]
+    assert said(backend.prompts[5]) == [*shots, ("user", "two"), ("assistant", "b2"), ("user", "Q: three")]
     deltas = [event for event in admin.events(run) if event["type"] == "text.delta"]
     assert all(event["message_id"].startswith("b/") for event in deltas)  # the model's own words, as they come
 
@@ -254,7 +281,7 @@ def test_structured_output_and_a_jinja_prompt(output_of, backend):
     asking["data"]["prompt_template"] = [{"role": "user", "edition_type": "jinja2", "jinja2_text": "{{ x | upper }}"}]
     asking["data"]["prompt_config"] = {"jinja2_variables": [{"variable": "x", "value_selector": ["in", "x"]}]}
     output = output_of(start(x="paragraph"), asking, end(city="ask.structured_output.city"), inputs={"x": "where"})
-    assert (output, said(backend.histories[0])) == ({"city": "Oslo"}, [("user", "WHERE")])
+    assert (output, said(backend.prompts[0])[1:]) == ({"city": "Oslo"}, [("user", "WHERE")])
 
 
 def test_a_classifier_falls_back_on_its_first_class(admin, backend, publish):
@@ -335,9 +362,9 @@ def test_files_are_told_apart_read_shown_and_sent_on(admin, backend, publish):
     files = [upload(admin, "a.png", picture()), upload(admin, "b.txt", b"Unread")]
     run = admin.run(slug, inputs={"doc": upload(admin, "notes.txt", b"Hello")}, files=files)
     assert run["answer"] == "notes.txt: Hello Red.", run["error"]
-    assert "image_url" in json.dumps(backend.histories[0])
+    assert "image_url" in json.dumps(backend.prompts[0])
     assert "Unread" not in json.dumps(backend.prompts)
-    assert said(backend.histories[1]) == [("user", "And?")]
+    assert said(backend.prompts[1]) == [("user", "And?")]
     assert parts_of(backend.shop_requests[0]) == [("notes.txt", "text/plain", b"Hello")]
 
 
@@ -452,7 +479,7 @@ def test_an_app_without_a_graph_becomes_one(admin, backend, publish, mode):
     assert admin.try_to_start(slug, inputs={"tone": "loud"}).status_code == 422
     assert admin.reply(admin.run(slug, "Hi", inputs={"tone": "dry"}), "Ho", inputs={"tone": "dry"})["answer"] == "Two."
     if mode == "completion":
-        assert said(backend.histories[1]) == [("user", "Be dry, {{other}}.")]
+        assert said(backend.prompts[1]) == [("user", "Be dry, {{other}}.")]
     else:
-        assert backend.prompts[1]["messages"][0]["content"].startswith("Be dry, {{other}}.")
-        assert said(backend.histories[1]) == [("user", "Hi"), ("assistant", "One."), ("user", "Ho")]
+        talk = [("user", "Hi"), ("assistant", "One."), ("user", "Ho")]
+        assert said(backend.prompts[1]) == [("system", "Be dry, {{other}}."), *talk]

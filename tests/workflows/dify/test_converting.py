@@ -88,13 +88,17 @@ def test_moderation_blocks_publishing_and_other_features_are_kept_or_reported():
         "text_to_speech": {"enabled": True},
         "sensitive_word_avoidance": {"enabled": True, "type": "keywords"},
     }
-    asking = llm("ask", ("user", "Hi"), model=MODEL | {"completion_params": {"temperature": 0.2, "top_p": 0.5}})
+    asking = llm(
+        "ask", ("user", "Hi"), model=MODEL | {"completion_params": {"temperature": 0.2, "top_p": 5, "seed": 1}}
+    )
     converted = convert(export(start(), asking, features=features), "main")
     [graph], report = converted.bundle["workflows"], " ".join(remark.text for remark in converted.remarks)
     assert (graph["greeting"], graph["suggestions"], graph["files"]["types"]) == ("你好", ["A?"], ["image/*", ".dwg"])
     assert [each["kind"] for each in graph["nodes"]] == ["start", "llm", "missing"]
     assert graph["nodes"][1]["config"]["temperature"] == 0.2
-    assert all(words in report for words in ("Text to speech", "moderation", "top_p", "gpt-4o was replaced by main"))
+    assert all(
+        words in report for words in ("Text to speech", "moderation", "seed, top_p", "gpt-4o was replaced by main")
+    )
 
 
 def test_the_command_prints_no_key_wherever_it_was_typed(tmp_path):

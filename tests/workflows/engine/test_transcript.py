@@ -21,6 +21,7 @@ TEXT = st.text(max_size=3)
 EVENTS = st.one_of(
     event("node.started", node=ids("node")),
     event("text.delta", message_id=ids("message"), text=TEXT),
+    event("text.delta", message_id=ids("message"), text=TEXT, joins=st.just(True)),
     event("text.form", message_id=ids("message"), form=st.just({"choices": ["a"]})),
     event("text.citations", message_id=ids("message"), citations=st.lists(st.just({"number": 1}), max_size=1)),
     event("text.reset", message_id=ids("message")),

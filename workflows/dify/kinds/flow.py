@@ -5,7 +5,7 @@ from tools.base.values import Json, as_text
 from tools.schema import schemas
 from workflows.dify import conditions, values
 from workflows.dify.drawn import Made
-from workflows.dify.reading import Place, typed
+from workflows.dify.reading import Place, references_in, typed
 from workflows.dify.values import NULL, Value, constant, step_to
 from workflows.dify.wiring import choices_of
 
@@ -74,12 +74,16 @@ def loop_end(_place: Place) -> Made:
 def answer(place: Place) -> Made:
     pieces = place.pieces(place.data.get("answer"), "markdown")
     outputs, wiring = {"answer": values.joined(pieces, "markdown")}, place.app.wiring
-    if any(wiring.nodes[each].kind == "answer" for each in wiring.earlier[place.node.id]) or place.node.parent:
-        place.remark(t("Each answer is a message of its own. Dify joined them into one."))
     if any(isinstance(piece, Value) and "file" in piece.type for piece in pieces):
         place.remark(t("An answer names a file, and does not show it. A tool's file can be downloaded from its card."))
-    if place.node.id not in place.app.spoken_for:
-        return Made("reply", {"text": values.as_template(pieces, "markdown")}, outputs)
+    unspoken = place.app.spoken_for.get(place.node.id)
+    if unspoken != "":
+        said = place.pieces(unspoken, "markdown") if unspoken else pieces
+        sources = (wiring.nodes.get(selector[0]) for selector in references_in(unspoken or place.data.get("answer")))
+        if any(node and node.kind in ("llm", "agent") for node in sources):
+            place.remark(t("It says a model's text once that is complete. Only one that begins an answer streams."))
+        joining = {"joins": True} if unspoken else place.app.joining
+        return Made("reply", {"text": values.as_template(said, "markdown")} | joining, outputs)
     if wiring.out_of[place.node.id] or place.node.parent:
         return Made("set", {"keep": "run", "values": {"answer": outputs["answer"].template}}, outputs)
     return Made("end", ports={})

@@ -1,6 +1,9 @@
 """The nodes that ask a model."""
 
+from contextlib import suppress
 from dataclasses import replace
+
+from pydantic import ValidationError
 
 from tools.base.phrases import t
 from tools.base.values import Json, as_text
@@ -11,6 +14,7 @@ from workflows.dify.kinds import outside
 from workflows.dify.reading import Place
 from workflows.dify.values import NOTHING, Value, constant, step_to
 from workflows.dify.wiring import ON_SUCCESS, choices_of
+from workflows.nodes.llm import Llm
 
 ALL_TURNS = 500  # the most that Dify loads when its memory has no window
 MAX_ROUNDS = 50
@@ -19,10 +23,11 @@ EXTRACT = (
     "in it. Give null for a value that it does not hold."
 )
 GO_ON = "Continue."
+_CARRIED = ("temperature", "max_tokens", "top_p", "stop")  # of a model's parameters
 _NOT_FOUND: dict[str, Json] = {"string": "", "number": 0, "boolean": False}
 
 
-def _asking(place: Place, model: Json, *, has_temperature: bool = True) -> dict[str, Json]:
+def _asking(place: Place, model: Json, *, is_an_llm: bool = True) -> dict[str, Json]:
     """The settings that every such node has."""
     was = as_text(part_of(model, "name") or part_of(model, "model") or "?")[:80]
     place.remark(t("The model {was} was replaced by {model}.", was=was, model=place.app.model))
@@ -30,8 +35,12 @@ def _asking(place: Place, model: Json, *, has_temperature: bool = True) -> dict[
     settings = {
         name: each for name, each in (part_of(model, "completion_params") or {}).items() if each not in (None, [], "")
     }
-    if has_temperature and isinstance(heat := settings.get("temperature"), int | float) and 0 <= heat <= 2:
-        config["temperature"] = settings.pop("temperature")
+    if is_an_llm:
+        config["add_date"] = False
+        for name in (name for name in _CARRIED if name in settings):
+            with suppress(ValidationError):
+                Llm.model_validate({"model": "any", name: settings[name]})
+                config[name] = settings.pop(name)
     if settings:
         names = ", ".join(sorted(settings))[:200]
         place.remark(t("These settings of the model were left out: {names}.", names=names))
@@ -53,17 +62,19 @@ def _files(place: Place) -> dict[str, Json]:
     }
 
 
-def _speaks(place: Place) -> bool:
-    """Whether the next node only says this one's text. The model then speaks it, so that it streams."""
+def _speaking(place: Place) -> dict[str, Json]:
+    """If the next node begins by saying this one's text, the model speaks it, so that it streams."""
     wiring, own = place.app.wiring, place.node
     for edge in wiring.out_of[own.id] if own.strategy != "default-value" else ():
         after = wiring.nodes[edge.target]
         is_next = edge.handle == ON_SUCCESS and len(wiring.into[after.id]) == 1 and after.kind == "answer"
-        if is_next and as_text(after.data.get("answer")).strip() == f"{{{{#{own.id}.text#}}}}":
-            place.app.spoken_for.add(after.id)
-            place.remark(t("The model speaks its answer itself, so that it streams. The answer node adds nothing."))
-            return True
-    return False
+        before, is_said, rest = as_text(after.data.get("answer")).partition(f"{{{{#{own.id}.text#}}}}")
+        # Blank space cannot be seen at the start of a run's only message.
+        if is_next and is_said and not (before if place.app.joining else before.strip()):
+            place.app.spoken_for[after.id] = rest
+            place.remark(t("The model speaks its text itself, so that it streams. The answer node adds only the rest."))
+            return {"speak": True} | place.app.joining
+    return {"speak": False}
 
 
 def llm(place: Place) -> Made:
@@ -96,7 +107,7 @@ def llm(place: Place) -> Made:
     if is_structured and (schema := part_of(data, "structured_output", "schema")):
         config["output_schema"] = schema
         outputs["structured_output"] = Value(f"{place.id}.data", "object")
-    made = Made("llm", config | {"speak": "output_schema" not in config and _speaks(place)}, outputs)
+    made = Made("llm", config | ({"speak": False} if "output_schema" in config else _speaking(place)), outputs)
     return _with_tools(place, made, data.get("tools"), data.get("max_rounds"))
 
 
@@ -180,12 +191,12 @@ def agent(place: Place) -> Made:
     config = _asking(place, given.get("model")) | {"system": written("instruction"), "prompt": written("query")}
     if given.get("context"):
         config["system"] += "\n\n" + written("context")
-    made = Made("llm", config | {"files": [], "speak": _speaks(place)}, {"text": Value(f"{place.id}.text", "string")})
+    made = Made("llm", config | {"files": []} | _speaking(place), {"text": Value(f"{place.id}.text", "string")})
     return _with_tools(place, made, given.get("tools"), given.get("maximum_iterations"))
 
 
 def classifier(place: Place) -> Made:
-    data, config = place.data, _asking(place, place.data.get("model"), has_temperature=False)
+    data, config = place.data, _asking(place, place.data.get("model"), is_an_llm=False)
     names, ports, taken, guidance = {}, {}, {"unclear", "error", "out"}, [place.template(data.get("instruction"))]
     categories, labels = [], {}
     for number, (handle, each) in enumerate(zip(choices_of(place.node) or [], data["classes"], strict=True), 1):

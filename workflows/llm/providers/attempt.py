@@ -71,7 +71,8 @@ class Attempt:
             endpoint = await local.endpoint(self.context.notify) if model.local else endpoint_of(model, keyring)
         except Failure as failure:
             raise ModelFault(str(failure), "none") from None
-        return replace(endpoint, effort=model.effort, max_tokens=model.max_tokens)
+        limit = min(filter(None, (model.max_tokens, self.prompt.max_tokens)), default=None)
+        return replace(endpoint, effort=model.effort, max_tokens=limit)
 
     async def _reply(self, endpoint: Endpoint) -> Reply:
         adapter = self._adapter(endpoint)

@@ -16,6 +16,7 @@ from workflows.llm.providers.protocols.adapter import Adapter
 _GUESSES = (
     *map(quirks.no, ("temperature", "tool_choice", "response_format", "reasoning_effort", "reasoning", "thinking")),
     *map(quirks.no, ("effort", "max_tokens", "max_completion_tokens", "max_output_tokens", "cache_control", "include")),
+    *map(quirks.no, ("top_p", "stop", "stop_sequences")),
     quirks.PLAIN_NAMES,
     quirks.PLAIN_SCHEMAS,
     quirks.no("stream_options"),

@@ -46,7 +46,7 @@ def no(field: str) -> str:
 
 # A request can do without any of these. The loop checks tool_choice and the answer's schema by itself.
 _OPTIONAL_FIELDS = (
-    *("stream_options", "reasoning_effort", "max_output_tokens", "cache_control"),
+    *("stream_options", "reasoning_effort", "max_output_tokens", "cache_control", "top_p", "stop", "stop_sequences"),
     *("reasoning_content", "reasoning_details", "extra_content", "thinking", "effort", "reasoning", "include"),
 )
 _IS_REFUSED = (

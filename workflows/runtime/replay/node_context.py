@@ -93,7 +93,7 @@ class NodeContext(RunContext):
         self.services, self.asks_staff = graph_run.shared.services, graph_run.shared.run.policy.asks_staff
         self._graph_run, self._shared, self._events = graph_run, graph_run.shared, graph_run.shared.events
         self._key = graph_run.prefix / node_id
-        self._is_heard = graph_run.is_heard
+        self._is_heard, self._joins = graph_run.is_heard, graph_run.plan.nodes[node_id].continues_a_message
 
     @property
     def may_be_missing(self) -> set[str]:
@@ -211,11 +211,11 @@ class NodeContext(RunContext):
 
     def stream(self, key: str, more: str) -> None:
         if self._is_heard:
-            self._events.emit({"type": "text.delta", "message_id": str(self._path(key)), "text": more})
+            self._events.add_text(str(self._path(key)), more, joins=self._joins)
 
     def say(self, key: str, text: str) -> None:
         if self._is_heard and not self._shared.journal.is_held:
-            self._events.say(str(self._path(key)), text)
+            self._events.say(str(self._path(key)), text, joins=self._joins)
             if self._shared.citing:
                 self._shared.citing.note(self._path(key), text)
 
@@ -239,6 +239,8 @@ class NodeContext(RunContext):
 
     def remember(self, message: Message) -> None:
         message["node"] = self.node_id
+        if self._joins and message["author"] == "assistant":
+            message["joins"] = True
         self._graph_run.messages.append(message)
 
     def _remember_as_shown(self, message: Message) -> None:

@@ -207,13 +207,17 @@ class EventLog:
             self._queue(event)
             self._outbox.add(self, is_urgent=is_urgent)
 
-    def say(self, message_id: str, text: str) -> None:
+    def add_text(self, message_id: str, more: str, *, joins: bool) -> None:
+        event: Event = {"type": "text.delta", "message_id": message_id, "text": more}
+        self.emit(event | {"joins": True} if joins else event)
+
+    def say(self, message_id: str, text: str, *, joins: bool = False) -> None:
         shown = self.transcript.text_of(message_id)
         if not text.startswith(shown):
             self.emit({"type": "text.reset", "message_id": message_id})
             shown = ""
         if text != shown:
-            self.emit({"type": "text.delta", "message_id": message_id, "text": text[len(shown) :]})
+            self.add_text(message_id, text[len(shown) :], joins=joins)
 
     def notify(self, text: Text, progress: float | None = None) -> None:
         self.emit({"type": "notice", "text": languages.pick(text, self.language), "progress": progress})

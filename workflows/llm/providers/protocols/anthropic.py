@@ -54,6 +54,8 @@ class Anthropic(Adapter):
             "max_tokens": self.endpoint.max_tokens
             or (SMALL_MAX_TOKENS if quirks.SMALLER_LIMIT in self.learnt else USUAL_MAX_TOKENS),
             "temperature": prompt.temperature,
+            "top_p": prompt.top_p,
+            "stop_sequences": [*prompt.stop] or None,
             "thinking": effort and {"type": "adaptive"},
             "output_config": output or None,
             **caching,

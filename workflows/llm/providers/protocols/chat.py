@@ -31,6 +31,8 @@ class Chat(Adapter):
             "messages": _alternating(self.messages()),
             "stream_options": {"include_usage": True},
             "temperature": prompt.temperature,
+            "top_p": prompt.top_p,
+            "stop": [*prompt.stop] or None,
             "reasoning_effort": self.endpoint.effort,
             limit: self.endpoint.max_tokens,
             "response_format": schema and {"type": "json_schema", "json_schema": {"name": "answer", "schema": schema}},

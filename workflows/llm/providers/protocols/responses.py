@@ -38,6 +38,7 @@ class Responses(Adapter):
             "store": False,
             "include": ["reasoning.encrypted_content"],
             "temperature": prompt.temperature,
+            "top_p": prompt.top_p,
             "reasoning": self.endpoint.effort and {"effort": self.endpoint.effort},
             "max_output_tokens": self.endpoint.max_tokens,
             "text": schema and {"format": {"type": "json_schema", "name": "answer", "schema": schema, "strict": False}},
