@@ -15,11 +15,13 @@ def test_importing_an_api_document_twice(open_page, staff, backend, tmp_path):
     prefix, page, written = f"n{uuid4().hex[:6]}_", open_page(staff.admin), shop(backend.url)
     written["info"]["title"] = prefix
     (file := tmp_path / "shop.json").write_text(json.dumps(written))
+    staff.admin.ok("PUT", f"/variables/{prefix}", {"value": backend.url})
+    base_url = f"{{{{ env.{prefix} }}}}/staging"
     page.goto("/tools")
     button(page, "Import").click()
     page.get_by_label("OpenAPI file").set_input_files(file)
     button(page, "Continue").click()
-    field(page, "Base URL").fill(f"{backend.url}/staging")
+    field(page, "Base URL").fill(base_url)
     field(page, "Prefix for names").fill(prefix)
     page.get_by_label("API key").fill("typed-in-the-dialog")
     assert accessibility_faults(page) == []
@@ -41,7 +43,7 @@ def test_importing_an_api_document_twice(open_page, staff, backend, tmp_path):
     button(page, "Import").click()
     field(page, "Or its URL").fill(f"{backend.url}/openapi.json")
     button(page, "Continue").click()
-    expect(field(page, "Base URL")).to_have_value(f"{backend.url}/staging")
+    expect(field(page, "Base URL")).to_have_value(base_url)
     expect(field(page, "Prefix for names")).to_have_value(prefix)
     page.get_by_label("API key").fill("another-key")
     button(page, "Continue").click()
@@ -62,10 +64,12 @@ def test_importing_an_api_document_twice(open_page, staff, backend, tmp_path):
 def test_importing_from_an_mcp_server(open_page, staff, tmp_path):
     prefix, page = f"n{uuid4().hex[:6]}_", open_page(staff.admin)
     with over_http(mcp_shop(Ledger(tmp_path / "ledger")), free_port()) as running:
+        staff.admin.ok("PUT", f"/variables/{prefix}", {"value": running.url})
+        url = f"{{{{ env.{prefix} }}}}"
         page.goto("/tools")
         button(page, "Import").click()
         button(page, "MCP").click()
-        field(page, "Server").fill(running.url)
+        field(page, "Server").fill(url)
         page.get_by_label("Bearer token").fill("typed-in-the-dialog")
         field(page, "Prefix for names").fill(prefix)
         assert accessibility_faults(page) == []
@@ -76,7 +80,7 @@ def test_importing_from_an_mcp_server(open_page, staff, tmp_path):
 
         button(page, "Import").click()
         button(page, "MCP").click()
-        choose(page, "Import again", f"{running.url} · {prefix}")
+        choose(page, "Import again", f"{url} · {prefix}")
         button(page, "Continue").click()
         expect(page.get_by_role("listitem").filter(has_text=f"{prefix}refund")).to_contain_text("Same", timeout=30_000)
     tool = staff.admin.ok("GET", "/tool", name=f"{prefix}refund")["tool"]
