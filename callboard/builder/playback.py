@@ -5,7 +5,7 @@ from uuid import UUID
 
 from callboard.builder.catalog import ToolSummary, summary_of
 from callboard.builder.routing import Request, route
-from workflows.actions import traces
+from workflows.actions import reach, traces
 from workflows.actions.permissions import Permission
 from workflows.engine.graph import Graph
 from workflows.runtime.store import plans
@@ -23,4 +23,5 @@ def read_played_release(request: Request, run_id: UUID) -> PlayedRelease:
     request.auth.principal.require(Permission.VIEW_WORKFLOWS)
     run = traces.run_with(request.auth.principal, run_id)
     plan = plans.of_release(run.release_id)
-    return PlayedRelease(plan.graph, [*map(summary_of, plan.tools.values())], (run.origin or {}).get("trigger"))
+    tools = reach.tools_shown_of(request.auth.principal, plan)
+    return PlayedRelease(plan.graph, [*map(summary_of, tools)], (run.origin or {}).get("trigger"))

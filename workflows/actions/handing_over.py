@@ -10,7 +10,7 @@ from pydantic import Field, field_validator
 from tools.base.definition import Definition
 from tools.base.errors import NotFound, Refusal
 from tools.base.phrases import t
-from tools.base.values import clean_text, fingerprint
+from tools.base.values import clean_text, fingerprint, shorten
 from workflows.actions import audit, claims
 from workflows.actions.permissions import Permission
 from workflows.actions.principals import Principal
@@ -45,7 +45,12 @@ def take_over(principal: Principal, conversation_id: UUID) -> None:
 def say(principal: Principal, conversation_id: UUID, text: str, name: str = "", idempotency_key: str = "") -> None:
     """Takes the conversation over if need be. The user sees `name`, and never the principal's, which is an email."""
     conversation, given = _locked(principal, conversation_id), StaffMessage(text=text, name=name)
-    message = said("staff", plans.of_release(conversation.release_id).mask(clean_text(given.text)))
+    masked = plans.of_release(conversation.release_id).mask(written := clean_text(given.text))
+    if masked != written and principal.person_id:  # a person can reword it, whereas a bridge would lose the message
+        raise Refusal(
+            t("Not sent: this workflow masks part of it. The user would read: {text}", text=shorten(masked, 300))
+        )
+    message = said("staff", masked)
     message["name"], message["by"] = " ".join(clean_text(given.name).split()), principal.name
     if idempotency_key:
         message["idempotency"] = fingerprint(principal.name, idempotency_key)

@@ -11,6 +11,7 @@ from django.db.models import Q
 from tools.base.errors import Forbidden, Refusal
 from tools.base.phrases import t
 from tools.base.values import Json
+from tools.contract import ToolSpec
 from tools.kinds.knowledge import KnowledgeTool
 from tools.models import ToolVersion
 from workflows.actions.principals import Principal
@@ -104,6 +105,14 @@ def running_others(principal: Principal, plan: Plan) -> set[str]:
 
     called = named_in(plan.graph) & plan.tools.keys()
     return {name for name in called if not all(map(is_reached, workflows_run_by([plan.tools[name]])))}
+
+
+def tools_shown_of(principal: Principal, plan: Plan) -> list[ToolSpec]:
+    """The plan's tools, less those that are only read for facts or that run a workflow which is out of its reach."""
+    if principal.slugs is None:
+        return list(plan.tools.values())
+    shown = named_in(plan.graph) - running_others(principal, plan)
+    return [tool for name, tool in plan.tools.items() if name in shown]
 
 
 def _runs_anothers(principal: Principal, spec: Mapping[str, Json]) -> bool:

@@ -58,8 +58,11 @@ export function UserPanel({ details: { id, user, files, handover }, isOpen, onCl
         <Values title={t("Remembered about this user")} values={user.remembered} />
         <Part title={t("Latest writes")}>
           {user.writes.map((each) => (
-            <div key={each.id} title={each.arguments}>
+            <div key={each.id}>
               <p>{each.title}</p>
+              <small className="mono clipped" title={each.arguments}>
+                {each.arguments}
+              </small>
               <small className="row wrap">
                 <CallOutcome outcome={each.outcome} byStaff={each.by_staff} />
                 {each.conversation_id === id ? (

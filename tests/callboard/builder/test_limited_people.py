@@ -142,7 +142,8 @@ def test_a_tool_of_other_workflows_cannot_be_named_anywhere_in_a_draft(admin, ba
     own = read_tool(backend, facts={"it": {"tool": fact["name"]}})
     admin.publish(workflow(use(other), tools=[other, unused], models=[model(backend)]))
     member = builder_of(slug := admin.publish(workflow(use(own), tools=[own, fact])))
-    assert tools_of(member) == [own["name"]]
+    played = member.ok("GET", f"/runs/{admin.run(slug, shadow=True)['id']}/release")
+    assert tools_of(member) == [tool["name"] for tool in played["tools"]] == [own["name"]]
     for tool in (other, unused, fact):
         name = tool["name"]
         for attempt in (
@@ -193,6 +194,7 @@ def test_a_hidden_workflow_that_theirs_runs_can_be_neither_run_nor_read(admin, s
     inside = steps_for(staff.admin) - steps_for(member)
     assert len(inside) >= 3
     assert {member.ask("GET", f"/runs/{run['id']}/steps/{step}").status_code for step in inside} == {404}
+    assert member.ok("GET", f"/runs/{run['id']}/release")["tools"] == []
     paths = ("", "/changes", "/bundle", "/test-sets", "/notifications")
     read = [member.http.get(f"/workflows/{slug}{path}") for path in paths]
     read += [member.http.get(path) for path in ("/catalog", "/tools/uses", f"/runs/{run['id']}/review")]

@@ -42,6 +42,13 @@ def test_a_note_is_masked_and_only_its_author_deletes_it(admin, staff, colleague
     assert len(colleague.ok("GET", at(run))["timeline"]) == 1
 
 
+def test_a_reply_that_the_mask_would_garble_is_refused_and_takes_nothing_over(admin, staff):
+    run = admin.run(admin.publish(workflow(mask=["email"])))
+    status, error = staff.agent.refusal("POST", at(run, "/messages"), {"text": "Write to help@shop.example now."})
+    assert (status, error.endswith("Write to [masked email] now.")) == (422, True)
+    assert (said_in(admin, run), staff.agent.ok("GET", at(run))["handover"]) == ([("user", "Hello.")], None)
+
+
 def test_a_suggestion_knows_the_true_outcomes_has_no_tools_and_is_not_sent(admin, staff, backend):
     backend.script = [calls(REFUND), says("It is refunded."), says(" Sorry, it failed. ")]
     backend.answers = [as_json({"error": "internal detail"}, 400)]
