@@ -196,7 +196,7 @@ class RunContext(AskingContext, Protocol):
         """
 
     def is_just_back_from_staff(self, key: str) -> bool:
-        """Whether, when the steps under `key` began, the run had waited for staff and the user had said nothing since."""
+        """Whether the steps under `key` began after a wait for staff, with no word from the user in between."""
 
     def is_connected(self, port: str) -> bool:
         """Whether an edge leaves this node by the port."""

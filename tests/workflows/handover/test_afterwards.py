@@ -97,7 +97,8 @@ def test_what_the_user_told_staff_is_a_source_of_values_and_what_staff_wrote_is_
     backend.script = [calls(("find_order", {"order": "Z9"}), LOOK_UP), says("Found.")]
     hand_back(admin, run)
     assert admin.at_rest(run)["answer"] == "Found."
-    assert len(backend.shop_requests) == 1 and "Z9" in backend.last_results[0]
+    assert len(backend.shop_requests) == 1
+    assert "Z9" in backend.last_results[0]
 
 
 def test_an_approval_in_a_parallel_branch_sends_nothing_while_staff_have_it(admin, backend):
