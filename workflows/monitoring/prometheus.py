@@ -10,7 +10,7 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Histo
 from prometheus_client.registry import Collector
 from prometheus_client.utils import floatToGoString
 
-from workflows.models import IS_DUE, MOVING, Audience, Run, Step
+from workflows.models import IS_DUE, MOVING, Audience, Run, Step, StepKind
 from workflows.monitoring import counters
 from workflows.runtime.store import database, waits
 
@@ -56,7 +56,9 @@ def _gauges() -> list[Metric]:
     pending = GaugeMetricFamily("callboard_pending_decisions", "What waits for a person, now.", labels=["kind"])
     timed = GaugeMetricFamily("callboard_timers", "What waits for a time or an event, now.", labels=["kind"])
     for kind, usual in waits.KINDS.items():
-        (timed if usual.audience == Audience.SYSTEM else pending).add_metric([kind], steps.get(kind, 0))
+        # Nobody decides a hand-over, so its audience is the system, but it does wait for a person.
+        is_timer = usual.audience == Audience.SYSTEM and kind != StepKind.HANDOFF
+        (timed if is_timer else pending).add_metric([kind], steps.get(kind, 0))
     return [moving, pending, timed]
 
 

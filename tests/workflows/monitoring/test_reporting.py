@@ -31,6 +31,14 @@ def test_metrics_need_their_key_which_opens_nothing_else(server, admin, runner):
     assert monitor.http.post(f"{server.url}/mcp").status_code == 401
 
 
+def test_a_hand_over_counts_as_waiting_for_a_person(admin):
+    run = admin.run(admin.publish(workflow(node("staff", "handoff"))))
+    metrics = scrape(admin, run["slug"])
+    admin.cancel(run)
+    assert metrics["pending_decisions", "handoff"] >= 1
+    assert ("timers", "handoff") not in metrics
+
+
 def test_metrics_add_up_across_processes_and_survive_an_erasure(admin, backend):
     slug = admin.publish(shop(backend))
     admin.ok("POST", f"/runs/{play_four_runs(admin, backend, slug)[3]['id']}/resume?wait=30")
