@@ -141,7 +141,7 @@ def _insert(zipped: ZipFile, model: type[Model], columns: list[str]) -> None:
 
 
 def _doubt_unfinished_runs() -> None:
-    """Marks the runs that could continue as restored, so that their writes wait for an admin.
+    """Marks the runs that could continue as restored, so that their writes wait for staff.
 
     An unfinished run may have continued after the backup and made its writes. So may a failed one, if it was resumed.
     """

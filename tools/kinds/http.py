@@ -78,7 +78,7 @@ class HttpTool(ToolKind):
     ] = False
     any_status: Annotated[
         bool,
-        shown("Accept any status", "A write whose outcome is unknown still waits for an admin.", advanced=True),
+        shown("Accept any status", "A write whose outcome is unknown still waits for staff.", advanced=True),
     ] = False
     retry_any_status: Annotated[
         bool,

@@ -169,7 +169,7 @@ def give_back(run_id: UUID, fence: int, played: Played) -> tuple[Run, Event | No
 
 
 def stop(run: Run) -> None:
-    """Cancels a locked run. A write that was sent is allowed to finish, and one in doubt still waits for an admin."""
+    """Cancels a locked run. A write that was sent is allowed to finish, and one in doubt still waits for staff."""
     if run.status in FINISHED:
         return
     run.ending = run.ending or Status.CANCELLED
@@ -287,7 +287,7 @@ def _come_to_rest(run: Run, known_steps: list[Step] | None = None) -> Event:
 
 
 def _tell_the_operator(run: Run, awaited: list[Step]) -> None:
-    """Logs why a run failed or waits for an admin. A visitor is told no details, so the log is where to find them."""
+    """Logs why a run failed or waits for staff. A visitor is told no details, so the log is where to find them."""
     log = logging.LoggerAdapter(logger, {"run_id": run.id})
     if run.status == Status.FAILED:
         log.warning("Run %s failed: %r", run.id, run.error)
