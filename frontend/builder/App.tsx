@@ -1,17 +1,4 @@
-import {
-  BookOpen,
-  ChartColumn,
-  Compass,
-  Cpu,
-  FlaskConical,
-  Inbox as InboxIcon,
-  ListTree,
-  Settings,
-  Sheet,
-  ThumbsDown,
-  Workflow,
-  Wrench,
-} from "lucide-react";
+import { Compass } from "lucide-react";
 import { Component, type ReactNode, Suspense } from "react";
 import { Link, Redirect, Route, Switch, useLocation } from "wouter";
 import { t } from "../shared/phrases";
@@ -28,11 +15,14 @@ import { useNews } from "./inbox/live";
 import { BasePage } from "./knowledge/BasePage";
 import { Bases } from "./knowledge/Bases";
 import { Models } from "./models/Models";
+import { placesFor } from "./places";
 import { PlaybackPage } from "./playback/PlaybackPage";
 import { ReleasesPage } from "./releases/ReleasesPage";
 import { Reviews } from "./reviews/Reviews";
 import { Runs } from "./runs/Runs";
 import { TracePage } from "./runs/TracePage";
+import { Search } from "./search/Search";
+import { SearchButton } from "./search/SearchButton";
 import { SettingsPage } from "./settings/SettingsPage";
 import { NewSheet } from "./sheets/NewSheet";
 import { SheetPage } from "./sheets/SheetPage";
@@ -49,12 +39,15 @@ export const App = () => (
     <Suspense fallback={<Loading />}>
       <Pages />
       <ForStaff />
+      <ForMembers />
     </Suspense>
     <Toast />
   </Crash>
 );
 
 const ForStaff = () => useRights().canDecide && <Alerts />;
+
+const ForMembers = () => useSession().me && <Search />;
 
 function Pages() {
   const [{ me }, [path]] = [useSession(), useLocation()];
@@ -109,47 +102,22 @@ function Sections() {
 }
 
 function Navigation() {
-  const [[path], { isAdmin, isAgent, canDecide }, { me }] = [useLocation(), useRights(), useSession()];
+  const [[path], rights, { me }] = [useLocation(), useRights(), useSession()];
   const waiting = useNews()?.count;
-  const link = (href: string, icon: ReactNode, text: ReactNode) => (
-    <Link href={href} aria-current={`/${path.split("/")[1]}` === href ? "page" : undefined}>
-      {icon}
-      {text}
-    </Link>
-  );
   return (
     <nav className="navigation" aria-label="Callboard">
       <strong>
         <img src="/static/icon.svg" alt="" width="22" height="22" />
         Callboard
       </strong>
-      {!isAgent && (
-        <>
-          {link("/", <Workflow />, t("Workflows"))}
-          {link("/tools", <Wrench />, t("Tools"))}
-          {link("/knowledge", <BookOpen />, t("Knowledge"))}
-        </>
-      )}
-      {isAdmin && link("/models", <Cpu />, t("Models"))}
-      {canDecide &&
-        link(
-          "/inbox",
-          <InboxIcon />,
-          <>
-            {t("Inbox")}
-            {Boolean(waiting) && <Badge tone="warn">{waiting}</Badge>}
-          </>,
-        )}
-      {!isAgent && (
-        <>
-          {link("/dashboard", <ChartColumn />, t("Dashboard"))}
-          {link("/tests", <FlaskConical />, t("Test sets"))}
-          {link("/sheets", <Sheet />, t("Spreadsheets"))}
-          {link("/runs", <ListTree />, t("Runs"))}
-          {link("/reviews", <ThumbsDown />, t("Reviews"))}
-        </>
-      )}
-      {link("/settings", <Settings />, t("Settings"))}
+      <SearchButton />
+      {placesFor(rights).map(({ path: href, name, icon: Icon }) => (
+        <Link key={href} href={href} aria-current={`/${path.split("/")[1]}` === href ? "page" : undefined}>
+          <Icon />
+          {t(name)}
+          {href === "/inbox" && Boolean(waiting) && <Badge tone="warn">{waiting}</Badge>}
+        </Link>
+      ))}
       <small>{me?.email}</small>
     </nav>
   );

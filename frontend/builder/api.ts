@@ -144,7 +144,9 @@ export const useSession = (): Api["Session"] =>
 export const useCatalog = (): Api["Catalog"] =>
   useSuspenseQuery({ queryKey: ["/catalog"], queryFn: () => call("get", "/catalog", {}), staleTime: 5000 }).data;
 
-export function useRights(): Record<"isAdmin" | "isAgent" | "isLimited" | "canBuild" | "canDecide", boolean> {
+export type Rights = Record<"isAdmin" | "isAgent" | "isLimited" | "canBuild" | "canDecide", boolean>;
+
+export function useRights(): Rights {
   const { role, is_limited: isLimited = false } = useSession().me ?? {};
   const [isAdmin, isAgent] = [role === "admin", role === "agent"];
   return { isAdmin, isAgent, isLimited, canBuild: isAdmin || role === "builder", canDecide: isAdmin || isAgent };

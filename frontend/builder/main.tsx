@@ -11,6 +11,8 @@ import "./styles/base.css";
 import "./styles/canvas.css";
 import "./styles/cards.css";
 import "./styles/forms.css";
+import "./styles/chooser.css";
+import "./styles/prompt.css";
 import "./styles/pages.css";
 import "./styles/dashboard.css";
 import "./styles/home.css";

@@ -4,6 +4,7 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from tests.support.screens import card, is_saved
 from tests.support.sockets import forget_rates
 
 expect.set_options(timeout=30_000)
@@ -47,3 +48,26 @@ def open_page(browser, server):
 @pytest.fixture
 def page(open_page):
     return open_page()
+
+
+@pytest.fixture
+def edit(open_page, staff, admin):
+    def opened(bundle, member=staff.builder):
+        page = open_page(member)
+        page.slug = bundle if isinstance(bundle, str) else admin.draft(bundle)
+        page.goto(f"/workflows/{page.slug}")
+        expect(card(page, "start")).to_be_visible()
+        return page
+
+    return opened
+
+
+@pytest.fixture
+def stored(staff):
+    def read(page):
+        is_saved(page)
+        graph = staff.viewer.ok("GET", f"/workflows/{page.slug}")["graph"]
+        edges = {(edge["from"], edge["port"], edge["to"]) for edge in graph["edges"]}
+        return {each["id"]: each for each in graph["nodes"]}, edges
+
+    return read

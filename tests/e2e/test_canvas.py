@@ -1,34 +1,10 @@
 import re
 
-import pytest
 from playwright.sync_api import expect
 
 from tests.support.backend import Pause, after, as_json, chunk, streamed
 from tests.support.bundles import LOOK_UP, REFUND, find_order, model, node, parameters, refund, workflow
-from tests.support.screens import button, card, choose, drag, field, in_palette, is_saved, port, retype, say
-
-
-@pytest.fixture
-def edit(open_page, staff, admin):
-    def opened(bundle, member=staff.builder):
-        page = open_page(member)
-        page.slug = bundle if isinstance(bundle, str) else admin.draft(bundle)
-        page.goto(f"/workflows/{page.slug}")
-        expect(card(page, "start")).to_be_visible()
-        return page
-
-    return opened
-
-
-@pytest.fixture
-def stored(staff):
-    def read(page):
-        is_saved(page)
-        graph = staff.viewer.ok("GET", f"/workflows/{page.slug}")["graph"]
-        edges = {(edge["from"], edge["port"], edge["to"]) for edge in graph["edges"]}
-        return {each["id"]: each for each in graph["nodes"]}, edges
-
-    return read
+from tests.support.screens import button, card, choose, drag, field, in_palette, port, retype, say
 
 
 def two_replies():

@@ -1,10 +1,10 @@
 import { Background, type NodeChangeset, type OnConnectEnd, ReactFlow, SelectionMode } from "@xyflow/react";
-import { type CSSProperties, type DragEvent, useMemo } from "react";
+import { type CSSProperties, type MouseEvent, useMemo } from "react";
 import { t } from "../../shared/phrases";
 import type { Api } from "../api";
-import { parseJson } from "../json";
-import { type Blueprint, DRAGGED, useAddNode } from "./adding";
+import { textOf } from "../json";
 import { canConnect, type Card, connected, type Drawing, type Wire } from "./drawing";
+import { followDrag, usePaletteDrop } from "./dropping";
 import { type Editor, useEditor, useEditorState } from "./editor";
 import { ToolsContext } from "./HangingTools";
 import { lit } from "./lights";
@@ -28,7 +28,9 @@ const LABELS = {
   "controls.zoomOut.ariaLabel": t("Zoom out"),
   "minimap.ariaLabel": t("Minimap"),
   "node.a11yDescription.default": t("Enter selects it, the arrow keys move it, and Delete removes it."),
-  "edge.a11yDescription.default": t("Enter selects it, and Delete removes it."),
+  "edge.a11yDescription.default": t(
+    "Enter selects it. Then the slash key inserts a node, and Delete removes the edge.",
+  ),
 };
 
 function handlersFor(editor: Editor) {
@@ -52,9 +54,16 @@ function handlersFor(editor: Editor) {
       const cardsOf = ({ cards }: Drawing) => changes.applyTo(cards) as Card[];
       const withNotes = (drawing: Drawing) => ({ ...drawing, notes: changes.applyTo(drawing.notes) as Note[] });
       const isResizing = changes.getByType("dimensions").some(({ resizing }) => resizing);
-      if (isResizing || changes.getByType("position").length)
+      const isMoving = changes.getByType("position").length > 0;
+      if (isMoving && followDrag(editor, cardsOf(editor.state.drawing))) return;
+      if (isResizing || isMoving)
         editor.edit((drawing) => withNotes(afterMoving(drawing, cardsOf(drawing), editor.kinds)), "move");
       else editor.show((drawing) => withNotes({ ...drawing, cards: cardsOf(drawing) }));
+    },
+    onNodeDoubleClick({ target }: MouseEvent, { data }: Card | Note) {
+      const row = target instanceof Element ? target.closest<HTMLElement>("[data-tool]") : null;
+      const name = row?.dataset.tool ?? ("config" in data && textOf(data.config.tool));
+      if (name) editor.set({ tool: { name } });
     },
     onEdgesChange: (changes) => editor.show((drawing) => ({ ...drawing, wires: changes.applyTo(drawing.wires) })),
     onConnect: ({ source, sourceHandle, target }) =>
@@ -66,7 +75,7 @@ function handlersFor(editor: Editor) {
 }
 
 export function Canvas({ tools }: { tools: Api["ToolSummary"][] }) {
-  const [editor, add, enlargement] = [useEditor(), useAddNode(), useEnlargement()];
+  const [editor, dropping, enlargement] = [useEditor(), usePaletteDrop(), useEnlargement()];
   const cards = useEditorState(({ drawing }) => drawing.cards);
   const wires = useEditorState(({ drawing }) => drawing.wires);
   const lights = useEditorState((state) => state.lights);
@@ -78,18 +87,11 @@ export function Canvas({ tools }: { tools: Api["ToolSummary"][] }) {
   useShortcuts();
   useFollowingView();
 
-  function onDrop(event: DragEvent) {
-    const dragged = event.dataTransfer.getData(DRAGGED);
-    event.preventDefault();
-    if (dragged) add(parseJson(dragged) as Blueprint, { at: { x: event.clientX - 24, y: event.clientY } });
-  }
-
   return (
     <div
       className={`canvas ${enlargement >= NAMES_ONLY_FROM ? "far" : ""}`}
       style={{ "--enlarged": enlargement } as CSSProperties}
-      onDragOver={(event) => event.preventDefault()}
-      onDrop={onDrop}
+      {...dropping}
     >
       <ToolsContext value={toolsByName}>
         <ReactFlow<Card | Note, Wire>

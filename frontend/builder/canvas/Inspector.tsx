@@ -2,13 +2,13 @@ import { SquareDashed, Trash2, X } from "lucide-react";
 import { useMemo } from "react";
 import { useShallow } from "zustand/shallow";
 import { t } from "../../shared/phrases";
-import { useCatalog } from "../api";
+import { useRights } from "../api";
 import { inFormWords } from "../forms/findings";
 import { SchemaForm } from "../forms/SchemaForm";
-import { SurroundingsContext, type Variables } from "../forms/surroundings";
+import { type Surroundings, SurroundingsContext } from "../forms/surroundings";
 import { Translated } from "../forms/Translated";
 import { JsonValue } from "../forms/Values";
-import { type Fields, fieldsOf } from "../json";
+import { type Fields, fieldsOf, listOf } from "../json";
 import { Button, IconButton } from "../ui/Buttons";
 import { Note } from "../ui/Feedback";
 import { Group, IDENTIFIER, NameInput, Select } from "../ui/Field";
@@ -28,45 +28,16 @@ import {
 import { useEditor, useEditorState } from "./editor";
 import { cardsIn } from "./frames";
 import { Glyph } from "./Glyph";
-import { descriptionOf } from "./kinds";
-import { formOf, ownNames } from "./loopForms";
+import { InsertOnEdge } from "./InsertOnEdge";
+import { descriptionOf, titleOf } from "./kinds";
+import { formOf } from "./loopForms";
 import { withABody } from "./loops";
-import { loopOf, loopsAround, nameOf, pathIn } from "./paths";
+import { loopOf, nameOf, pathIn } from "./paths";
 import { RunAlone } from "./RunAlone";
 import { Supplying } from "./Supplying";
+import { useVariables } from "./variables";
 
 const LONGEST_TITLE = 200;
-
-/** The server knows the most about a node's output. Until it has seen the node, the node's kind has to do. */
-function useVariablesInReach(id: string): Variables {
-  const editor = useEditor();
-  const wires = useEditorState(({ drawing }) => drawing.wires);
-  const outputs = useEditorState(({ check }) => check.outputs);
-  const env = useCatalog().variables;
-  return useMemo(() => {
-    const known = new Map<string, [string, unknown][]>();
-    for (const { id: node, data } of editor.state.drawing.cards)
-      known.set(
-        node,
-        (editor.kinds.get(data.kind)?.outputs ?? []).map((name) => [name, {}]),
-      );
-    for (const [name, fields] of Object.entries(outputs)) known.set(name, Object.entries(fields));
-    const under = (node: string) =>
-      (known.get(node) ?? []).map(([path, schema]) => [`${nameOf(node)}.${path}`, schema]);
-    const earlier = [id, ...loopsAround(id)].flatMap((each) => earlierThan(wires, each));
-    return {
-      ...Object.fromEntries(ownNames(editor.state.drawing, id, editor.kinds).map((name) => [name, {}])),
-      message: {},
-      files: { type: "array" },
-      ...Object.fromEntries([...earlier, "inputs", "vars", "memory"].flatMap(under)),
-      "user.id": {},
-      now: {},
-      "conversation.id": {},
-      "conversation.link": {},
-      ...Object.fromEntries(env.map((name) => [`env.${name}`, {}])),
-    };
-  }, [editor, id, wires, outputs, env]);
-}
 
 export function Inspector({ id, data }: Pick<Card, "id" | "data">) {
   const editor = useEditor();
@@ -74,9 +45,24 @@ export function Inspector({ id, data }: Pick<Card, "id" | "data">) {
   const [kind, loop] = [kinds.get(data.kind), loopOf(id)];
   const schema = useMemo(() => kind && formOf(kind, data, loop), [kind, data, loop]);
   const findings = useEditorState(useShallow(({ check }) => check.findings.filter(({ node }) => node === id)));
-  const variables = useVariablesInReach(id);
+  const [inReach, { isAdmin }] = [useVariables(id), useRights()];
   const configure = (config: Fields, field = "") =>
     editor.edit((drawing) => configured(drawing, id, config, kinds), `${id}.${field}`);
+
+  /** The config is read when the tool is saved, as the draft may have changed while its form was open. */
+  function attach(field: "tool" | "tools", name: string) {
+    const config = editor.state.drawing.cards.find((card) => card.id === id)?.data.config ?? {};
+    configure({ ...config, [field]: field === "tool" ? name : [...new Set([...listOf(config.tools), name])] });
+  }
+
+  const surroundings: Surroundings = {
+    ...inReach,
+    config: data.config,
+    isReadOnly,
+    owner: titleOf({ id, data }),
+    openTool: (name) => editor.set({ tool: { name } }),
+    makeTool: isAdmin ? (field) => editor.set({ tool: { name: "", then: (name) => attach(field, name) } }) : undefined,
+  };
 
   function faultIn(name: string) {
     if (!IDENTIFIER.test(name)) return t("Use letters, digits and _, as in order_help.");
@@ -84,7 +70,7 @@ export function Inspector({ id, data }: Pick<Card, "id" | "data">) {
   }
 
   return (
-    <aside className="side-panel" aria-label={t("Node settings")}>
+    <aside className="side-panel" data-kind={data.kind} aria-label={t("Node settings")}>
       <div className="panel-head">
         <Glyph kind={data.kind} />
         <fieldset disabled={isReadOnly} className="row grow">
@@ -107,6 +93,7 @@ export function Inspector({ id, data }: Pick<Card, "id" | "data">) {
       <div className="panel-body" tabIndex={isReadOnly ? 0 : -1}>
         <fieldset disabled={isReadOnly} className="stack">
           {kind && <p className="muted">{descriptionOf(kind, Boolean(loop))}</p>}
+          {!isReadOnly && <InsertOnEdge id={id} />}
           {data.kind === "missing" && <Supplying id={id} data={data} />}
           <Group label={t("Title on the card")}>
             <Translated
@@ -120,7 +107,7 @@ export function Inspector({ id, data }: Pick<Card, "id" | "data">) {
               }
             />
           </Group>
-          <SurroundingsContext value={{ variables, config: data.config, isReadOnly }}>
+          <SurroundingsContext value={surroundings}>
             {schema ? (
               <SchemaForm isOurs schema={schema} value={data.config} onChange={configure} />
             ) : (

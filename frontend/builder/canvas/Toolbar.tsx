@@ -29,6 +29,7 @@ import { DescribeChange } from "../describing/DescribeChange";
 import { saveFile } from "../files";
 import { PublishStateBadge } from "../home/PublishStateBadge";
 import { asking } from "../releases/asking";
+import { SearchButton } from "../search/SearchButton";
 import { Button, IconButton, Menu } from "../ui/Buttons";
 import { Dialog, FormDialog } from "../ui/Dialog";
 import { toast } from "../ui/Feedback";
@@ -38,6 +39,7 @@ import type { Saving } from "./autosave";
 import { graphOf, selecting } from "./drawing";
 import { type Editor, useEditor, useEditorState } from "./editor";
 import { Publishing } from "./Publishing";
+import { useSearchable } from "./searchable";
 import { SHORTCUTS } from "./shortcuts";
 
 type Opened = "describe" | "publish" | "duplicate" | "unpublish" | "delete" | "shortcuts";
@@ -82,6 +84,8 @@ export function Toolbar() {
     editor.set({ showsSettings: true });
   }
 
+  useSearchable({ open, show, showSettings });
+
   return (
     <div className="toolbar">
       <Title>{name}</Title>
@@ -106,6 +110,7 @@ export function Toolbar() {
           <IconButton icon={Redo2} label={t("Redo")} data-repeats disabled={!canRedo} onClick={() => editor.redo()} />
         </>
       )}
+      <SearchButton isCompact />
       <IconButton icon={Settings2} label={t("Show the workflow's settings")} onClick={showSettings} />
       <Menu icon={Ellipsis} label={t("More")}>
         <Link className="button" href={`/runs?workflow=${slug}`}>

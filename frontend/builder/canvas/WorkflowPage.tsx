@@ -19,6 +19,7 @@ import { Overview } from "./Overview";
 import { FloatingPalette, Palette } from "./Palette";
 import { TestPanel } from "./TestPanel";
 import { Toolbar } from "./Toolbar";
+import { ToolDialog } from "./ToolDialog";
 import { hasRoomForSettings } from "./viewport";
 
 export function WorkflowPage({ slug }: { slug: string }) {
@@ -47,6 +48,7 @@ function Workbench({ draft }: { draft: Api["Draft"] }) {
         <Toolbar />
         <NotSaved />
         <Panels />
+        <ToolDialog />
       </ReactFlowProvider>
     </EditorContext>
   );

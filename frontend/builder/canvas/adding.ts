@@ -4,8 +4,9 @@ import { useCatalog } from "../api";
 import { type Fields, fieldsOf } from "../json";
 import { toast } from "../ui/Feedback";
 import { type Card, type Drawing, type Kinds, pasted, type Port, portsOf } from "./drawing";
-import { onlySelected, type PaletteCall, type State, useEditor } from "./editor";
+import { type Editor, onlySelected, onlySelectedWire, type PaletteCall, type State, useEditor } from "./editor";
 import { boxesIn, boxOf, cardsIn, GAP, loopAt, WIDTH } from "./frames";
+import { inserted, onwardPort } from "./inserting";
 import { clearOf, clearPlace } from "./layout";
 import { isBare, lastPortIn, putAfter } from "./loops";
 import { BLANK_NOTE, MOST_NOTES } from "./notes";
@@ -18,7 +19,12 @@ export interface Blueprint {
   config: Fields;
 }
 
-export const DRAGGED = "application/x-callboard-node";
+/** After an edit that has removed the focused control, so that the keyboard goes on in the node's settings. */
+export function focusThePanel(): void {
+  setTimeout(
+    () => document.activeElement === document.body && document.querySelector<HTMLElement>(".panel-body")?.focus(),
+  );
+}
 
 function freePort(drawing: Drawing, card: Card | undefined, kinds: Kinds): Port | undefined {
   const isTaken = (port: string) => drawing.wires.some(({ source, data }) => source === card?.id && data.port === port);
@@ -45,12 +51,50 @@ function portToFollow(state: State, { from }: PaletteCall, pointer: XYPosition |
   return freePort(drawing, last, kinds) ?? lastPortIn(drawing, loop, last?.data.kind === "end" ? undefined : last?.id);
 }
 
+/** A new card goes after a port, at the pointer, or in the middle of the view. */
+function withCardAdded(
+  editor: Editor,
+  piece: Drawing,
+  call: PaletteCall,
+  pointer: XYPosition | undefined,
+  centre: XYPosition,
+) {
+  const [{ drawing }, { kinds }] = [editor.state, editor];
+  const from = portToFollow(editor.state, call, pointer, kinds);
+  const selected = onlySelected(editor.state);
+  const loop = from ? loopOf(from.node) : pointer ? loopAt(drawing, pointer) : loopOf(selected?.id ?? "");
+  const before = drawing.cards.find(({ id }) => id === from?.node) ?? (loop ? selected : undefined);
+  const beside = before && { x: before.position.x + boxOf(before, kinds).width + GAP.x, y: before.position.y };
+  const usual = beside ?? { x: centre.x - WIDTH / 2, y: centre.y };
+  const makesRoom = (card: Card) => card.data.kind === "end" && from && lastPortIn(drawing, loop, from.node);
+  const inTheWay = cardsIn(drawing.cards, loop).filter((card) => !makesRoom(card));
+  // Not in the frame of some other loop, where it would only seem to be inside.
+  const isAtThePointer = pointer && (call.from || !from) && isInside(`${loop}/`, loopAt(drawing, pointer));
+  const position = isAtThePointer
+    ? { x: pointer.x, y: pointer.y - 30 }
+    : clearPlace(inTheWay, usual, kinds, piece.cards[0]?.frame);
+
+  const added = pasted(drawing, piece, position, loop);
+  const id = added.cards.find((card) => card.selected)?.id ?? "";
+  return from ? putAfter(added, from, id, kinds) : added;
+}
+
+/** It goes on the edge that the call names, or else on the selected one, unless the call has another place for it. */
+function withCardOnAnEdge(editor: Editor, piece: Drawing, call: PaletteCall): Drawing | undefined {
+  const [{ drawing }, { kinds }, [card]] = [editor.state, editor, piece.cards];
+  const selected = call.at || call.from ? undefined : onlySelectedWire(editor.state);
+  const wire = drawing.wires.find(({ id }) => id === call.wire) ?? selected;
+  if (!wire || !card || !onwardPort(card.data, kinds)) return undefined;
+  const added = pasted(drawing, piece, card.position, loopOf(wire.source));
+  return inserted(added, added.cards.find((each) => each.selected)?.id ?? "", wire.id, kinds);
+}
+
 export function useAddNode(): (blueprint: Blueprint, call?: PaletteCall) => void {
   const [editor, flow, centre] = [useEditor(), useReactFlow(), useCanvasCentre()];
   const [firstModel] = useCatalog().models;
 
   return ({ id: wanted, kind, config }, call = {}) => {
-    const [{ drawing }, { kinds }] = [editor.state, editor];
+    const { drawing } = editor.state;
     const fields = Object.entries(fieldsOf(editor.kinds.get(kind)?.schema.properties));
     const inUse = (name: string) => drawing.cards.findLast(({ data }) => data.config[name])?.data.config[name];
     const models = fields
@@ -60,27 +104,9 @@ export function useAddNode(): (blueprint: Blueprint, call?: PaletteCall) => void
     const piece = editor.drawn({ ...drawing.settings, nodes: [node], edges: [], notes: [] });
 
     const pointer = call.at && flow.screenToFlowPosition(call.at);
-    const from = portToFollow(editor.state, call, pointer, kinds);
-    const selected = onlySelected(editor.state);
-    const loop = from ? loopOf(from.node) : pointer ? loopAt(drawing, pointer) : loopOf(selected?.id ?? "");
-    const before = drawing.cards.find(({ id }) => id === from?.node) ?? (loop ? selected : undefined);
-    const beside = before && { x: before.position.x + boxOf(before, kinds).width + GAP.x, y: before.position.y };
-    const usual = beside ?? { x: centre().x - WIDTH / 2, y: centre().y };
-    const makesRoom = (card: Card) => card.data.kind === "end" && from && lastPortIn(drawing, loop, from.node);
-    const inTheWay = cardsIn(drawing.cards, loop).filter((card) => !makesRoom(card));
-    // Not in the frame of some other loop, where it would only seem to be inside.
-    const isAtThePointer = pointer && (call.from || !from) && isInside(`${loop}/`, loopAt(drawing, pointer));
-    const position = isAtThePointer
-      ? { x: pointer.x, y: pointer.y - 30 }
-      : clearPlace(inTheWay, usual, kinds, piece.cards[0]?.frame);
-
-    const added = pasted(drawing, piece, position, loop);
-    const id = added.cards.find((card) => card.selected)?.id ?? "";
-    editor.edit(() => (from ? putAfter(added, from, id, kinds) : added));
+    editor.edit(() => withCardOnAnEdge(editor, piece, call) ?? withCardAdded(editor, piece, call, pointer, centre()));
     editor.set({ palette: null });
-    setTimeout(
-      () => document.activeElement === document.body && document.querySelector<HTMLElement>(".panel-body")?.focus(),
-    );
+    focusThePanel();
   };
 }
 

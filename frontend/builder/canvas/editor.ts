@@ -5,7 +5,7 @@ import { createContext, use } from "react";
 import { createStore, useStore } from "zustand";
 import type { Api } from "../api";
 import { Autosave, type DraftState } from "./autosave";
-import { type Card, type Drawing, drawingOf, type Graph, type Kinds, type Port } from "./drawing";
+import { type Card, type Drawing, drawingOf, type Graph, type Kinds, type Port, type Wire } from "./drawing";
 import { framed } from "./frames";
 import { withEveryCardPlaced } from "./layout";
 import type { Lights } from "./lights";
@@ -25,13 +25,24 @@ export const NOTHING_TO_FIX: Api["DraftCheck"] = {
 export interface PaletteCall {
   at?: XYPosition;
   from?: Port;
+  /** The edge to insert the node on. */
+  wire?: string;
 } // `at` is on the screen
+
+/** A tool that is open over the canvas. A new one has no name yet, and `then` gets the one that it is saved under. */
+export interface ToolCall {
+  name: string;
+  then?: (name: string) => void;
+}
 
 export interface State extends DraftState {
   lights: Lights | null;
   /** The trigger that started the run which is played back. */
   firedTrigger?: string | null;
   palette: PaletteCall | null;
+  tool?: ToolCall;
+  /** The edge that would take what is being dragged. */
+  receivingWire?: string;
   isTesting: boolean;
   isSharing: boolean;
   /** Whether the workflow's settings are beside the canvas while nothing is selected. */
@@ -150,5 +161,10 @@ export function onlySelected({ drawing }: State): Card | undefined {
 
 export function onlySelectedNote({ drawing }: State): Note | undefined {
   const selected = drawing.notes.filter((note) => note.selected);
+  return selected.length === 1 && !drawing.cards.some((card) => card.selected) ? selected[0] : undefined;
+}
+
+export function onlySelectedWire({ drawing }: State): Wire | undefined {
+  const selected = drawing.wires.filter((wire) => wire.selected);
   return selected.length === 1 && !drawing.cards.some((card) => card.selected) ? selected[0] : undefined;
 }

@@ -26,7 +26,7 @@ import { fieldsOf, listOf, textOf } from "../json";
 import type { Card } from "./drawing";
 import { nameOf } from "./paths";
 
-// In the palette's order. Kinds that do a similar job have neighbouring colours, and each is dark enough for a white icon.
+// Kinds that do a similar job have neighbouring colours, and each is dark enough for a white icon.
 const LOOKS = new Map(
   Object.entries<[LucideIcon, string]>({
     start: [Play, "#16a34a"],
@@ -53,8 +53,6 @@ const lookOf = (kind: string): [LucideIcon, string] => LOOKS.get(kind) ?? [Box, 
 export const iconOf = (kind: string): LucideIcon => lookOf(kind)[0];
 
 export const colorOf = (kind: string): string => lookOf(kind)[1];
-
-export const rankOf = (kind: string): number => (LOOKS.has(kind) ? [...LOOKS.keys()].indexOf(kind) : LOOKS.size);
 
 /** What people call a node. */
 export const titleOf = ({ id, data }: Pick<Card, "id" | "data">): string => pick(data.title).trim() || nameOf(id);

@@ -3,14 +3,16 @@ import type { Phrase } from "../../shared/phrases";
 import { fieldsOf, typed } from "../json";
 import { useAddNote, useCanvasCentre } from "./adding";
 import { type Drawing, type Graph, graphOf, partsOf, pasted, selecting, selection, without } from "./drawing";
-import { useEditor } from "./editor";
+import { onlySelectedWire, useEditor } from "./editor";
 import { cardsIn, WIDTH } from "./frames";
 import { clearPlace, laidOut, sizeOf } from "./layout";
 import { loopOf } from "./paths";
 import { useShowEverything } from "./viewport";
 
 export const SHORTCUTS: [keys: string, Phrase][] = [
-  ["/", "Add a node…"],
+  ["Ctrl K", "Search everything"],
+  ["/", "Add a node, on the selected edge if there is one"],
+  ["Ctrl Shift Enter", "Open a long field at full size"],
   ["N", "Add a note"],
   ["T", "Test"],
   ["L", "Tidy up"],
@@ -63,7 +65,7 @@ export function useShortcuts(): void {
       ? forViewers
       : {
           ...forViewers,
-          "/": () => editor.set({ palette: {} }),
+          "/": () => editor.set({ palette: { wire: onlySelectedWire(editor.state)?.id } }),
           t: () => editor.set({ isTesting: !editor.state.isTesting }),
           l: tidyUp,
           n: addNote,
@@ -82,7 +84,7 @@ export function useShortcuts(): void {
           "^z": () => (event.shiftKey ? editor.redo() : editor.undo()),
         };
     const action = actions[(withControl ? "^" : "") + event.key?.toLowerCase()];
-    if (!action || event.altKey || isForAField(event) || document.querySelector(":popover-open")) return;
+    if (!action || event.altKey || isForAField(event) || document.querySelector(":popover-open, :modal")) return;
     // In a form, Delete and the letters are never meant for the canvas.
     if (!withControl && event.key !== "Escape" && event.key !== "/" && document.activeElement?.closest(".side-panel"))
       return;

@@ -1,11 +1,13 @@
 // Fields that choose among the catalog's tools and models.
 
+import { Eye, Pencil, Plus } from "lucide-react";
 import { use, useState } from "react";
 import { Link } from "wouter";
 import { t } from "../../shared/phrases";
 import { useCatalog, useGet, useRights } from "../api";
 import { listOf, textOf } from "../json";
 import { EffectBadge } from "../tools/EffectBadge";
+import { Button, LookButton } from "../ui/Buttons";
 import { Select } from "../ui/Field";
 import { SurroundingsContext, type WidgetProps } from "./surroundings";
 
@@ -18,6 +20,25 @@ function NoneYet({ of }: { of: "tools" | "models" }) {
       {text} {useRights().isAdmin ? <Link href={`/${of}`}>{t("Add one")}</Link> : t("An admin can add one.")}
     </small>
   );
+}
+
+/** On the canvas, an admin makes a tool in place. */
+function NewTool({ field }: { field: "tool" | "tools" }) {
+  const [{ makeTool }, { tools }] = [use(SurroundingsContext), useCatalog()];
+  if (!makeTool) return !tools.length && <NoneYet of="tools" />;
+  return (
+    <div className="row">
+      <Button className="quiet small" icon={Plus} onClick={() => makeTool(field)}>
+        {t("New tool")}
+      </Button>
+    </div>
+  );
+}
+
+function OpenTool({ name }: { name: string }) {
+  const [{ openTool }, { isAdmin }] = [use(SurroundingsContext), useRights()];
+  const label = isAdmin ? t("Edit the tool {name}", { name }) : t("About the tool {name}", { name });
+  return openTool && <LookButton icon={isAdmin ? Pencil : Eye} label={label} onPress={() => openTool(name)} />;
 }
 
 function NamePicker({ label, value, onChange, names }: WidgetProps & { names: string[] }) {
@@ -54,8 +75,18 @@ export function WorkflowPicker(props: WidgetProps) {
 }
 
 export function ToolPicker(props: WidgetProps) {
-  const { tools } = useCatalog();
-  return tools.length ? <NamePicker {...props} names={tools.map(({ name }) => name)} /> : <NoneYet of="tools" />;
+  const [names, chosen] = [useCatalog().tools.map(({ name }) => name), textOf(props.value)];
+  return (
+    <>
+      {names.length > 0 && (
+        <div className="row">
+          <NamePicker {...props} names={names} />
+          {names.includes(chosen) && <OpenTool name={chosen} />}
+        </div>
+      )}
+      <NewTool field="tool" />
+    </>
+  );
 }
 
 export function KnowledgeBasePicker(props: WidgetProps) {
@@ -86,12 +117,22 @@ export function ToolsPicker({ label, value, onChange }: WidgetProps) {
   const [search, setSearch] = useState("");
   const chosen = listOf(value).map(String);
   const gone = chosen.filter((name) => !tools.some((tool) => tool.name === name));
-  const rows = [...gone.map((name) => ({ name, description: "", group: "", effect: undefined })), ...tools];
+  // The chosen tools come first, but a row does not jump away from the pointer that ticks it.
+  const [wereChosen, setWereChosen] = useState(new Map<string, boolean>());
+  const leads = (name: string) => Number(wereChosen.get(name) ?? chosen.includes(name));
+  const inOrder = tools.toSorted((one, other) => leads(other.name) - leads(one.name));
+  const rows = [...gone.map((name) => ({ name, description: "", group: "", effect: undefined })), ...inOrder];
   const shown = rows.filter(({ name, description, group }) =>
     `${name} ${description} ${group}`.toLowerCase().includes(search.toLowerCase()),
   );
   const names = shown.map(({ name }) => name);
-  if (!rows.length) return <NoneYet of="tools" />;
+  if (!rows.length) return <NewTool field="tools" />;
+
+  function tick(name: string, isTicked: boolean) {
+    setWereChosen(new Map([[name, !isTicked], ...wereChosen]));
+    onChange(isTicked ? [...chosen, name] : chosen.filter((each) => each !== name));
+  }
+
   return (
     <div className="picker" role="group" aria-label={label}>
       {rows.length > SEARCH_FROM && (
@@ -119,19 +160,21 @@ export function ToolsPicker({ label, value, onChange }: WidgetProps) {
           </label>
         )}
         {shown.map(({ name, description, effect }) => (
-          <label key={name} title={description}>
-            <input
-              type="checkbox"
-              checked={chosen.includes(name)}
-              onChange={({ target }) =>
-                onChange(target.checked ? [...chosen, name] : chosen.filter((each) => each !== name))
-              }
-            />
-            <span className="mono">{name}</span>
-            {effect && <EffectBadge effect={effect} />}
-          </label>
+          <div key={name} className="picker-row">
+            <label title={description}>
+              <input
+                type="checkbox"
+                checked={chosen.includes(name)}
+                onChange={({ target }) => tick(name, target.checked)}
+              />
+              <span className="mono">{name}</span>
+              {effect && <EffectBadge effect={effect} />}
+            </label>
+            {effect && chosen.includes(name) && <OpenTool name={name} />}
+          </div>
         ))}
       </div>
+      <NewTool field="tools" />
     </div>
   );
 }

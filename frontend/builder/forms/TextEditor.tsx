@@ -1,77 +1,57 @@
 import { startCompletion } from "@codemirror/autocomplete";
-import { Annotation, EditorState, Transaction } from "@codemirror/state";
-import { EditorView, placeholder as showWhenEmpty } from "@codemirror/view";
-import { Braces } from "lucide-react";
-import { use, useEffectEvent, useLayoutEffect, useRef } from "react";
+import type { EditorView } from "@codemirror/view";
+import { Braces, Maximize2 } from "lucide-react";
+import { type KeyboardEvent, use, useRef, useState } from "react";
 import { t } from "../../shared/phrases";
-import { IconButton } from "../ui/Buttons";
-import { extensionsFor, type Mode } from "./extensions";
+import { IconButton, LookButton } from "../ui/Buttons";
+import { CodeBox, type TextProps } from "./CodeBox";
+import { FullEditor } from "./FullEditor";
 import { SurroundingsContext } from "./surroundings";
 
-interface Props {
-  label: string;
-  mode: Mode;
-  value: string;
-  placeholder?: string;
-  onChange: (text: string) => void;
-}
-
-const fromOutside = Annotation.define<boolean>();
-
-export function TextEditor({ label, mode, value, placeholder = "", onChange }: Props) {
-  const { variables: inReach, isReadOnly = false } = use(SurroundingsContext);
-  const variables = Object.keys(inReach);
-  const holder = useRef<HTMLDivElement>(null);
+export function TextEditor(props: TextProps) {
+  const { label, mode } = props;
+  const { variables, isReadOnly } = use(SurroundingsContext);
   const view = useRef<EditorView>(null);
-  const latest = useEffectEvent(() => ({ value, variables, onChange }));
-
-  useLayoutEffect(() => {
-    const editor = new EditorView({
-      parent: holder.current ?? undefined,
-      doc: latest().value,
-      extensions: [
-        extensionsFor(mode, () => latest().variables),
-        placeholder ? showWhenEmpty(placeholder) : [],
-        EditorState.readOnly.of(isReadOnly),
-        EditorView.contentAttributes.of({ "aria-label": label, tabindex: "0" }),
-        EditorView.updateListener.of(({ docChanged, transactions, state }) => {
-          if (docChanged && !transactions.some((each) => each.annotation(fromOutside)))
-            latest().onChange(state.doc.toString());
-        }),
-      ],
-    });
-    view.current = editor;
-    return () => editor.destroy();
-  }, [label, mode, placeholder, isReadOnly]);
-
-  useLayoutEffect(() => {
-    const doc = view.current?.state.doc;
-    if (!doc || doc.toString() === value) return;
-    const annotations = [fromOutside.of(true), Transaction.addToHistory.of(false)];
-    view.current?.dispatch({ changes: { from: 0, to: doc.length, insert: value }, annotations, filter: false });
-  }, [value]);
+  const [openedAt, setOpenedAt] = useState<number>(); // the cursor's place, while the full editor is open
+  const [isTemplate, isLong] = [mode === "line" || mode === "text", mode === "text" || mode === "python"];
+  const cursor = (editor: EditorView) => (editor.hasFocus ? editor.state.selection.main.head : editor.state.doc.length);
+  const expand = () => view.current && setOpenedAt(cursor(view.current));
 
   function offerVariables() {
     const editor = view.current;
     if (!editor) return;
-    if (!editor.hasFocus) editor.dispatch({ selection: { anchor: editor.state.doc.length } });
+    if (!editor.hasFocus) editor.dispatch({ selection: { anchor: cursor(editor) } });
     editor.focus();
     editor.dispatch(editor.state.replaceSelection("{{ "));
     startCompletion(editor);
   }
 
+  function onKeyDown(event: KeyboardEvent) {
+    if (!isLong || event.key !== "Enter" || !event.shiftKey || !(event.ctrlKey || event.metaKey)) return;
+    event.preventDefault();
+    expand();
+  }
+
+  function comeBack(at: number) {
+    setOpenedAt(undefined);
+    view.current?.dispatch({ selection: { anchor: Math.min(at, view.current.state.doc.length) } });
+    setTimeout(() => view.current?.focus()); // once the dialog has gone
+  }
+
   return (
-    <div className={`text-editor ${mode}`}>
-      <div ref={holder} />
-      {(mode === "line" || mode === "text") && variables.length > 0 && !isReadOnly && (
-        <IconButton
-          icon={Braces}
-          label={t("Insert a variable")}
-          tabIndex={-1}
-          onMouseDown={(event) => event.preventDefault()}
-          onClick={offerVariables}
-        />
-      )}
-    </div>
+    <>
+      <div className={`text-editor ${mode}`} onKeyDown={onKeyDown}>
+        <CodeBox {...props} viewRef={view} hasChips={isTemplate} />
+        <span className="text-tools" onMouseDown={(event) => event.preventDefault()}>
+          {isTemplate && Object.keys(variables).length > 0 && !isReadOnly && (
+            <IconButton icon={Braces} label={t("Insert a variable")} tabIndex={-1} onClick={offerVariables} />
+          )}
+          {isLong && (
+            <LookButton icon={Maximize2} label={t("Open at full size: {label}", { label })} onPress={expand} />
+          )}
+        </span>
+      </div>
+      {openedAt !== undefined && <FullEditor {...props} cursor={openedAt} onClose={comeBack} />}
+    </>
   );
 }

@@ -12,32 +12,17 @@ import { json } from "@codemirror/lang-json";
 import { python } from "@codemirror/lang-python";
 import { bracketMatching, indentOnInput, indentUnit, syntaxHighlighting } from "@codemirror/language";
 import { EditorState, type Extension } from "@codemirror/state";
-import {
-  Decoration,
-  EditorView,
-  keymap,
-  lineNumbers,
-  MatchDecorator,
-  tooltips,
-  ViewPlugin,
-  type ViewUpdate,
-} from "@codemirror/view";
+import { EditorView, keymap, lineNumbers, tooltips } from "@codemirror/view";
 import { classHighlighter } from "@lezer/highlight";
+import { chips, inBrief } from "./chips";
+import type { Surroundings } from "./surroundings";
 
+type InReach = () => Pick<Surroundings, "variables" | "explain">;
 export type Mode = "line" | "text" | "json" | "python";
 
 const nonce = document.querySelector<HTMLMetaElement>("meta[name=style-nonce]")?.content ?? "";
-const tags = new MatchDecorator({ regexp: /\{\{.*?\}\}|\{%.*?%\}/g, decoration: Decoration.mark({ class: "cm-tag" }) });
-
-const markTags = ViewPlugin.define(
-  (view) => ({
-    marks: tags.createDeco(view),
-    update(update: ViewUpdate) {
-      this.marks = tags.updateDeco(update, this.marks);
-    },
-  }),
-  { decorations: (plugin) => plugin.marks },
-);
+const AFTER_WIDE_BRACES = /(｛｛|「「)\s*[\p{L}\p{N}_.]*/u; // what a Chinese keyboard gives for {{
+const LONGEST_DETAIL = 32;
 
 const oneLine = [
   EditorState.changeFilter.of((change) => change.newDoc.lines <= change.startState.doc.lines),
@@ -52,22 +37,35 @@ function closingTheTag(view: EditorView, { label }: Completion, from: number, to
   view.dispatch(insertCompletionText(view.state, text, from, to));
 }
 
-function completeVariables(variables: () => string[]): Extension {
-  function source(context: CompletionContext) {
-    const word = context.matchBefore(/[\p{L}\p{N}_.]*/u);
-    if (!word || !context.matchBefore(/\{[{%][^}]*/) || (!word.text && !context.matchBefore(/\{\{\s*/))) return null;
-    const options = variables().map((label) => ({ label, apply: closingTheTag }));
-    return { from: word.from, options, validFor: /^[\p{L}\p{N}_.]*$/u };
-  }
-  return [markTags, autocompletion({ override: [source], icons: false, compareCompletions: () => 0 })];
+/** Whether the cursor is between a tag's braces. */
+export function isInATag({ doc, selection }: EditorState): boolean {
+  const { from } = selection.main;
+  return /\{[{%][^}]*$/.test(doc.sliceString(doc.lineAt(from).from, from));
 }
 
-export function extensionsFor(mode: Mode, variables: () => string[]): Extension {
+function completeVariables(inReach: InReach): Extension {
+  function source(context: CompletionContext) {
+    const word = context.matchBefore(/[\p{L}\p{N}_.]*/u);
+    const wide = context.matchBefore(AFTER_WIDE_BRACES);
+    if (!word || !(wide || (isInATag(context.state) && (word.text || context.matchBefore(/\{\{\s*/))))) return null;
+    const { variables, explain } = inReach();
+    const options = Object.keys(variables).map((label): Completion => {
+      const value = explain?.(label)?.value;
+      const inPlaceOfTheWide: typeof closingTheTag = (view, _, __, to) =>
+        view.dispatch(insertCompletionText(view.state, `{{ ${label} }}`, wide?.from ?? to, to));
+      return { label, detail: value && inBrief(value, LONGEST_DETAIL), apply: wide ? inPlaceOfTheWide : closingTheTag };
+    });
+    return { from: word.from, options, validFor: /^[\p{L}\p{N}_.]*$/u };
+  }
+  return [chips, autocompletion({ override: [source], icons: false, compareCompletions: () => 0 })];
+}
+
+export function extensionsFor(mode: Mode, inReach: InReach): Extension {
   const code = [syntaxHighlighting(classHighlighter), bracketMatching(), indentOnInput()];
   const own = {
-    line: () => [oneLine, EditorView.lineWrapping, completeVariables(variables)],
-    text: () => [EditorView.lineWrapping, completeVariables(variables)],
-    json: () => [json(), code, EditorView.lineWrapping, completeVariables(variables)],
+    line: () => [oneLine, EditorView.lineWrapping, completeVariables(inReach)],
+    text: () => [EditorView.lineWrapping, completeVariables(inReach)],
+    json: () => [json(), code, EditorView.lineWrapping, completeVariables(inReach)],
     python: () => [
       python(),
       code,

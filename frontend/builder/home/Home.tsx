@@ -1,6 +1,6 @@
 import { LayoutTemplate, Plus, Upload, Workflow } from "lucide-react";
 import { useState } from "react";
-import { useLocation } from "wouter";
+import { useLocation, useSearchParams } from "wouter";
 import { t } from "../../shared/phrases";
 import { call, useCatalog, useGet, useRights } from "../api";
 import { DescribeWorkflow } from "../describing/DescribeWorkflow";
@@ -20,7 +20,9 @@ export function Home() {
     useRights(),
     useLocation(),
   ];
-  const [creating, setCreating] = useState<{ name: string; template?: string }>();
+  const [chosen, setCreating] = useState<{ name: string; template?: string }>();
+  const [parameters, setParameters] = useSearchParams();
+  const creating = chosen ?? (canBuild && parameters.has("new") ? { name: "" } : undefined); // the search leads to /?new
   const [isImporting, setImporting] = useState(false);
 
   const actions = canBuild && (
@@ -74,7 +76,10 @@ export function Home() {
           verb={t("Create")}
           submit={(entered) => call("post", "/workflows", { body: { ...creating, name: entered("name").trim() } })}
           then={(slug) => navigate(`/workflows/${slug}`)}
-          onClose={() => setCreating(undefined)}
+          onClose={() => {
+            setCreating(undefined);
+            setParameters({}, { replace: true });
+          }}
         >
           <Input label={t("Name")} name="name" required maxLength={200} defaultValue={creating.name} />
         </FormDialog>

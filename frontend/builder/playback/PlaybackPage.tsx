@@ -17,6 +17,7 @@ import { NodeOutcome } from "../runs/NodeOutcome";
 import { StatusBadge, useTrace } from "../runs/status";
 import { StepView } from "../runs/StepView";
 import { labelOf, titleOfRow } from "../runs/TraceTree";
+import { SearchButton } from "../search/SearchButton";
 import "../styles/playback.css";
 import { Badge, Empty, Loaded, Note } from "../ui/Feedback";
 import { Block, useSettled } from "../ui/Page";
@@ -106,6 +107,7 @@ function Heading({ trace, name }: { trace: Api["Trace"]; name: string }) {
         {dateOf(trace.created_at)}
         {number && live && live !== number ? ` · ${t("Release {number} is live now.", { number: live })}` : ""}
       </small>
+      <SearchButton isCompact />
       <Link className="button" href={`/workflows/${trace.workflow}`}>
         {t("Open the draft")}
       </Link>

@@ -1,6 +1,6 @@
 import type { ComponentType } from "react";
 import { Link } from "wouter";
-import { t } from "../../shared/phrases";
+import { type Phrase, t } from "../../shared/phrases";
 import { useRights } from "../api";
 import { Page } from "../ui/Page";
 import { Account } from "./Account";
@@ -12,15 +12,15 @@ import { People } from "./People";
 import { Secrets } from "./Secrets";
 import { Variables } from "./Variables";
 
-const SECTIONS: [path: string, title: string, ComponentType][] = [
-  ["", t("Your account"), Account],
-  ["people", t("People"), People],
-  ["secrets", t("Secrets"), Secrets],
-  ["variables", t("Variables"), Variables],
-  ["connections", t("Connections"), Connections],
-  ["keys", t("API keys"), Keys],
-  ["housekeeping", t("Housekeeping"), Housekeeping],
-  ["audit", t("Audit log"), AuditLog],
+export const SECTIONS: [path: string, title: Phrase, ComponentType][] = [
+  ["", "Your account", Account],
+  ["people", "People", People],
+  ["secrets", "Secrets", Secrets],
+  ["variables", "Variables", Variables],
+  ["connections", "Connections", Connections],
+  ["keys", "API keys", Keys],
+  ["housekeeping", "Housekeeping", Housekeeping],
+  ["audit", "Audit log", AuditLog],
 ];
 
 export function SettingsPage({ section = "" }: { section?: string }) {
@@ -32,7 +32,7 @@ export function SettingsPage({ section = "" }: { section?: string }) {
         <nav className="tabs" aria-label={t("Settings")}>
           {sections.map(([path, title]) => (
             <Link key={path} href={`/settings/${path}`} aria-current={path === section ? "page" : undefined}>
-              {title}
+              {t(title)}
             </Link>
           ))}
         </nav>

@@ -44,6 +44,7 @@ export function ToolFacts({ tool, onClose }: { tool: Api["ToolSummary"]; onClose
           <summary>{t("The whole schema")}</summary>
           <Block label={t("Parameters")}>{pretty(parameters)}</Block>
         </details>
+        <small>{t("You can read this tool. Only an admin can change it, or see where it sends its calls.")}</small>
       </div>
     </Dialog>
   );

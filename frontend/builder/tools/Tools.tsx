@@ -1,6 +1,6 @@
 import { Plus, Upload, Wrench } from "lucide-react";
 import { useState } from "react";
-import { Link } from "wouter";
+import { Link, useSearchParams } from "wouter";
 import { t } from "../../shared/phrases";
 import { useCatalog, useGet, useRights } from "../api";
 import { Button } from "../ui/Buttons";
@@ -19,8 +19,9 @@ export function Tools() {
   ];
   const [search, setSearch] = useState("");
   const [isImporting, setImporting] = useState(false);
-  const [shownName, show] = useState<string>();
-  const shown = tools.find(({ name }) => name === shownName);
+  const [parameters, setParameters] = useSearchParams();
+  const show = (name?: string) => setParameters(name ? { name } : {}, { replace: true });
+  const shown = tools.find(({ name }) => name === parameters.get("name"));
   const rows = tools.filter(({ name, description }) =>
     `${name} ${description}`.toLowerCase().includes(search.trim().toLowerCase()),
   );

@@ -1,5 +1,5 @@
 import { Check, Copy, type LucideIcon } from "lucide-react";
-import { type ComponentProps, type ReactNode, useId, useRef, useState } from "react";
+import { type ComponentProps, type KeyboardEvent, type ReactNode, useId, useRef, useState } from "react";
 import { t } from "../../shared/phrases";
 import { Spinner } from "./Feedback";
 
@@ -19,6 +19,28 @@ export function Button({ icon: Icon, isBusy, disabled, children, ...rest }: Butt
 
 export function IconButton({ label, ...rest }: ButtonProps & { icon: LucideIcon; label: string }) {
   return <Button className="quiet square" aria-label={label} title={label} {...rest} />;
+}
+
+/** An icon button that only shows something. It is no <button>, so that it works in a form that is disabled for a viewer. */
+export function LookButton({ icon: Icon, label, onPress }: { icon: LucideIcon; label: string; onPress: () => void }) {
+  function onKeyDown(event: KeyboardEvent) {
+    if (event.key !== "Enter" && event.key !== " ") return;
+    event.preventDefault();
+    onPress();
+  }
+  return (
+    <span
+      role="button"
+      tabIndex={0}
+      className="button quiet square"
+      aria-label={label}
+      title={label}
+      onClick={onPress}
+      onKeyDown={onKeyDown}
+    >
+      <Icon />
+    </span>
+  );
 }
 
 interface ChoicesProps<T> {

@@ -1,5 +1,14 @@
 import { X } from "lucide-react";
-import { type ReactNode, useEffect, useId, useLayoutEffect, useRef, useState } from "react";
+import {
+  type CSSProperties,
+  type ReactNode,
+  type SyntheticEvent,
+  useEffect,
+  useId,
+  useLayoutEffect,
+  useRef,
+  useState,
+} from "react";
 import { t } from "../../shared/phrases";
 import { useAction } from "../api";
 import { Button, IconButton } from "./Buttons";
@@ -10,13 +19,13 @@ const DOUBLE_TAP_MS = 400;
 interface Props {
   title: string;
   isWide?: boolean;
+  className?: string;
   onClose: () => void;
   children: ReactNode;
 }
 
-/** Open for as long as it is drawn. */
-export function Dialog({ title, isWide, onClose, children }: Props) {
-  const id = useId();
+/** Shows a dialog for as long as it is drawn, and then gives the focus back. */
+function useModal(onClose: () => void) {
   const dialog = useRef<HTMLDialogElement>(null);
 
   useLayoutEffect(() => {
@@ -28,8 +37,31 @@ export function Dialog({ title, isWide, onClose, children }: Props) {
     };
   }, []);
 
+  // React also reports the closing of a dialog that was opened from this one.
+  return { ref: dialog, onClose: ({ target, currentTarget }: SyntheticEvent) => target === currentTarget && onClose() };
+}
+
+interface FloatingProps extends Omit<Props, "title" | "isWide"> {
+  label: string;
+  style?: CSSProperties;
+}
+
+/** It has no heading, and a click outside closes it. */
+export function Floating({ label, onClose, ...rest }: FloatingProps) {
   return (
-    <dialog ref={dialog} className={isWide ? "wide" : ""} aria-labelledby={id} onClose={onClose}>
+    <dialog
+      {...useModal(onClose)}
+      {...rest}
+      aria-label={label}
+      onPointerDown={({ target, currentTarget }) => target === currentTarget && currentTarget.close()}
+    />
+  );
+}
+
+export function Dialog({ title, isWide, className, onClose, children }: Props) {
+  const id = useId();
+  return (
+    <dialog {...useModal(onClose)} className={isWide ? "wide" : className} aria-labelledby={id}>
       <div className="row spread">
         <h2 id={id}>{title}</h2>
         <IconButton icon={X} label={t("Close")} onClick={onClose} />

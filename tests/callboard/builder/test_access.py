@@ -49,6 +49,7 @@ LEAST_ROLE = {
         "GET /catalog",
         "GET /activity",
         "GET /tools/uses",
+        "GET /search",
         "GET /knowledge",
         "GET /knowledge/{base}/documents",
         "GET /knowledge/{base}/document",
