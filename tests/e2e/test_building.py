@@ -71,7 +71,7 @@ def test_an_assistant_is_built_tested_and_published_with_no_code(open_page, back
         expect(page.get_by_text("No workflows yet")).to_be_visible()
 
         with actions.one():
-            page.get_by_role("link", name="Tools").click()
+            page.get_by_role("link", name="Tools", exact=True).click()
         token = "-H 'Authorization: Bearer shop-token-123'"
         add_tool(page, actions, f"curl {backend.url}/orders/A1001 {token}", "get_order", "Use it to find an order.")
         refund = f"curl {backend.url}/orders/A1001/refunds {token} --json '{{\"amount\": 20.5}}'"

@@ -14,7 +14,9 @@ export function formOf({ schema }: Api["Kind"], { kind, config, hasBody }: Card[
   const properties = changed(fieldsOf(schema.properties), Object.fromEntries(hidden));
   if (loop && kind === "end")
     properties.output = { ...fieldsOf(properties.output), description: t("The loop gathers it under results.") };
-  return { ...schema, properties };
+  // Instructions are edited most, and would be out of sight under the list of tools.
+  const first = kind === "llm" && { model: properties.model, system: properties.system };
+  return { ...schema, properties: { ...first, ...properties } };
 }
 
 /** The names that a node's own kind and the loops around it give. A round's result has the fields of its end nodes. */
