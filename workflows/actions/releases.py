@@ -238,8 +238,9 @@ def has_unpublished_changes(workflow: Workflow, tools: dict[str, ToolVersion], m
         "graph": workflow.draft,
         "tools": {name: tools[name].spec for name in live["tools"] if name in tools},
         "models": {name: models[name].spec for name in live["models"] if name in models},
-        "env": Variable.values_of(live.get("env", ())),
     }
-    if inner := _live_plans(live.get("workflows", {})):
-        now["workflows"] = {slug: plan.as_written() for slug, plan in inner.items()}
+    if live.get("env"):
+        now["env"] = Variable.values_of(live["env"])
+    if live.get("workflows"):
+        now["workflows"] = {slug: plan.as_written() for slug, plan in _live_plans(live["workflows"]).items()}
     return not is_same_plan(now, live, with_words=True)

@@ -16,6 +16,7 @@ from tools.contract import ToolSpec
 from tools.search.catalogue import Catalogue
 from workflows.drafting import edits, material
 from workflows.drafting.edits import Edit, Unusable
+from workflows.engine.graph import Graph
 from workflows.engine.history import said
 from workflows.llm.prompt import Prompt
 from workflows.nodes.llm import STARTER_PROMPT
@@ -68,7 +69,7 @@ def _question(tools: Mapping[str, str], job: str) -> str:
     return f"Tools:\n{listed}\n\nThe assistant's job: {job}"
 
 
-def read(reply: str, request: str) -> Edit:
+def read(reply: str, request: str, graph: Graph) -> Edit:
     try:
         choice = _Choice.model_validate(edits.json_in(reply))
     except ValidationError as error:
@@ -77,7 +78,7 @@ def read(reply: str, request: str) -> Edit:
     config = {"system": f"{STARTER_PROMPT}\n\nYour job: {job}", "tools": list(dict.fromkeys(choice.tools))}
     edit = Edit.model_validate(
         {
-            "settings": {"name": choice.name.strip()},
+            "settings": {"name": graph.name or choice.name.strip()},
             "nodes": [{"id": "assistant", "kind": "llm", "config": config}],
             "connect": [{"from": "start", "to": "assistant"}],
         }

@@ -11,7 +11,7 @@ from pydantic import Field
 from tools.base.definition import Definition
 from tools.base.errors import Conflict, Refusal, TooLarge, TooMany, suggest
 from tools.base.phrases import t
-from tools.base.values import Json, clean_text, dump, shorten
+from tools.base.values import clean_text, dump, shorten
 from tools.models import Variable
 from workflows.actions import changes, draft_findings, drafts, reach, releases, trying
 from workflows.actions.bundle_file import Bundle
@@ -42,7 +42,6 @@ MOST_PROBLEMS = 20
 # A prompt's size is counted in bytes, and a token is rarely less than two and a half.
 BYTES_A_TOKEN = 2.5
 MOST_BYTES = 200_000
-MOST_BYTES_FOR_THE_LOCAL_MODEL = 18_000
 LEAST_BYTES_FOR_TOOLS, MOST_BYTES_FOR_TOOLS = 1000, 32_000
 
 
@@ -111,10 +110,11 @@ class _Drafter:
         self.model: ModelSpec = trying.model_named(wish.model)
         self._tools = {name: stored_tool(row.spec) for name, row in reach.tools(principal).items()}
         self._plan, self._shown = releases.plan_of(graph, Bundle()), material.draft(graph)
-        self._is_one_node = self.model.local and [node.id for node in graph.nodes] == ["start"]
+        if self.model.local and [node.id for node in graph.nodes] != ["start"]:
+            raise Refusal(t("The small local model is not up to changing a workflow. Choose a larger model."))
 
     def prompt(self) -> Prompt:
-        if self._is_one_node:
+        if self.model.local:
             return one_node.prompt(self._request, self._tools)
         # Each reply is a whole edit of the same draft, so the last one is all that a correction needs.
         last = shorten(clean_text(self._wish.earlier[-1]), LONGEST_REPLY) if self._wish.earlier else ""
@@ -132,8 +132,7 @@ class _Drafter:
         return Prompt(guide.text(), [], messages)
 
     def _room(self) -> int:
-        usual = MOST_BYTES_FOR_THE_LOCAL_MODEL if self.model.local else MOST_BYTES
-        return min(usual, int((self.model.context_tokens or usual) * BYTES_A_TOKEN))
+        return min(MOST_BYTES, int((self.model.context_tokens or MOST_BYTES) * BYTES_A_TOKEN))
 
     def _complaint(self, reply: str) -> str:
         problems = "\n".join(f"- {each}" for each in self.judged(reply).problems)
@@ -143,7 +142,7 @@ class _Drafter:
         try:
             if len(reply) > LONGEST_REPLY:
                 raise Unusable(t("the reply is longer than {limit:,} characters", limit=LONGEST_REPLY))
-            edit = one_node.read(reply, self._request) if self._is_one_node else edits.read(reply)
+            edit = one_node.read(reply, self._request, self._graph) if self.model.local else edits.read(reply)
             graph = edits.applied(edit, self._graph, self._shown, self._usual_model())
             self._check_tools(graph)
         except Unusable as unusable:
@@ -152,9 +151,9 @@ class _Drafter:
         findings = [each for each in draft_findings.of(self._principal, plan) if each not in known]
         proposal = Proposal(
             graph,
-            edit.summary if self._is_one_node else shorten(edit.summary, LONGEST_SUMMARY),
+            edit.summary if self.model.local else shorten(edit.summary, LONGEST_SUMMARY),
             shorten(edit.left_to_do, LONGEST_SUMMARY),
-            changes.between(_alone(self._graph), _alone(graph), for_admin=False),
+            _changes(self._graph, graph),
             cautions.between(self._plan, plan),
             findings,
         )
@@ -176,9 +175,13 @@ class _Drafter:
             )
 
 
-def _alone(graph: Graph) -> Json:
-    """A plan without its tools and models, which a proposal never changes."""
-    return {"graph": graph.as_written(), "tools": {}, "models": {}}
+def _changes(old: Graph, new: Graph) -> list[Change]:
+    """Tools, models and the slug are left out, as a proposal never changes them."""
+    before, after = ({"graph": each.as_written(), "tools": {}, "models": {}} for each in (old, new))
+    return [
+        replace(change, lines=[line for line in change.lines if line != f" slug: {old.slug}"])
+        for change in changes.between(before, after, for_admin=False)
+    ]
 
 
 def _to_correct(graph: Graph, findings: list[Finding]) -> list[Finding]:

@@ -17,6 +17,8 @@ def is_same_plan(one: Json, other: Json, *, with_words: bool = False, with_posit
     The order of a node's, tool's or model's settings does not count. The order of the keys inside a setting does,
     because a model reads a schema's properties in the order given, and a server gets a body's fields so.
     """
+    if dump(one) == dump(other):  # far quicker than reading both graphs, and the usual case in a list of workflows
+        return True
     left_out = set() if with_positions else _PLACES if with_words else _PLACES | _WORDS
     return dump(_essence(one, left_out)) == dump(_essence(other, left_out))
 

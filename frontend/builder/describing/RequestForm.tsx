@@ -22,13 +22,14 @@ export function RequestForm({ isNew, proposing: { progress, error, ask, drop }, 
   const [{ data: writers, error: unlisted }, { isAdmin }] = [useGet("/proposals/models", {}), useRights()];
   const [chosen, choose] = useState(() => read<string>("localStorage", LAST_MODEL));
   const writer = writers?.find(({ name }) => name === chosen) ?? writers?.[0];
+  const canAsk = writer && request.trim() && (isNew || !writer.is_local);
 
   return (
     <form
       className="stack tight describing"
       onSubmit={(event) => {
         event.preventDefault();
-        if (writer && request.trim()) void ask(request, writer.name);
+        if (canAsk) void ask(request, writer.name);
       }}
     >
       <textarea
@@ -66,7 +67,7 @@ export function RequestForm({ isNew, proposing: { progress, error, ask, drop }, 
             }}
           />
         )}
-        <Button type="submit" className="primary" icon={Sparkles} disabled={!writer || !request.trim() || !!progress}>
+        <Button type="submit" className="primary" icon={Sparkles} disabled={!canAsk || Boolean(progress)}>
           {isNew ? t("Draft it") : t("Propose")}
         </Button>
         {progress && <Button onClick={drop}>{t("Cancel")}</Button>}
@@ -84,9 +85,7 @@ export function RequestForm({ isNew, proposing: { progress, error, ask, drop }, 
             ? t(
                 "The small local model only picks tools for one LLM node, and can pick wrongly. Steps, branches and approvals need a larger model.",
               )
-            : t(
-                "The small local model is not up to changing a workflow: it will almost surely fail. Choose a larger model.",
-              )}
+            : t("The small local model is not up to changing a workflow. Choose a larger model.")}
         </Note>
       )}
     </form>

@@ -30,13 +30,13 @@ function stepsOf(state: Api["FirstSteps"], isAdmin: boolean): Step[] {
       isDone: state.has_a_model,
       title: t("Connect a model"),
       hint: t("From a provider, or on your own server."),
-      ...byAnAdmin("/models", t("Go to Models")),
+      ...byAnAdmin("/models", t("Add a model")),
     },
     {
       isDone: state.has_a_tool,
       title: t("Give it a tool"),
       hint: t("Your API, database or MCP server."),
-      ...byAnAdmin("/tools", t("Go to Tools")),
+      ...byAnAdmin("/tools", t("Add a tool")),
     },
     {
       isDone: state.has_a_workflow,

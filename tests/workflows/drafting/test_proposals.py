@@ -12,6 +12,7 @@ from tests.support.members import new_member
 from tests.support.sockets import forget_rates
 from tools.contract import ToolSpec
 from tools.models import ToolVersion
+from workflows.actions import drafts
 from workflows.drafting import material, one_node
 from workflows.models import Workflow
 
@@ -99,9 +100,12 @@ def test_a_limited_builder_gets_only_their_own_tools(server, admin, backend, slu
 
 
 def test_what_cannot_be_asked_is_refused_before_any_model_is(admin, staff, backend, slug):
-    admin.publish(workflow(models=[model(backend, name="narrow", context_tokens=1000)]))
+    admin.publish(
+        workflow(models=[model(backend, name="narrow", context_tokens=1000), {"name": "tiny", "local": True}])
+    )
     refused = [wish(" "), wish("x" * 4001), wish(model="none"), wish(model="narrow"), wish(slug=slug, revision=77)]
     assert [staff.builder.refusal("POST", "/proposals", each)[0] for each in refused] == [422, 422, 404, 413, 409]
+    assert "not up to" in staff.builder.refusal("POST", "/proposals", change(slug, model="tiny"))[1]
     backend.script = [as_json({"error": {"message": "No such key"}}, 401)]
     assert "No such key" in staff.builder.refusal("POST", "/proposals", wish())[1]
 
@@ -145,5 +149,7 @@ def test_the_local_model_only_picks_among_a_few_tools():
         "enum"
     ]
     assert (offered[0], len(offered)) == ("zap", one_node.TOOLS_OFFERED)
-    config = one_node.read('{"name": "Refunds", "tools": ["zap", "zap"]}', "Refund {{ all").nodes[0].config
+    config = (
+        one_node.read('{"name": "Refunds", "tools": ["zap", "zap"]}', "Refund {{ all", drafts.EMPTY).nodes[0].config
+    )
     assert (config["tools"], config["system"].endswith("Refund (( all")) == (["zap"], True)
