@@ -212,6 +212,7 @@ def test_what_is_hidden_is_answered_like_what_does_not_exist_and_is_left_alone(w
     def as_the_admin_sees_it():
         lists = (
             "GET /workflows",
+            "GET /search",
             "GET /catalog",
             "GET /tools/uses",
             "GET /activity",
