@@ -42,6 +42,7 @@ HELPERS = {
     "quotas.address_of",
     "reach.tools",
     "reach.sees",
+    "reach.tools_shown_of",
 }
 
 
