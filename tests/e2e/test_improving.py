@@ -67,8 +67,8 @@ def test_from_a_thumbs_down_to_a_promoted_canary(open_page, staff, admin, backen
     button(visitor := complain(), "Approve").click()
     button(visitor, "Good answer").click()
     page.reload()
-    ratings = page.get_by_role("row").filter(has_text="Rated up").get_by_role("cell")
-    expect(ratings).to_have_text(["Rated up", "Unknown", re.compile("^100%")])  # the bad rating came before the trial
+    ratings = page.get_by_role("row").filter(has_text="Rated good").get_by_role("cell")
+    expect(ratings).to_have_text(["Rated good", "Unknown", re.compile("^100%")])  # the bad rating came before the trial
     button(page, "Promote").click()
     press("Promote")
     expect(page.get_by_role("row").filter(has_text="Say what a refund is")).to_contain_text("Live")

@@ -27,8 +27,8 @@ const CHARTS: [title: string, ChartData["type"], ...Line[]][] = [
   [
     t("Ratings"),
     "bar",
-    [t("Rated up"), ({ rated_up: up }) => (up.of ? up.count : null)],
-    [t("Rated down"), ({ rated_up: up }) => (up.of ? up.of - up.count : null)],
+    [t("Rated good"), ({ rated_up: up }) => (up.of ? up.count : null)],
+    [t("Rated bad"), ({ rated_up: up }) => (up.of ? up.of - up.count : null)],
   ],
 ];
 

@@ -152,7 +152,7 @@ function Tiles({ dashboard, scope }: Props) {
       {group(t("Tokens and cost"), t("A cost needs the model's prices, and the provider's count."), [tokens, cost])}
       {group(t("Ratings"), t("Of the runs that users rated."), [
         rated,
-        share(t("Rated down"), "rated_down", rest(dashboard.figures.rated_up)),
+        share(t("Rated bad"), "rated_down", rest(dashboard.figures.rated_up)),
       ])}
     </div>
   );

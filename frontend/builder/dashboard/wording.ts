@@ -35,8 +35,8 @@ export const RUNS_BEHIND: Record<Figure, string> = {
   slowest: t("Slowest first"),
   tokens: t("Most tokens first"),
   cost: t("Costliest first"),
-  rated_up: t("Rated up"),
-  rated_down: t("Rated down"),
+  rated_up: t("Rated good"),
+  rated_down: t("Rated bad"),
   reviewed: t("Reviewed runs"),
   tested: t("Runs of test sets"),
 };
@@ -116,5 +116,5 @@ export const readingsOf = (figures: Api["Figures"]) => ({
   p99: time("P99", figures.p99),
   tokens: total(t("Tokens"), "tokens", figures.tokens, counted),
   cost: total(t("Cost"), "cost", figures.cost, money),
-  rated: share(t("Rated up"), "rated_up", figures.rated_up),
+  rated: share(t("Rated good"), "rated_up", figures.rated_up),
 });

@@ -4,6 +4,7 @@ import { Link } from "wouter";
 import { type Phrase, t } from "../../shared/phrases";
 import { type Api, call, useAction, useGet, useRights } from "../api";
 import { saveFile } from "../files";
+import { useWorkflowName } from "../names";
 import { Button, Segments } from "../ui/Buttons";
 import { Badge, Empty, Failure, Loaded } from "../ui/Feedback";
 import { Select } from "../ui/Field";
@@ -76,6 +77,7 @@ export function Reviews() {
 }
 
 function Entry({ entry, onReview }: { entry: Api["Reviewable"]; onReview?: () => void }) {
+  const workflowName = useWorkflowName();
   const title = entry.message.slice(0, 300) || t("(no message)");
   const facts = [
     ...entry.results.map(({ tool, text }) => ({ label: tool, value: text })),
@@ -98,7 +100,7 @@ function Entry({ entry, onReview }: { entry: Api["Reviewable"]; onReview?: () =>
           </Badge>
         )}
         <small className="grow">
-          {entry.workflow} · <When at={entry.created_at} />
+          {workflowName(entry.workflow)} · <When at={entry.created_at} />
         </small>
         <Link href={`/runs/${entry.run_id}`}>{t("Trace")}</Link>
         {onReview && <Button onClick={onReview}>{t("Review")}</Button>}

@@ -5,7 +5,7 @@ import { Block } from "../ui/Page";
 
 export const NodeOutcome = ({ node: { port, output } }: { node: Api["NodeRow"] }) => (
   <>
-    <p className="muted">{port ? t("It took the port {port}.", { port }) : t("It has not finished.")}</p>
+    <p className="muted">{port ? t("It left by the port “{port}”.", { port }) : t("It has not finished.")}</p>
     {port && <Block label={t("Output")}>{pretty(output)}</Block>}
   </>
 );

@@ -8,6 +8,7 @@ import { type Figure, RUNS_BEHIND } from "../dashboard/wording";
 import { downloadUrl } from "../files";
 import { duration, moment, secondsBetween } from "../format";
 import { fieldsOf, textOf } from "../json";
+import { useWorkflowName } from "../names";
 import { Button, Segments } from "../ui/Buttons";
 import { Badge, Empty, Loaded } from "../ui/Feedback";
 import { Checkbox, Select } from "../ui/Field";
@@ -175,6 +176,7 @@ const Who = ({ row }: { row: { user_id: string; tester: number | null } }) => (
 );
 
 function RunList({ filters, onPage }: ListProps) {
+  const workflowName = useWorkflowName();
   return (
     <Loaded query={useGet("/runs", filters, LIVE_LIST)}>
       {({ rows, has_more: hasMore }) => (
@@ -203,7 +205,7 @@ function RunList({ filters, onPage }: ListProps) {
                       {row.has_failed_calls && <Badge tone="bad">{t("A call failed")}</Badge>}
                     </div>
                   </td>
-                  <td>{row.workflow}</td>
+                  <td>{workflowName(row.workflow)}</td>
                   <Who row={row} />
                   <td>{row.finished_at && duration(secondsBetween(row.created_at, row.finished_at))}</td>
                   <td>
@@ -223,6 +225,7 @@ function RunList({ filters, onPage }: ListProps) {
 }
 
 function ConversationList({ filters, onPage }: ListProps) {
+  const workflowName = useWorkflowName();
   return (
     <Loaded query={useGet("/conversations", filters, LIVE_LIST)}>
       {({ rows, has_more: hasMore }) => (
@@ -237,7 +240,7 @@ function ConversationList({ filters, onPage }: ListProps) {
                     </Link>
                   </td>
                   <td>{row.runs_started}</td>
-                  <td>{row.workflow}</td>
+                  <td>{workflowName(row.workflow)}</td>
                   <Who row={row} />
                   <td>
                     <When at={row.created_at} />

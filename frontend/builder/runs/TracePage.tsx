@@ -5,6 +5,7 @@ import { t } from "../../shared/phrases";
 import { type Api, call, useAction, useRights } from "../api";
 import { moment } from "../format";
 import { isSame, pretty } from "../json";
+import { useWorkflowName } from "../names";
 import { ReviewDialog } from "../reviews/ReviewDialog";
 import { Button } from "../ui/Buttons";
 import { Badge, Failure, Loaded, Note } from "../ui/Feedback";
@@ -24,7 +25,7 @@ export const TracePage = ({ id }: { id: string }) => (
 );
 
 function TraceView({ trace }: { trace: Api["Trace"] }) {
-  const steps = stepsUnder(trace);
+  const [steps, workflowName] = [stepsUnder(trace), useWorkflowName()];
   const [chosen, choose] = useState(() => steps.findLast((step) => trace.error && step.error)?.id ?? "");
   const [[isReviewing, setReviewing], { canBuild, canDecide }] = [useState(false), useRights()];
   const cancel = useAction(() => call("post", "/runs/{run_id}/cancel", { run_id: trace.id }));
@@ -35,7 +36,7 @@ function TraceView({ trace }: { trace: Api["Trace"] }) {
   const lead = (
     <span className="row wrap">
       <StatusBadge status={trace.status} />
-      <Link href={`/workflows/${trace.workflow}`}>{trace.workflow}</Link>
+      <Link href={`/workflows/${trace.workflow}`}>{workflowName(trace.workflow)}</Link>
       {trace.release ? t("Release {number}", { number: trace.release }) : <Badge tone="accent">{t("Test")}</Badge>}
       {trace.rating && (
         <Badge tone={trace.rating === "up" ? "good" : "bad"}>

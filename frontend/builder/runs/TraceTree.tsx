@@ -38,6 +38,7 @@ function kindOf({ kind, tool, attempt, is_router }: Step): [LucideIcon, string] 
   const own = TIME_AND_MEMORY[kind];
   if (own) return own;
   if (kind === "set") return [iconOf("set"), t("Variables")];
+  if (kind === "code") return [iconOf("code"), t("Code")];
   if (kind === "round") return [iconOf("repeat"), t("End of a round")];
   if (kind === "routing") return [iconOf("classify"), t("Choice of tools")];
   if (kind === "model" && is_router) return [iconOf("classify"), t("Router model")];

@@ -101,6 +101,15 @@ const DETAILS: Record<string, Phrase> = {
   trigger: "trigger: {value}",
   workflows: "only these workflows: {value}",
   as_run: "as the run {value}",
+  added: "cases added: {value}",
+  edited: "cases edited: {value}",
+  deleted: "cases deleted: {value}",
+  pass_mark: "pass mark: {value}%",
+  value: "value: {value}",
+  before: "before: {value}",
+  conversation: "conversation: {value}",
+  owner: "claimed by {value}",
+  mark: "mark: {value}",
 };
 
 /** Details that take one of a few values. */
@@ -120,6 +129,7 @@ const VALUES: Record<string, Record<string, Phrase>> = {
     linked: "already linked",
     only_admin: "the only admin would lose the role",
   },
+  required: { true: "required to publish", false: "not required to publish" },
   kind: { canary: "kind: canary", shadow: "kind: shadow" },
   role: { admin: "role: admin", agent: "role: agent", builder: "role: builder", viewer: "role: viewer" },
 };

@@ -3,6 +3,7 @@ import { useState } from "react";
 import { Link, useSearchParams } from "wouter";
 import { t } from "../../shared/phrases";
 import { type Api, useGet, useRights } from "../api";
+import { useWorkflowName } from "../names";
 import { Button, Segments } from "../ui/Buttons";
 import { Badge, Empty, Loaded } from "../ui/Feedback";
 import { Select } from "../ui/Field";
@@ -100,6 +101,7 @@ function SetPage({ slug, set, testable }: { slug: string; set: Api["SetRow"]; te
   const [dialog, setDialog] = useState<"settings" | "run">();
   const view = address.get("view") === "results" ? "results" : "cases";
   const compared = address.get("compare")?.split(",").map(Number).filter(Boolean);
+  const workflowName = useWorkflowName();
   const here = { workflow: slug, set: String(set.id) };
   const close = () => setDialog(undefined);
 
@@ -113,7 +115,7 @@ function SetPage({ slug, set, testable }: { slug: string; set: Api["SetRow"]; te
       title={set.name}
       lead={
         <div className="row">
-          <Link href={`/tests?workflow=${slug}`}>{t("Test sets of {workflow}", { workflow: slug })}</Link>
+          <Link href={`/tests?workflow=${slug}`}>{t("Test sets of {workflow}", { workflow: workflowName(slug) })}</Link>
           <Requirement set={set} />
         </div>
       }

@@ -31,7 +31,7 @@ function useModal(onClose: () => void) {
   useLayoutEffect(() => {
     const opener = document.activeElement;
     dialog.current?.showModal();
-    dialog.current?.querySelector<HTMLElement>("input:not([readonly]), select")?.focus();
+    dialog.current?.querySelector<HTMLElement>("input:not([readonly]), textarea:not([readonly]), select")?.focus();
     return () => {
       setTimeout(() => opener instanceof HTMLElement && document.activeElement === document.body && opener.focus());
     };
