@@ -10,6 +10,7 @@ from pydantic import Field
 from callboard.accounts import people
 from callboard.builder.routing import Request, route
 from callboard.builder.translating import language_of
+from tools.base import languages
 from tools.base.definition import Definition
 from tools.base.values import clean_text
 from workflows.actions import claims, handing_over
@@ -44,13 +45,14 @@ def read_inbox_news(request: Request) -> listing.News:
 @dataclass
 class Desk:
     shown_name: str  # what users see above this person's replies
-    workflows: list[str]
+    workflows: dict[str, str]  # the live release's name by slug, as an agent may not read drafts
 
 
 @route("GET", "/inbox/desk", Permission.DECIDE)
 def read_desk(request: Request) -> Desk:
     reached = Workflow.objects.filter(request.auth.principal.within_reach("slug"))
-    return Desk(request.auth.shown_name, list(reached.order_by("slug").values_list("slug", flat=True)))
+    names, language = reached.order_by("slug").values_list("slug", "live__plan__graph__name"), language_of(request)
+    return Desk(request.auth.shown_name, {slug: languages.pick(name, language) or slug for slug, name in names})
 
 
 class Words(Definition):

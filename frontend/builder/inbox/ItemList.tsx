@@ -10,6 +10,7 @@ import { Select } from "../ui/Field";
 import { useSettled, When } from "../ui/Page";
 import { useKeys } from "./keys";
 import { CHECK_EVERY_MS } from "./live";
+import { useWorkflowNames } from "./names";
 import { Waited } from "./Waited";
 import { addressOf, type Item, type Kind, KINDS, userName } from "./wording";
 
@@ -35,7 +36,7 @@ export function ItemList({ conversation }: { conversation?: string }) {
     { view, kind, workflow, search: useSettled(search), newest_first: order === "newest", count },
     { placeholderData: keepPreviousData, refetchInterval: CHECK_EVERY_MS },
   );
-  const { data: desk } = useGet("/inbox/desk", {});
+  const workflowNames = useWorkflowNames();
   const searchBox = useRef<HTMLInputElement>(null);
 
   const rows = query.data?.rows ?? [];
@@ -95,7 +96,7 @@ export function ItemList({ conversation }: { conversation?: string }) {
           <Select
             label={t("Workflow")}
             value={workflow}
-            options={[["", t("All workflows")], ...(desk?.workflows ?? [])]}
+            options={[["", t("All workflows")], ...workflowNames]}
             onChange={(to) => set({ workflow: to })}
           />
         </div>
@@ -107,7 +108,7 @@ export function ItemList({ conversation }: { conversation?: string }) {
             <>
               <ul>
                 {rows.map((row) => (
-                  <Row key={row.id} row={row} href={addressOf(row, address)} me={me?.email} isChosen={row === chosen} />
+                  <Row key={row.id} workflow={workflowNames.get(row.workflow) ?? row.workflow} row={row} href={addressOf(row, address)} me={me?.email} isChosen={row === chosen} />
                 ))}
               </ul>
               {!rows.length && <Nothing isFiltered={Boolean(kind || workflow || search) || view !== "open"} />}
@@ -143,9 +144,10 @@ interface RowProps {
   href: string;
   me?: string;
   isChosen: boolean;
+  workflow: string;
 }
 
-const Row = memo(function Row({ row, href, me, isChosen }: RowProps) {
+const Row = memo(function Row({ row, href, me, isChosen, workflow }: RowProps) {
   const { kind, title, excerpt, claimed_by: owner, waiting_since: since } = row;
   const look = kind && KINDS[kind];
   const link = useRef<HTMLAnchorElement>(null);
@@ -158,14 +160,14 @@ const Row = memo(function Row({ row, href, me, isChosen }: RowProps) {
           <Icon />
         </span>
         <span className="row spread">
-          <strong className="clipped">{userName(row.user) || row.workflow}</strong>
+          <strong className="clipped">{userName(row.user) || workflow}</strong>
           {since ? <Waited since={since} /> : kind ? <small>{t("Answered")}</small> : <When at={row.at} />}
         </span>
         <span className="clipped">
           {(kind === "handover" ? excerpt || title : title || excerpt) || t("(no message)")}
         </span>
         <small className="row">
-          <span className="clipped grow">{[look && t(look.name), row.workflow].filter(Boolean).join(" · ")}</span>
+          <span className="clipped grow">{[look && t(look.name), workflow].filter(Boolean).join(" · ")}</span>
           {row.is_test && <Badge>{t("Test")}</Badge>}
           {owner && (
             <span className="row owner" title={t("Claimed by {name}", { name: owner })}>

@@ -11,6 +11,7 @@ import { Badge, Failure, Loading, Spinner } from "../ui/Feedback";
 import { Claiming } from "./Claiming";
 import { Composer } from "./Composer";
 import { CHECK_EVERY_MS, useWatching } from "./live";
+import { useWorkflowNames } from "./names";
 import { Scroller } from "./Scroller";
 import { Timeline } from "./Timeline";
 import { UserPanel } from "./UserPanel";
@@ -22,6 +23,7 @@ const WHILE_ANSWERING_MS = 1000;
 
 export function Thread({ id, item }: { id: string; item?: string }) {
   useWatching(id);
+  const workflowNames = useWorkflowNames();
   const [[address], { me }] = [useSearchParams(), useSession()];
   const [[messages, setMessages], [showsUser, setShowsUser]] = [useState(AT_FIRST), useState(false)];
   const { data, error, isPlaceholderData } = useGet(
@@ -58,7 +60,7 @@ export function Thread({ id, item }: { id: string; item?: string }) {
           <div className="grow">
             <h2 className="clipped">{userName(data.user.name) || data.trigger || t("No user")}</h2>
             <small className="clipped">
-              {data.workflow} · {data.handover ? t("With staff") : t("With the assistant")}
+              {workflowNames.get(data.workflow) ?? data.workflow} · {data.handover ? t("With staff") : t("With the assistant")}
             </small>
           </div>
           {data.is_test && <Badge>{t("Test")}</Badge>}

@@ -55,12 +55,12 @@ def test_one_list_has_every_kind_in_the_order_of_waiting_and_filters(server, adm
 
 
 def test_a_limited_agent_finds_no_trace_of_another_workflow(server, admin, backend, awaiting_approval):
-    user, slug = {"id": f"customer-of-{awaiting_approval['slug']}"}, admin.publish(refund_desk(backend))
+    user, slug = {"id": f"customer-of-{awaiting_approval['slug']}"}, admin.publish(refund_desk(backend, name="Refunds"))
     agent, own = new_member(server, "agent", [slug]), admin.run(slug, "Y8", user=user)
     shown = [agent.ok("GET", path) for path in ("/inbox", "/inbox/news", "/inbox/desk", at(own))]
     shown.append(agent.ok("GET", "/inbox", view="all"))
     assert not any(each in str(shown) for each in ("X7", awaiting_approval["id"], awaiting_approval["conversation_id"]))
-    assert (shown[1]["count"], shown[2]["workflows"]) == (1, [slug])
+    assert (shown[1]["count"], shown[2]["workflows"]) == (1, {slug: "Refunds"})
     for method, path, body in (("GET", "", None), ("PUT", "/claim", {}), ("POST", "/notes", {"text": "Hi"})):
         assert agent.ask(method, at(awaiting_approval, path), body).status_code == 404
     assert decide(agent, awaiting_approval, "approve").status_code == 404
