@@ -51,8 +51,11 @@ class Desk:
 @route("GET", "/inbox/desk", Permission.DECIDE)
 def read_desk(request: Request) -> Desk:
     reached = Workflow.objects.filter(request.auth.principal.within_reach("slug"))
-    names, language = reached.order_by("slug").values_list("slug", "live__plan__graph__name"), language_of(request)
-    return Desk(request.auth.shown_name, {slug: languages.pick(name, language) or slug for slug, name in names})
+    names = {
+        slug: languages.pick(plan and plan["graph"].get("name"), language_of(request)) or slug
+        for slug, plan in reached.order_by("slug").values_list("slug", "live__plan")
+    }
+    return Desk(request.auth.shown_name, names)
 
 
 class Words(Definition):

@@ -108,7 +108,14 @@ export function ItemList({ conversation }: { conversation?: string }) {
             <>
               <ul>
                 {rows.map((row) => (
-                  <Row key={row.id} workflow={workflowNames.get(row.workflow) ?? row.workflow} row={row} href={addressOf(row, address)} me={me?.email} isChosen={row === chosen} />
+                  <Row
+                    key={row.id}
+                    workflow={workflowNames.get(row.workflow) ?? row.workflow}
+                    row={row}
+                    href={addressOf(row, address)}
+                    me={me?.email}
+                    isChosen={row === chosen}
+                  />
                 ))}
               </ul>
               {!rows.length && <Nothing isFiltered={Boolean(kind || workflow || search) || view !== "open"} />}

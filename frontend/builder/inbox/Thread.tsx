@@ -60,7 +60,8 @@ export function Thread({ id, item }: { id: string; item?: string }) {
           <div className="grow">
             <h2 className="clipped">{userName(data.user.name) || data.trigger || t("No user")}</h2>
             <small className="clipped">
-              {workflowNames.get(data.workflow) ?? data.workflow} · {data.handover ? t("With staff") : t("With the assistant")}
+              {workflowNames.get(data.workflow) ?? data.workflow} ·{" "}
+              {data.handover ? t("With staff") : t("With the assistant")}
             </small>
           </div>
           {data.is_test && <Badge>{t("Test")}</Badge>}

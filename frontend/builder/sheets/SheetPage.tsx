@@ -5,6 +5,7 @@ import { Link, useLocation } from "wouter";
 import { t } from "../../shared/phrases";
 import { type Api, call, useAction, useGet, useRights } from "../api";
 import { downloadUrl } from "../files";
+import { useWorkflowName } from "../names";
 import { Button, IconButton, Segments } from "../ui/Buttons";
 import { FormDialog } from "../ui/Dialog";
 import { Badge, Failure, Loaded, Note } from "../ui/Feedback";
@@ -16,6 +17,7 @@ type Status = Api["SheetLine"]["status"];
 const COLUMNS_SHOWN = 3;
 
 export function SheetPage({ id }: { id: string }) {
+  const workflowName = useWorkflowName();
   const query = useGet(
     "/sheets/{sheet_id}",
     { sheet_id: id },
@@ -28,7 +30,7 @@ export function SheetPage({ id }: { id: string }) {
           title={sheet.name || t("File")}
           lead={
             <>
-              {sheet.workflow} · {sheet.by} · <When at={sheet.created_at} />
+              {workflowName(sheet.workflow)} · {sheet.by} · <When at={sheet.created_at} />
             </>
           }
           actions={[true, false].map((isWorkbook) => (

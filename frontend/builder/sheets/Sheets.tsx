@@ -3,13 +3,14 @@ import { useState } from "react";
 import { Link } from "wouter";
 import { t } from "../../shared/phrases";
 import { useGet, useRights } from "../api";
+import { useWorkflowName } from "../names";
 import { Empty, Loaded } from "../ui/Feedback";
 import { Page, Pager, Table, When } from "../ui/Page";
 import { SheetProgress, StateBadges } from "./wording";
 
 export function Sheets() {
   const [page, setPage] = useState(1);
-  const { canBuild } = useRights();
+  const [{ canBuild }, workflowName] = [useRights(), useWorkflowName()];
   return (
     <Page
       title={t("Spreadsheets")}
@@ -40,7 +41,7 @@ export function Sheets() {
                     <td>
                       <SheetProgress sheet={sheet} />
                     </td>
-                    <td>{sheet.workflow}</td>
+                    <td>{workflowName(sheet.workflow)}</td>
                     <td>
                       <When at={sheet.created_at} />
                     </td>
