@@ -110,6 +110,8 @@ const DETAILS: Record<string, Phrase> = {
   conversation: "conversation: {value}",
   owner: "claimed by {value}",
   mark: "mark: {value}",
+  sheet: "spreadsheet: {value}",
+  rows: "rows: {value}",
 };
 
 /** Details that take one of a few values. */
@@ -130,6 +132,7 @@ const VALUES: Record<string, Record<string, Phrase>> = {
     only_admin: "the only admin would lose the role",
   },
   required: { true: "required to publish", false: "not required to publish" },
+  mode: { draft: "rehearsed on the draft", shadow: "rehearsed on the live release", live: "run for real" },
   kind: { canary: "kind: canary", shadow: "kind: shadow" },
   role: { admin: "role: admin", agent: "role: agent", builder: "role: builder", viewer: "role: viewer" },
 };
