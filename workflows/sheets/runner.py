@@ -1,11 +1,11 @@
-"""The job that runs spreadsheets: it starts the next few rows. All its state is in SQL.
+"""The job that runs spreadsheets: it starts the next row. All its state is in SQL.
 
 A row and its run are saved in one transaction, so no crash can start a row twice.
 """
 
 import asyncio
 import logging
-from collections import Counter
+import time
 from datetime import datetime
 
 from django.db import transaction
@@ -37,13 +37,18 @@ logger = logging.getLogger(__name__)
 AT_ONCE = 5  # over all sheets and workers, so that chats keep most of the workers and of a provider's capacity
 MOST_WITH_STAFF = 50  # for each sheet, so that it does not bury the Inbox
 FAILURES_TO_PAUSE = 20  # in a row
-PAUSE_SECONDS, HELD_SECONDS = 0.2, 3
+BETWEEN_ROWS, WHILE_FULL, WHILE_HELD = 0.04, 0.2, 3  # seconds
+REST_FACTOR = 4
 
 
 async def _run_sheets(_: list[Json]) -> None:
-    while await database.run(advance):  # noqa: ASYNC110  (the rows' runs may end on any worker)
-        await asyncio.sleep(PAUSE_SECONDS)
-    await database.run(carry_on, HELD_SECONDS)
+    """Starts one row at a time. Where that is slow, the database is busy with chats, so it then rests for longer."""
+    while True:
+        began = time.monotonic()
+        if (pause := await database.run(_advance)) is None:
+            break
+        await asyncio.sleep(min(max(pause, (time.monotonic() - began) * REST_FACTOR), WHILE_HELD))
+    await database.run(carry_on, WHILE_HELD)
 
 
 RUN_SHEETS = JobKind("run sheets", _run_sheets)
@@ -69,25 +74,22 @@ def obstacle(sheet: Sheet) -> str | None:
 
 
 @transaction.atomic
-def advance() -> bool:
-    """Returns whether any sheet is ready to start more rows."""
+def _advance() -> float | None:
+    """Starts a row if there is room. Returns how long to wait for the next, or None if no sheet is ready."""
     running = Sheet.objects.filter(state=Sheet.State.RUNNING).select_for_update(no_key=True).order_by("created_at")
     sheets = list(running)
     under_way = Run.objects.filter(IS_DUE, status__in=MOVING, source__in=sources_with(is_bulk=True))
-    moving = Counter(under_way.values_list("sheet_row__sheet", flat=True))
-    if moving.total() >= AT_ONCE:
-        return bool(sheets)
-    ready = list(filter(_is_ready, sheets))
-    ready.sort(key=lambda sheet: _last_start(sheet) or sheet.created_at)  # many sheets take turns
-    while ready and moving.total() < AT_ONCE:
-        sheet = min(ready, key=lambda each: moving[each.id])
-        if row := sheet.rows.filter(state=SheetRow.State.PENDING).order_by("number").first():
-            _take(sheet, row)
-            moving[sheet.id] += 1
-        else:
+    if sheets and under_way.count() >= AT_ONCE:
+        return WHILE_FULL
+    if len(sheets) > 1:  # they take turns
+        sheets.sort(key=lambda sheet: _last_start(sheet) or sheet.created_at)
+    for sheet in sheets:
+        if not (row := sheet.rows.filter(state=SheetRow.State.PENDING).order_by("number").first()):
             set_state(sheet, Sheet.State.STARTED)
-            ready.remove(sheet)
-    return bool(ready)
+        elif _is_ready(sheet):
+            _take(sheet, row)
+            return BETWEEN_ROWS
+    return None
 
 
 def _last_start(sheet: Sheet) -> datetime | None:
@@ -96,9 +98,6 @@ def _last_start(sheet: Sheet) -> datetime | None:
 
 
 def _is_ready(sheet: Sheet) -> bool:
-    if not sheet.rows.filter(state=SheetRow.State.PENDING).exists():
-        set_state(sheet, Sheet.State.STARTED)
-        return False
     if reason := obstacle(sheet) or _keeps_failing(sheet):
         set_state(sheet, Sheet.State.PAUSED, reason)
         return False
