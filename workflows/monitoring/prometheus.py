@@ -10,7 +10,8 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Histo
 from prometheus_client.registry import Collector
 from prometheus_client.utils import floatToGoString
 
-from workflows.models import IS_DUE, MOVING, Audience, Run, Step, StepKind
+from workflows.engine.steps import StepKind
+from workflows.models import IS_DUE, MOVING, Audience, Run, Step
 from workflows.monitoring import counters
 from workflows.runtime.store import database, waits
 
