@@ -116,7 +116,7 @@ def read_trace(request: Request, run_id: UUID) -> Trace:
         nodes=node_rows(principal, run),
         pending=[
             Pending(
-                **run_status.as_pending(step) | {"id": step.id},
+                **run_status.as_pending(step) | cast(dict[str, Json], {"id": step.id}),
                 can_decide=can_decide(step),
                 result_fields=inbox.result_fields(run, step),
             )
