@@ -78,12 +78,18 @@ def read_catalog(request: Request) -> Catalog:
             for name in SwitchedOff.objects.values_list("name", flat=True)
             if name in tools or principal.slugs is None
         ],
-        models=list(ModelVersion.latest()),
+        models=_chat_models_first(),
         variables=list(Variable.values_of()),
         templates=[
             Template(graph.slug, graph.name_in(language), languages.pick(graph.greeting, language)) for graph in graphs
         ],
     )
+
+
+def _chat_models_first() -> list[str]:
+    """A new node starts with the first. Nothing marks a model as one for embeddings, but providers name them so."""
+    models = ModelVersion.latest()
+    return sorted(models, key=lambda name: "embed" in f"{name} {models[name].spec.get('model')}".lower())
 
 
 def _quickly_read(spec: dict[str, Any]) -> ToolSpec:

@@ -30,6 +30,7 @@ class FindableWorkflow:
 @dataclass
 class FindableTool:
     name: str
+    title: languages.Text | None
     description: str
 
 
@@ -46,7 +47,7 @@ def list_findable(request: Request) -> Findable:
     return Findable(
         [FindableWorkflow(slug, draft.get("name"), _nodes_of(draft)) for slug, draft in drafts],
         [
-            FindableTool(name, row.spec.get("description", "")[:LONGEST_DESCRIPTION])
+            FindableTool(name, row.spec.get("title"), row.spec.get("description", "")[:LONGEST_DESCRIPTION])
             for name, row in reach.tools(principal).items()
         ],
     )

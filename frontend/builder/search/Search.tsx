@@ -41,10 +41,17 @@ function groupsOf(findable: Api["Findable"] | undefined, rights: Rights, canvas:
     const words = wordsOf([...versionsOf(name), slug]);
     return { key: `workflow ${slug}`, title, detail: slug, icon: Workflow, words, go: `/workflows/${slug}` };
   });
-  const tools = (findable?.tools ?? []).map(({ name, description: detail }): Hit => {
+  const tools = (findable?.tools ?? []).map(({ name, title, description: detail }): Hit => {
     const page = `${rights.isAdmin ? "/tools/edit" : "/tools"}?${new URLSearchParams({ name })}`;
     const go = canvas ? () => canvas.openTool(name) : page;
-    return { key: `tool ${name}`, title: name, detail, icon: "tool", words: wordsOf([name], [detail]), go };
+    return {
+      key: `tool ${name}`,
+      title: name,
+      detail,
+      icon: "tool",
+      words: wordsOf([name], [detail, ...versionsOf(title)]),
+      go,
+    };
   });
   const nodes = named
     .filter(({ slug }) => slug !== canvas?.slug)
