@@ -275,7 +275,7 @@ workflows:
       - id: not_booked
         kind: reply
         title: {en: Nothing booked, zh: 未预订}
-        position: {x: 792, y: 620}
+        position: {x: 528, y: 640}
         config: {text: {en: Nothing was booked or charged., zh: 没有预订，也没有扣款。}}
       - id: given_up
         kind: reply
