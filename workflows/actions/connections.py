@@ -1,12 +1,14 @@
 """Seeing which accounts are connected by OAuth, and disconnecting them. No action gives a token back."""
 
 import logging
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import QuerySet, TextField
+from django.db.models.functions import Cast
 from django.utils import timezone
 from redis import RedisError
 
@@ -15,7 +17,7 @@ from tools.base.phrases import t
 from tools.base.values import Json
 from tools.connections.service import Service
 from tools.models import ToolVersion, Variable
-from workflows.actions import audit, consents
+from workflows.actions import audit, consents, dependents
 from workflows.actions.permissions import Permission
 from workflows.actions.principals import Principal
 from workflows.engine.plan import stored_tool
@@ -65,14 +67,35 @@ def to_service(principal: Principal, service: Service) -> Connected | None:
 
 def with_every_scope(service: Service) -> Service:
     """Adds the scopes of the stored tools that share the connection, so that an admin has to connect only once."""
-    specs = (row.spec for row in ToolVersion.latest().values())
     scopes = service.scope.split()
-    for spec in specs:
-        if spec.get("config", {}).get("connect") == service.account == "shared":
-            tool = stored_tool(spec)
-            other = tool.with_env(Variable.values_of(tool.variable_names)).implementation.oauth_service
-            scopes += other.scope.split() if other and other.key == service.key else []
+    for _, other in _shared_services() if service.account == "shared" else ():
+        scopes += other.scope.split() if other.key == service.key else []
     return service.model_copy(update={"scope": " ".join(dict.fromkeys(scopes))})
+
+
+def awaiting_an_admin(principal: Principal) -> dict[str, str]:
+    """By slug, the published workflows whose shared account is not connected, each with a tool to connect it on."""
+    if not principal.can(Permission.MANAGE_TOOLS):
+        return {}
+    held = connections.EVERYONE.records().filter(scopes__isnull=False)
+    working = {record.service_key for record in held if not describe(record).is_expired}
+    lacking = {name: service.key for name, service in _shared_services() if service.key not in working}
+    any_tool = {key: name for name, key in lacking.items()}  # for a release whose own tool was renamed since
+    published = dependents.shared_accounts() if lacking else ()
+    return {
+        slug: name if lacking.get(name) == key else any_tool[key] for slug, name, key in published if key in any_tool
+    }
+
+
+def _shared_services() -> Iterator[tuple[str, Service]]:
+    """Each stored tool that signs in with one account for everyone, by name. Few others are loaded."""
+    likely = ToolVersion.objects.alias(text=Cast("spec", TextField())).filter(text__contains='"shared"')
+    env = Variable.values_of()
+    for name, row in ToolVersion.latest(set(likely.values_list("name", flat=True))).items():
+        if row.spec.get("config", {}).get("connect") == "shared":
+            tool = stored_tool(row.spec).with_env(env)
+            if not tool.env_problem and (service := tool.implementation.oauth_service):
+                yield name, service
 
 
 def disconnect(principal: Principal, connection_id: UUID) -> None:

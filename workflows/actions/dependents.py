@@ -47,6 +47,14 @@ def frozen_variables() -> defaultdict[str, list[tuple[Graph, str]]]:
     return found
 
 
+def shared_accounts() -> Iterator[tuple[str, str, str]]:
+    """For each published tool that has one account for everyone: its workflow's slug, its name, its service's key."""
+    for plan in _plans_with("shared"):
+        for name, tool in (pair for each in plan.with_inner() for pair in each.tools.items()):
+            if (service := tool.implementation.oauth_service) and service.account == "shared":
+                yield plan.graph.slug, name, service.key
+
+
 def holding_tool(name: str) -> list[str]:
     return names_of(plan.graph for plan in _plans_with(name) if any(name in each.tools for each in plan.with_inner()))
 

@@ -1,4 +1,4 @@
-"""Each workflow's recent runs, and what in it needs a person. It takes six queries, however many there are."""
+"""Each workflow's recent runs, and what in it needs a person. Its queries do not grow in number with the workflows."""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -8,6 +8,7 @@ from typing import Any
 from django.db.models import Count, F, Max, Q, QuerySet, Sum
 from django.utils import timezone
 
+from workflows.actions import connections
 from workflows.actions.permissions import Permission
 from workflows.actions.principals import Principal
 from workflows.models import Audience, Firing, Handover, Notification, Release, RunFigures, Status
@@ -22,6 +23,7 @@ class Activity:
     runs: list[int]  # real and finished, in each 24 hours, the latest last
     last_run_at: datetime | None = None  # within those days
     waiting: int = 0  # for staff, now
+    tool_to_connect: str | None = None  # only an admin is told
     # These are of the last 24 hours.
     failed: int = 0
     unsent_notifications: int = 0
@@ -50,6 +52,8 @@ def by_workflow(principal: Principal) -> dict[str, Activity]:
     refused = Firing.objects.filter(outcome=Firing.Outcome.REFUSED, at__gte=since)
     for slug, count in counted(refused, "trigger__workflow", Sum("count")):
         found[slug].refused_triggers = count
+    for slug, tool in connections.awaiting_an_admin(principal).items():
+        found[slug].tool_to_connect = tool
     return dict(sorted(found.items()))
 
 

@@ -24,7 +24,7 @@ interface Call {
 /** What needs a person, each with the page where it is dealt with. */
 function callsOf(slug: string, activity: Api["Activity"] | undefined, canDecide: boolean): Call[] {
   if (!activity) return [];
-  const { waiting, failed, unsent_notifications: unsent, refused_triggers: refused } = activity;
+  const { waiting, failed, unsent_notifications: unsent, refused_triggers: refused, tool_to_connect: tool } = activity;
   const [triggers, runs] = [`/workflows/${slug}/triggers`, `/runs?workflow=${slug}`];
   const calls: Call[] = [
     {
@@ -41,6 +41,7 @@ function callsOf(slug: string, activity: Api["Activity"] | undefined, canDecide:
     },
     { count: unsent, text: t("Notifications not sent: {count}", { count: unsent }), tone: "bad", href: triggers },
     { count: refused, text: t("Triggers refused: {count}", { count: refused }), tone: "warn", href: triggers },
+    { count: tool ? 1 : 0, text: t("Account not connected"), tone: "bad", href: `/tools/edit?name=${tool}` },
   ];
   return calls.filter(({ count }) => count > 0);
 }

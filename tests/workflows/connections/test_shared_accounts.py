@@ -46,6 +46,21 @@ def test_one_consent_serves_every_user_and_tool_until_it_is_revoked(admin, staff
     assert {"connection.made", "connection.ended"} <= {*actions}
 
 
+def test_the_home_page_tells_admins_of_an_account_to_connect(admin, staff, shop, provider, account):
+    tool = shop.find_order("shared")
+    slug = admin.publish(workflow(FIND, tools=[tool, shop.refund("shared")]))
+
+    def to_connect(member=staff.admin):
+        return member.ok("GET", "/activity").get(slug, {}).get("tool_to_connect")
+
+    assert (to_connect(), to_connect(staff.builder)) == ("find_order", None)
+    connect_as_admin(staff.admin, provider, account, tool=tool)
+    assert to_connect() is None
+    provider.revoke(account)
+    admin.run(slug)
+    assert to_connect() == "find_order"
+
+
 def test_a_token_goes_to_no_other_origin(admin, staff, shop, backend, provider, account):
     tool = shop.find_order("shared")
     connect_as_admin(staff.admin, provider, account, tool=tool)
