@@ -9,11 +9,12 @@ from pydantic import Field
 from callboard.builder.routing import Request, route
 from tools.base.definition import Definition
 from tools.base.values import dump
+from tools.connections.service import Connect
 from tools.importing.merge import ToolOffer
 from tools.importing.openapi import download
 from tools.importing.openapi.document import Document
 from tools.importing.openapi.operations import Api
-from tools.importing.openapi.security import Part
+from tools.importing.openapi.security import OAuthSettings, Part
 from tools.importing.sources import Source
 from workflows.actions import mcp_import, openapi_import, sources, typed_addresses
 from workflows.actions.permissions import Permission
@@ -42,6 +43,7 @@ class ApiScheme:
     name: str
     parts: list[Part]
     token_url: str
+    can_connect: bool
 
 
 @dataclass
@@ -59,7 +61,9 @@ def read_api_document(request: Request, url: str = "") -> ApiDocument:
     """From the URL, or else from the body."""
     document = Document.read(*async_to_sync(download.fetch)(url.strip())) if url else Document.read(request.body)
     api = Api(document)
-    schemes = [ApiScheme(each.name, list(each.secrets), each.token_url) for each in api.schemes.values()]
+    schemes = [
+        ApiScheme(each.name, list(each.secrets), each.token_url, each.can_connect) for each in api.schemes.values()
+    ]
     earlier = [each.source for each in sources.imports("openapi") if each.is_of(api.title, api.server, api.names)]
     return ApiDocument(dump(document.root), document.address, api.title, api.server, schemes, earlier)
 
@@ -76,6 +80,7 @@ class ApiSettings(Definition):
     base_url: str = ""
     token_url: str = ""
     audience: str = ""
+    connect: Connect = None
     prefix: str = Field(default="", max_length=40)
     typed: list[TypedPart] = []
 
@@ -91,11 +96,18 @@ class ApiOffers:
 def offer_operations(request: Request, body: ApiSettings) -> ApiOffers:
     token_url, audience = body.token_url.strip(), body.audience.strip()
     server, tokens = (typed_addresses.filled_in(each) for each in (body.base_url.strip(), token_url))
-    api = Api(Document.read(body.json_text.encode(), body.address), server, tokens, audience)
+    oauth = OAuthSettings(tokens, audience, body.connect)
+    api = Api(Document.read(body.json_text.encode(), body.address), server, oauth)
     typed = {tokens: token_url, api.server: body.base_url.strip().rstrip("/")}
     address = typed_addresses.as_typed(api.server, typed)
     source = Source(
-        kind="openapi", title=api.title, address=address, prefix=body.prefix, token_url=token_url, audience=audience
+        kind="openapi",
+        title=api.title,
+        address=address,
+        prefix=body.prefix,
+        token_url=token_url,
+        audience=audience,
+        connect=body.connect,
     )
     source, names = openapi_import.signed_in(api, source, [(each.scheme, each.part, each.value) for each in body.typed])
     found = typed_addresses.put_back(api.candidates(source.credentials.values()), typed)

@@ -6,6 +6,7 @@ from typing import Any, Literal
 from pydantic import Field
 
 from tools.base.definition import Definition
+from tools.connections.service import Connect
 
 
 @dataclass
@@ -25,4 +26,5 @@ class Source(Definition):
     prefix: str = Field(max_length=40)
     token_url: str = ""
     audience: str = ""
+    connect: Connect = None  # of a document's tools
     credentials: dict[str, str] = {}  # for each credential that the source asks for, how the tools refer to its secret

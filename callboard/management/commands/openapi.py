@@ -9,9 +9,11 @@ from callboard.terminal import printable
 from tools.base import yaml_file
 from tools.base.errors import choices
 from tools.base.values import dump
+from tools.connections.service import Connect
 from tools.importing import merge
 from tools.importing.openapi.document import Document
 from tools.importing.openapi.operations import Api
+from tools.importing.openapi.security import OAuthSettings
 from tools.templating import templates
 
 
@@ -27,6 +29,7 @@ class Command(CallboardCommand):
         )
         parser.add_argument("--token-url", default="", metavar="URL", help="replaces OAuth2's token URL")
         parser.add_argument("--audience", default="", help="OAuth2's audience, which Auth0 needs")
+        parser.add_argument("--connect", choices=["shared", "user"], help="whose account signs in by OAuth2")
         parser.add_argument("--only", action="append", default=[], metavar="NAME", help="just this tool or group")
 
     def handle(
@@ -37,13 +40,16 @@ class Command(CallboardCommand):
         auth: list[str],
         token_url: str,
         audience: str,
+        connect: Connect,
         only: list[str],
         **__: Any,
     ) -> None:
-        api = Api(Document.read(read_file(file)), base_url, token_url, audience)
+        api = Api(Document.read(read_file(file)), base_url, OAuthSettings(token_url, audience, connect))
         usable = [name for name, scheme in api.schemes.items() if scheme.secrets]
         if unknown := [name for name in auth if name not in usable]:
             raise CommandError(printable(f"There is no supported scheme {unknown[0]}{choices(unknown[0], usable)}."))
+        if connect and not any(api.schemes[name].can_connect for name in auth):
+            raise CommandError("--connect needs --auth with a scheme that has OAuth2's authorization code flow.")
         secrets = [secret for name in auth for secret in api.schemes[name].secrets.values()]
         candidates = api.candidates(secrets)
         if only:

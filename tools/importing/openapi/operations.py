@@ -41,14 +41,14 @@ class _Operation:
 class Api:
     """A document together with where its calls are to go."""
 
-    def __init__(self, document: Document, server: str = "", token_url: str = "", audience: str = "") -> None:
+    def __init__(self, document: Document, server: str = "", oauth: security.OAuthSettings | None = None) -> None:
         self._document, self._schemas = document, Schemas(document)
         try:
             self._given_server = server and base_url(server)
             self._operations = list(_operations(document))
             servers = (document.server(each.written, each.path_item) for each in self._operations)
             self.server = self._given_server or document.server() or next(filter(None, servers), "")
-            self.schemes = security.schemes(document, self.server, token_url, audience)
+            self.schemes = security.schemes(document, self.server, oauth or security.OAuthSettings())
             self.title = text(fields(document.root.get("info")).get("title"))
         except Unsupported as reason:
             raise Refusal(str(reason)) from None

@@ -8,6 +8,7 @@ from urllib.parse import urljoin
 
 from tools.base.phrases import t
 from tools.base.values import Json, fingerprint
+from tools.connections.service import Connect
 from tools.http import egress, headers
 from tools.importing.openapi.document import Document, fields, items, text
 from tools.importing.openapi.draft import Draft
@@ -15,23 +16,41 @@ from tools.importing.openapi.draft import Draft
 Part = Literal["key", "token", "username", "password", "client_id", "client_secret"]
 
 
+@dataclass(frozen=True)
+class OAuthSettings:
+    """What the admin adds to a document's OAuth2 schemes."""
+
+    token_url: str = ""
+    audience: str = ""
+    connect: Connect = None  # whose account signs in, where a scheme has the authorization code flow
+
+
 @dataclass
 class Scheme:
     name: str
     secrets: dict[Part, str]  # the secret that holds each part; none if the scheme is not supported
-    token_url: str
-    audience: str
+    grant: dict[str, str]  # the OAuth2 settings that its tools get, apart from the client and the scope
     written: dict[str, Json]
+
+    @property
+    def token_url(self) -> str:
+        return self.grant.get("token_url", "")
+
+    @property
+    def can_connect(self) -> bool:
+        return bool(_code_flow(self.written))
 
     def is_covered_by(self, secrets: Collection[str]) -> bool:
         """Whether `secrets` has all that the scheme needs.
 
-        A password is optional, because many APIs take a key as the username, with no password.
+        A password is optional, because many APIs take a key as the username, with no password. A public OAuth2
+        client, which only a person can sign in through, has no secret.
         """
-        return bool(self.secrets) and all(name in secrets or part == "password" for part, name in self.secrets.items())
+        optional = "client_secret" if "connect" in self.grant else "password"
+        return bool(self.secrets) and all(name in secrets or part == optional for part, name in self.secrets.items())
 
 
-def schemes(document: Document, base_url: str, token_url: str = "", audience: str = "") -> dict[str, Scheme]:
+def schemes(document: Document, base_url: str, settings: OAuthSettings) -> dict[str, Scheme]:
     """The document's security schemes. If it has none, a bearer token is offered, as many documents omit theirs."""
     declared = document.root.get("securityDefinitions") or fields(document.root.get("components")).get(
         "securitySchemes"
@@ -39,27 +58,42 @@ def schemes(document: Document, base_url: str, token_url: str = "", audience: st
     found = {}
     for name, each in (fields(declared) or {"bearer": {"type": "http", "scheme": "bearer"}}).items():
         written = document.resolved(each)
-        tokens = _token_url(written)
-        tokens = tokens and (token_url or urljoin(f"{base_url}/", tokens))
+        grant = _grant(written, base_url, settings)
         # A secret's name depends on where it is sent, so importing this API again finds it, and importing another API
         # does not.
-        mark = fingerprint(name, base_url and egress.origin_of(base_url), tokens)[:8]
+        mark = fingerprint(name, base_url and egress.origin_of(base_url), grant.get("token_url", ""))[:8]
         stem = re.sub("[^A-Z0-9]+", "_", name[:64].upper()).strip("_").lstrip("0123456789_") or "API"
-        secrets = {part: f"{stem}_{part}_{mark}".upper() for part in _parts(written)}
-        found[name] = Scheme(name, secrets, tokens, audience, written)
+        secrets = {part: f"{stem}_{part}_{mark}".upper() for part in _parts(written, grant)}
+        found[name] = Scheme(name, secrets, grant, written)
     return found
 
 
-def _token_url(written: dict[str, Json]) -> str:
-    flow = written if written.get("flow") == "application" else fields(written.get("flows")).get("clientCredentials")
-    return text(fields(flow).get("tokenUrl"))
+def _flow(written: dict[str, Json], name: str, name_in_swagger: str) -> dict[str, Json]:
+    flow = written if written.get("flow") == name_in_swagger else fields(fields(written.get("flows")).get(name))
+    return flow if text(flow.get("tokenUrl")) else {}
 
 
-def _parts(written: dict[str, Json]) -> tuple[Part, ...]:
+def _code_flow(written: dict[str, Json]) -> dict[str, Json]:
+    flow = _flow(written, "authorizationCode", "accessCode")
+    return flow if text(flow.get("authorizationUrl")) else {}
+
+
+def _grant(written: dict[str, Json], base_url: str, settings: OAuthSettings) -> dict[str, str]:
+    if settings.connect and (flow := _code_flow(written)):
+        grant = {"connect": settings.connect, "authorize_url": urljoin(f"{base_url}/", text(flow["authorizationUrl"]))}
+    elif flow := _flow(written, "clientCredentials", "application"):
+        grant = {}
+    else:
+        return {}
+    token_url = settings.token_url or urljoin(f"{base_url}/", text(flow["tokenUrl"]))
+    return grant | {"token_url": token_url, "audience": settings.audience}
+
+
+def _parts(written: dict[str, Json], grant: dict[str, str]) -> tuple[Part, ...]:
     match text(written.get("type")).lower(), text(written.get("scheme")).lower():
         case ("basic", _) | ("http", "basic"):
             return "username", "password"
-        case "oauth2", _ if _token_url(written):
+        case "oauth2", _ if grant:
             return "client_id", "client_secret"
         case ("http", "bearer") | ("oauth2" | "openidconnect", _):
             return ("token",)
@@ -84,7 +118,15 @@ def add(draft: Draft, wanted: Json, known: dict[str, Scheme], secrets: Collectio
     if not chosen and choices and all(choices):
         draft.remark(t("It asks for credentials ({choices}), and none are sent.", choices=" + ".join(choices[0])))
     for name, scopes in chosen.items():
-        _sign_in(draft, known[name], " ".join(map(text, items(scopes))), secrets)
+        _sign_in(draft, known[name], _scope(known[name], scopes), secrets)
+
+
+def _scope(scheme: Scheme, wanted: Json) -> str:
+    """A provider that offers `offline_access` gives no refresh token without it, and no operation asks for it."""
+    scopes = list(map(text, items(wanted)))
+    if "connect" in scheme.grant and "offline_access" in fields(_code_flow(scheme.written).get("scopes")):
+        scopes.append("offline_access")
+    return " ".join(dict.fromkeys(scopes))
 
 
 def _sign_in(draft: Draft, scheme: Scheme, scope: str, secrets: Collection[str]) -> None:
@@ -93,7 +135,7 @@ def _sign_in(draft: Draft, scheme: Scheme, scope: str, secrets: Collection[str])
     if "token" in filled:
         draft.send("headers", "Authorization", f"Bearer {filled['token']}")
     elif "key" not in filled:
-        grant = {"token_url": scheme.token_url, "scope": scope, "audience": scheme.audience} if scheme.token_url else {}
+        grant = scheme.grant and scheme.grant | {"scope": scope}
         draft.config.update({key: each for key, each in (*grant.items(), *filled.items()) if each})
     elif place == "cookie":
         earlier = draft.config.get("headers", {}).get("Cookie")

@@ -1,7 +1,8 @@
 import { useState } from "react";
 import { type Phrase, t } from "../../../shared/phrases";
 import { type Api, call } from "../../api";
-import { Input } from "../../ui/Field";
+import { WhoseAccount } from "../../forms/WhoseAccount";
+import { Group, Input } from "../../ui/Field";
 import { EarlierImports } from "./EarlierImports";
 import type { SourceProps } from "./Picking";
 import { Step } from "./Step";
@@ -14,6 +15,8 @@ const PARTS: Record<Api["TypedPart"]["part"], Phrase> = {
   client_id: "Client ID",
   client_secret: "Client secret",
 };
+
+const OF_A_CLIENT: Api["TypedPart"]["part"][] = ["client_id", "client_secret"];
 
 export function OpenApiSource({ onOffers }: SourceProps) {
   const [api, setApi] = useState<Api["ApiDocument"]>();
@@ -53,10 +56,18 @@ function Choosing({ onRead }: { onRead: (api: Api["ApiDocument"]) => void }) {
 
 function Settings({ api, onOffers, onBack }: SourceProps & { api: Api["ApiDocument"]; onBack: () => void }) {
   const [earlier, setEarlier] = useState(api.earlier.at(0));
-  const tokenUrls = api.schemes.map((scheme) => scheme.token_url).filter(Boolean);
+  const [connect, setConnect] = useState(earlier?.connect);
+  const schemes = api.schemes.map((scheme) =>
+    connect && scheme.can_connect ? { ...scheme, parts: OF_A_CLIENT, token_url: "" } : scheme,
+  );
+
+  function startFrom(source: Api["Source"] | undefined) {
+    setEarlier(source);
+    setConnect(source?.connect);
+  }
 
   async function compare(entered: (name: string) => string) {
-    const filled = api.schemes
+    const filled = schemes
       .flatMap(({ name, parts }, index) => parts.map((part) => ({ scheme: name, part, value: entered(part + index) })))
       .filter(({ value }) => value);
     const body = {
@@ -66,6 +77,7 @@ function Settings({ api, onOffers, onBack }: SourceProps & { api: Api["ApiDocume
       base_url: entered("base_url") === api.base_url ? "" : entered("base_url"),
       token_url: entered("token_url"),
       audience: entered("audience"),
+      connect,
       prefix: entered("prefix"),
       typed: filled,
     };
@@ -80,7 +92,7 @@ function Settings({ api, onOffers, onBack }: SourceProps & { api: Api["ApiDocume
   return (
     <Step submit={compare} onBack={onBack}>
       {api.title && <h3>{api.title}</h3>}
-      <EarlierImports sources={api.earlier} chosen={earlier} onChoose={setEarlier} />
+      <EarlierImports sources={api.earlier} chosen={earlier} onChoose={startFrom} />
       <Input
         key={`address ${earlier?.address}`}
         label={t("Base URL")}
@@ -107,7 +119,19 @@ function Settings({ api, onOffers, onBack }: SourceProps & { api: Api["ApiDocume
         <h3>{t("Credentials")}</h3>
         <small>{t("They are stored as secrets. Leave a field empty to keep what an earlier import stored.")}</small>
       </div>
-      {api.schemes.map(({ name, parts, token_url: tokenUrl }, index) => (
+      {schemes.some((scheme) => scheme.can_connect) && (
+        <Group
+          label={t("Connect an account")}
+          hint={t("By OAuth: somebody signs in at the service, and allows access.")}
+        >
+          <WhoseAccount
+            label={t("Connect an account")}
+            value={connect}
+            onChange={(whose) => setConnect(whose as typeof connect)}
+          />
+        </Group>
+      )}
+      {schemes.map(({ name, parts, token_url: tokenUrl }, index) => (
         <fieldset key={name} className="stack tight">
           <legend className="mono muted">{name}</legend>
           <div className="row">
@@ -125,7 +149,7 @@ function Settings({ api, onOffers, onBack }: SourceProps & { api: Api["ApiDocume
           {parts.length === 0 && <small>{t("This way of signing in is not supported.")}</small>}
         </fieldset>
       ))}
-      {tokenUrls.length > 0 && (
+      {(connect || schemes.some((scheme) => scheme.token_url)) && (
         <div key={JSON.stringify(earlier)} className="columns">
           <Input label={t("Another token URL")} name="token_url" inputMode="url" defaultValue={earlier?.token_url} />
           <Input
