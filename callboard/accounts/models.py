@@ -1,4 +1,4 @@
-import re
+from itertools import takewhile
 from typing import ClassVar, Self
 
 from django.conf import settings
@@ -50,8 +50,11 @@ class Person(WithAccess, AbstractBaseUser):
 
     @property
     def shown_name(self) -> str:
-        """Until they choose a name, it is the first word of their address, and never the whole address."""
-        return self.name or re.split(r"[.+_@-]", self.email)[0].capitalize()
+        """Until they choose a name, it is the letters that their address begins with, which may be none.
+
+        Digits are left out, as many addresses in China are a phone or QQ number.
+        """
+        return self.name or "".join(takewhile(str.isalpha, self.email)).capitalize()
 
     @property
     def principal(self) -> Principal:

@@ -155,7 +155,7 @@ function ShownName() {
   return (
     <>
       <Button className="quiet small shown-name" onClick={() => setEditing(true)}>
-        <span className="clipped">{t("The user sees you as {name}", { name: desk.shown_name })}</span>
+        <span className="clipped">{t("The user sees you as {name}", { name: desk.shown_name || t("Staff") })}</span>
       </Button>
       {isEditing && (
         <FormDialog

@@ -8,6 +8,7 @@ import pytest
 from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import connect
 
+from callboard.accounts.models import Person
 from tests.support.backend import as_json
 from tests.support.bundles import node, refund, workflow
 from tests.support.conversations import staff_write
@@ -112,6 +113,16 @@ def test_users_see_the_name_that_an_agent_chose_and_never_their_address(server, 
     agent.ok("DELETE", at(handed_over, "/claim"))
     said = admin.ok("GET", f"/conversations/{handed_over['conversation_id']}")["messages"]
     assert [each["name"] for each in said if each["author"] == "staff"] == ["Agent", "小 王"]
+
+
+@pytest.mark.parametrize(("address", "name"), [("13800138000@163.example", None), ("li13800138000@qq.example", "Li")])
+def test_a_number_in_an_address_is_not_shown_as_a_name(server, admin, handed_over, address, name):
+    agent = new_member(server, "agent")
+    Person.objects.filter(email=agent.email).update(email=address)
+    reply(agent, handed_over)
+    agent.ok("DELETE", at(handed_over, "/claim"))
+    said = admin.ok("GET", f"/conversations/{handed_over['conversation_id']}")["messages"][-1]
+    assert (said["author"], said.get("name") or None) == ("staff", name)
 
 
 @contextmanager
