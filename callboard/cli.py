@@ -21,10 +21,16 @@ def main() -> None:
         return
     try:
         _run(words)
+        if sys.stdout:  # None if the command was started with it closed
+            sys.stdout.flush()
     except ImproperlyConfigured as error:
         sys.exit(str(error))
     except KeyboardInterrupt:
         sys.exit(130)
+    except BrokenPipeError:
+        # The output's reader, such as `head`, has gone. Python flushes again as it exits, which must not fail.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(141)  # what a shell reports for a command that SIGPIPE ended
 
 
 def _run(words: list[str]) -> None:

@@ -113,3 +113,15 @@ def test_a_key_from_the_environment_is_rotated_whole_or_not_at_all(backend, tmp_
     assert callboard("secret", "rotate", env=keys("second", "first")).returncode == 0
     with Server("--no-examples", env=keys("second")) as server:
         assert uses_its_secret(server, backend)
+
+
+@pytest.mark.parametrize("word", ["schema", "help"], ids=["long output", "short output"])
+def test_a_command_ends_quietly_when_its_reader_has_gone(word):
+    """As with `callboard user export ID | head`."""
+    reader, writer = os.pipe()
+    os.close(reader)
+    with os.fdopen(writer, "wb") as pipe:
+        ended = subprocess.run(
+            [*COMMAND, word], stdout=pipe, stderr=subprocess.PIPE, env=environment(PYTHONUNBUFFERED=""), check=False
+        )
+    assert (ended.returncode, ended.stderr) == (141, b"")
