@@ -18,6 +18,7 @@ _FORMULA_INSIDE = re.compile(r"""(?<=[;\t\r\n])(?=[ "]*(=|[+\-@][\w.+\-]*[(|]))"
 # Leading zeros, digits that would be rounded or shown as 1.2E+11, and codes such as 12E3 or 3-4, which becomes a date.
 _WOULD_CHANGE = re.compile(r"0[0-9]+|(?=(\.?[0-9]){12})[0-9]+(\.[0-9]+)?|[0-9]+[eE][0-9]+|[0-9]{1,2}[-/][0-9]{1,2}")
 _GUARD = re.compile(rf"\A'(?=\s*[{_SIGNS}])")
+_TEXT_AS_A_FORMULA = re.compile(r'="([^"]*)"')
 
 
 def lines(rows: Iterable[Sequence[str]]) -> str:
@@ -33,5 +34,10 @@ def _guarded(cell: str) -> str:
 
 
 def unguarded(cell: str) -> str:
-    """A cell without the spaces around it, and without the character that `lines` may have put before it."""
+    """A cell without the spaces around it, and without the character that `lines` may have put before it.
+
+    Other programs guard `007` as `="007"`, which a spreadsheet shows without the signs around it.
+    """
+    if formula := _TEXT_AS_A_FORMULA.fullmatch(cell.strip()):
+        return formula[1]
     return _GUARD.sub("", cell.strip()).strip()

@@ -3,15 +3,13 @@
 import csv
 from collections import Counter
 from dataclasses import dataclass
-from statistics import median_high
 
-from tools.base.phrases import t
+from tools.base.phrases import join, t
 from tools.base.values import clean_text
-from tools.documents import csv_file, csv_writing, document, plain_text
+from tools.documents import csv_file, csv_writing, document, grid_headings, plain_text
 from tools.documents.document import Unreadable
-from tools.documents.grid_limits import MAX_COLUMNS, MAX_ROWS, Line, not_a_sheet, too_large
+from tools.documents.grid_limits import MAX_COLUMNS, MAX_ROWS, Line, Merge, not_a_sheet, too_large
 
-SAMPLE_ROWS = 40
 _NO_SEPARATOR = "\x1f"  # for a file of one column
 
 
@@ -29,11 +27,12 @@ class Grid:
 def parse(data: bytes, tab: str, heading_row: int, encoding: str) -> Grid:
     """Without a `tab` it reads the first that is not empty, and without a `heading_row` it looks for the headings."""
     tabs: list[str] = []
+    merges: list[Merge] = []
     separator = ""
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         from tools.documents import workbooks  # noqa: PLC0415  (a CSV file should not wait for its libraries)
 
-        tabs, tab, lines, warning = workbooks.read(data, tab)
+        tabs, tab, lines, merges, warning = workbooks.read(data, tab)
     else:
         text, warning = plain_text.decode(data, f"text/csv; charset={encoding}" if encoding else "")
         if text.lstrip().startswith(("<", "%PDF", "{\\rtf")):
@@ -43,8 +42,7 @@ def parse(data: bytes, tab: str, heading_row: int, encoding: str) -> Grid:
     tidy = ((number, _trimmed(cells)) for number, cells in lines)
     filled = [line for line in tidy if line[1]]
     document.check_length(sum(len(cell) for _, cells in filled for cell in cells))
-    heading_row = heading_row or _heading_row(filled[:SAMPLE_ROWS])
-    headings = next((cells for number, cells in filled if number == heading_row), [])
+    heading_row, headings = grid_headings.find(filled, merges, heading_row)
     rows = [(number, cells) for number, cells in filled if number > heading_row and cells != headings]
     if not rows:
         raise Unreadable(t("The file needs a row of headings, and at least one row under it."))
@@ -56,6 +54,7 @@ def parse(data: bytes, tab: str, heading_row: int, encoding: str) -> Grid:
         raise too_large()
     rows = [(number, cells + [""] * (width - len(cells))) for number, cells in rows]
     columns = [" ".join(each.split())[:200] for each in headings] + [""] * (width - len(headings))
+    warning = join(" ", filter(None, [warning, *grid_headings.warnings(heading_row, columns, merges)]))
     return Grid(tabs, tab if tabs else "", heading_row, columns, rows, separator, warning)
 
 
@@ -76,10 +75,3 @@ def _trimmed(cells: list[str]) -> list[str]:
     while kept and not kept[-1]:
         kept.pop()
     return kept
-
-
-def _heading_row(lines: list[Line]) -> int:
-    """The first row that is about as full as most, which skips a title and notes."""
-    counts = [(number, sum(map(bool, cells))) for number, cells in lines]
-    usual = median_high([count for _, count in counts] or [0])
-    return next((number for number, count in counts if count * 3 >= usual * 2), 0)

@@ -17,9 +17,13 @@ from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
 
 from tools.base.phrases import t
 from tools.documents import document, office, ooxml
-from tools.documents.grid_limits import MAX_COLUMNS, MAX_ROWS, Line, not_a_sheet, too_large
+from tools.documents.grid_limits import MAX_COLUMNS, MAX_ROWS, Line, Merge, not_a_sheet, too_large
 
-Reading = tuple[list[str], str, list[Line], str]  # the tabs' names, the one that was read, its rows, and a warning
+# The tabs' names, the one that was read, its rows, its merged cells, and a warning.
+Reading = tuple[list[str], str, list[Line], list[Merge], str]
+
+_WORDS_IN_A_FORMAT = r'"[^"0]*"|\\[^0]|[-() ]'
+_ID_FORMAT = re.compile(rf"(?=.*00)(?:0|{_WORDS_IN_A_FORMAT})*0")
 
 
 def read(data: bytes, tab: str) -> Reading:
@@ -31,7 +35,7 @@ def read(data: bytes, tab: str) -> Reading:
     tabs = office.tabs(data)
     tab = tab if tab in tabs else next(iter(tabs), "")
     warning = t("Cells were read as they are shown, perhaps rounded. For exact numbers, save the file as .xlsx.")
-    return list(tabs), tab, list(enumerate(tabs.get(tab, []), 1)), warning
+    return list(tabs), tab, list(enumerate(tabs.get(tab, []), 1)), [], warning
 
 
 def _read_xlsx(data: bytes, tab: str) -> Reading:
@@ -44,7 +48,7 @@ def _read_xlsx(data: bytes, tab: str) -> Reading:
     shown = [each for each in book.worksheets if each.sheet_state == "visible"]
     tabs = {each.title: each for each in shown if each.max_row > 1}
     if not tabs:
-        return [], "", [], ""
+        return [], "", [], [], ""
     sheet = tabs.get(tab) or next(iter(tabs.values()))
     hidden = [range(each.min or 0, (each.max or 0) + 1) for each in sheet.column_dimensions.values() if each.hidden]
     rows: dict[int, dict[int, str]] = {}
@@ -52,8 +56,10 @@ def _read_xlsx(data: bytes, tab: str) -> Reading:
     for (number, column), cell in sheet._cells.items():
         if cell.value is not None:
             rows.setdefault(number, {})[column] = _text(cell.value, cell.number_format)
+    merges = []
     for merged in sheet.merged_cells.ranges:  # a cell that is merged downwards holds for each of its rows
         if text := rows.get(merged.min_row, {}).get(merged.min_col):
+            merges.append(Merge(merged.min_row, merged.max_row, merged.max_col > merged.min_col))
             for number in rows.keys() & range(merged.min_row, min(merged.max_row, merged.min_row + MAX_ROWS) + 1):
                 rows[number][merged.min_col] = text
     used = {column for cells in rows.values() for column in cells}
@@ -62,7 +68,7 @@ def _read_xlsx(data: bytes, tab: str) -> Reading:
     if len(columns) > MAX_COLUMNS:
         raise too_large()
     lines = [(number, [rows[number].get(column, "") for column in columns]) for number in numbers]
-    return list(tabs), sheet.title, lines, ooxml.warning_for_workbook(data)
+    return list(tabs), sheet.title, lines, merges, ooxml.warning_for_workbook(data)
 
 
 def _text(value: Any, number_format: str) -> str:
@@ -72,10 +78,19 @@ def _text(value: Any, number_format: str) -> str:
         if abs(value) >= 10**15:  # Excel has kept only 15 of its digits
             return f"{value:.14E}"
         digits = f"{Decimal(f'{value:.15g}'):f}"
-        return digits.zfill(len(number_format)) if re.fullmatch("0+", number_format) else digits
+        return _as_an_id(digits, number_format) if digits.isdigit() and _ID_FORMAT.fullmatch(number_format) else digits
     if isinstance(value, datetime):
         return value.date().isoformat() if value.time() == time() else value.isoformat(" ", "seconds")
     return value.isoformat() if isinstance(value, date | time) else str(value)
+
+
+def _as_an_id(digits: str, number_format: str) -> str:
+    """As Excel shows it: 42 is `SO-0042` in the format `"SO"-0000`. The first zero takes the digits that are over."""
+    places = number_format.count("0")
+    digits = digits.zfill(places)
+    first = len(digits) - places + 1
+    parts = iter([digits[:first], *digits[first:]])
+    return re.sub("0", lambda _: next(parts), re.sub(r'["\\]', "", number_format))
 
 
 def written(rows: list[list[str]]) -> bytes:

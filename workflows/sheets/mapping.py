@@ -20,7 +20,9 @@ from workflows.sheets.cells import Column
 
 _MESSAGE = ("message", "usermessage", "question", "query", "prompt", "text", "消息", "问题", "内容")
 _USER = ("userid", "用户id")
-_TOTAL = re.compile(r"(?i)(grand |sub-?)?total:?|[合总小] ?计[:：]?")
+_TOTAL = re.compile(r"(?i)(?:(?:grand |sub-? ?)?totals?\b|[合总總小共]\s*[计計])\s*[:：]?(?P<more>.{0,20})")
+_SUM = re.compile(r"[\W\d元]*\d[\W元]*")
+_LAST_ROWS = 3
 _MAX_USER_ID = 256
 
 
@@ -56,7 +58,8 @@ def guessed(grid: Grid, plan: Plan) -> Mapping:
     headings, fields = list(map(plain, grid.columns)), fields_of(plan)
 
     def column(*names: str) -> int | None:
-        return next((headings.index(name) for name in map(plain, names) if name and name in headings), None)
+        """A heading that two columns share matches neither: the wrong `amount` would be paid."""
+        return next((headings.index(name) for name in map(plain, names) if name and headings.count(name) == 1), None)
 
     found = {name: column(name, *strings(schema.get("title"))) for name, schema in fields.items()}
     inputs = {name: place for name, place in found.items() if place is not None}
@@ -74,6 +77,7 @@ def rows(grid: Grid, mapping: Mapping, plan: Plan) -> Iterator[Row]:
         for name, place in mapping.inputs.items()
     }
     text = Column({}, [])
+    at_the_foot = {number for number, _ in grid.rows[1:][-_LAST_ROWS:]}
     for number, cells in grid.rows:
         problems: list[str] = []
         message, user_id = (_read(text, cells, at, grid, problems) or "" for at in (mapping.message, mapping.user_id))
@@ -82,7 +86,7 @@ def rows(grid: Grid, mapping: Mapping, plan: Plan) -> Iterator[Row]:
         row = Row(number, _masked(mask, grid.columns, cells), mask(message), mask(inputs), user_id[:_MAX_USER_ID])
         if len(cells) > len(grid.columns):
             row.problem = t("It has more cells than there are headings. Put quotes around text with a separator.")
-        elif len(cells) > 1 and _TOTAL.fullmatch(next(filter(None, cells))):  # its sums must not be paid out
+        elif _is_of_totals(cells, is_at_the_foot=number in at_the_foot):  # its sums must not be paid out
             row.problem = t("It looks like a row of totals.")
         elif problems:
             row.problem = join(" ", problems)
@@ -96,6 +100,14 @@ def rows(grid: Grid, mapping: Mapping, plan: Plan) -> Iterator[Row]:
             row.problem = forms.misfit(schema, row.inputs, forms.UNFIT_INPUTS, mask) or ""
         row.digest = masking.keyed(fingerprint(message, inputs, user_id))
         yield row
+
+
+def _is_of_totals(cells: list[str], *, is_at_the_foot: bool) -> bool:
+    """A label with more words, as in `Total refunds`, could be a message. It counts at the foot, beside numbers."""
+    label, *others = filter(None, cells)
+    if len(cells) == 1 or not (found := _TOTAL.fullmatch(label)):
+        return False
+    return not found["more"] or (is_at_the_foot and bool(others) and all(_SUM.fullmatch(each[:40]) for each in others))
 
 
 def _read(column: Column, cells: list[str], place: int | None, grid: Grid, problems: list[str]) -> Json:

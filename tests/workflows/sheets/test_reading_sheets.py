@@ -48,6 +48,50 @@ def test_a_workbook_gives_exact_values_under_its_own_row_numbers():
     assert "Hidden" in read.warning
 
 
+def workbook(rows, merged=(), formats=None):
+    book = openpyxl.Workbook()
+    for row in rows:
+        book.active.append(row)
+    for cells in merged:
+        book.active.merge_cells(cells)
+    for cell, number_format in (formats or {}).items():
+        book.active[cell].number_format = number_format
+    book.save(saved := io.BytesIO())
+    return saved.getvalue()
+
+
+@pytest.mark.parametrize("heading_row", [0, 2])
+def test_headings_that_are_merged_over_two_rows_are_not_run(heading_row):
+    rows = [
+        ["order", "customer", None, "note"],
+        [None, "name", "phone"],
+        ["A1", "Li", "1", "x"],
+        ["A2", "Wu", "2", "y"],
+    ]
+    read = grid.parse(workbook(rows, ["A1:A2", "B1:C1"]), "", heading_row, "")
+    assert (read.columns, [number for number, _ in read.rows]) == (["order", "name", "phone", "note"], [3, 4])
+    assert (read.heading_row, read.warning) == (2, "")
+
+
+@pytest.mark.parametrize(
+    ("rows", "merged", "words"),
+    [
+        ([["order", "amount"], ["A1", 100], ["A2"]], ["B2:B3"], "as in row 2, counts in full"),
+        ([["who", None, "what"], ["order", "name", "amount"], ["A1", "Li", 5]], ["A1:B1"], "Row 1 has merged headings"),
+        ([["amount", "amount"], [100, 5]], [], "have the heading amount"),
+    ],
+)
+def test_a_layout_that_can_be_read_in_two_ways_has_a_warning(rows, merged, words):
+    assert words in grid.parse(workbook(rows, merged), "", 0, "").warning
+
+
+def test_an_id_is_read_as_a_spreadsheet_shows_it_and_an_amount_is_not():
+    formats = {"A2": r"000\-0000", "B2": '"SO"0000', "C2": "00-00", "D2": '"¥"0', "E2": "0.00", "F2": "000"}
+    read = grid.parse(workbook([list("abcdef"), [123456, 42, 12345, 5, 5, 1.5]], formats=formats), "", 0, "")
+    assert read.rows == [(2, ["012-3456", "SO0042", "123-45", "5", "5", "1.5"])]
+    assert grid.parse(b'a,b,c\n="007","=""008""",\'="9"\n', "", 0, "").rows == [(2, ["007", "008", '="9"'])]
+
+
 def test_a_written_workbook_holds_only_text():
     row = ["=1+1", "007", "110101199003071234", "#N/A", "你好"]
     [cells] = openpyxl.load_workbook(io.BytesIO(workbooks.written([row]))).active.iter_rows()

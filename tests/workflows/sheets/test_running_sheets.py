@@ -48,6 +48,14 @@ def test_rows_run_once_and_their_results_stand_beside_them(staff, admin, backend
     assert refunded(backend) == ["007"] * 3
 
 
+def test_neither_a_row_of_totals_nor_one_of_two_equal_headings_is_paid(staff, admin, backend):
+    slug = admin.publish(shop(backend))
+    for label in ("Total refunds", "Totals", "合计金额", "总计（2笔）", "合  计", "總計"):
+        seen = sheets.preview(staff.builder, slug, f"order,amount\nTotal Care kit,5\nA2,5\n{label},10\n")
+        assert [each["number"] for each in seen["problems"]] == [4], label
+    assert sheets.preview(staff.builder, slug, "order,amount,Amount\nA1,100,5\n")["mapping"]["inputs"] == {"order": 0}
+
+
 def test_a_rehearsal_sends_nothing_and_a_changed_workflow_needs_a_new_preview(staff, admin, backend):
     slug, person = admin.publish(shop(backend)), staff.builder
     for mode in ("draft", "shadow"):
