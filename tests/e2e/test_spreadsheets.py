@@ -1,11 +1,13 @@
 """From a file to its results, in both languages and both themes."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
 
+from tests.support import sheets
 from tests.support.backend import as_json
 from tests.support.screens import button, check_and_press, choose
 from tests.support.sheets import shop
@@ -35,3 +37,16 @@ def test_a_file_is_mapped_run_retried_and_downloaded(open_page, staff, admin, ba
     with page.expect_download() as download:
         page.get_by_role("link", name=t("Results for Excel")).click()
     assert (download.value.suggested_filename, len(backend.shop_requests)) == ("退款-results.xlsx", 3)
+
+
+def test_a_file_that_is_corrected_on_disk_can_be_chosen_again(open_page, staff, admin, backend, tmp_path):
+    page, path = open_page(staff.builder), tmp_path / "refunds.csv"
+    page.goto(f"/sheets/new?workflow={admin.publish(shop(backend))}")
+    path.write_text("order,amount\nA1,5\nA2,lots\n")
+    page.get_by_label("CSV or Excel file").set_input_files(path)
+    expect(button(page, "Rehearse (rows: 1)")).to_be_enabled()
+    path.write_text("order,amount\nA1,5\nA2,6\n")
+    choose(page, "How to run", "live")
+    expect(button(page, "Run for real (rows: 1)")).to_be_enabled()
+    page.get_by_label("CSV or Excel file").set_input_files(path)
+    expect(button(page, "Run for real (rows: 2)")).to_be_enabled()

@@ -4,7 +4,8 @@ import { t } from "../../shared/phrases";
 import { type Api, call, useCatalog } from "../api";
 import { Dialog, FormDialog } from "../ui/Dialog";
 import { Note } from "../ui/Feedback";
-import { Checkbox, Input, LabelledSelect } from "../ui/Field";
+import { Checkbox, LabelledSelect } from "../ui/Field";
+import { FileChoice } from "../ui/FileChoice";
 import { DifyReport } from "./DifyReport";
 
 // A bundle has no section called app.
@@ -74,13 +75,12 @@ export function Importing({ onClose }: { onClose: () => void }) {
       then={setReport}
       onClose={onClose}
     >
-      <Input
+      <FileChoice
         label={t("File")}
         hint={t("A bundle, or an app that was exported from Dify. Nothing is published.")}
-        type="file"
         accept=".yaml,.yml,.json"
         required
-        onChange={(event) => void choose(event.target.files?.[0])}
+        onChange={(chosen) => void choose(chosen)}
       />
       {isDify && (
         <LabelledSelect

@@ -7,6 +7,7 @@ import { type Api, call, useAction, useGet } from "../api";
 import { Button } from "../ui/Buttons";
 import { Failure, Loading, Note } from "../ui/Feedback";
 import { Checkbox, Input, LabelledSelect } from "../ui/Field";
+import { FileChoice } from "../ui/FileChoice";
 import { Page, Section, useSettled } from "../ui/Page";
 import { Columns, RowsPreview, Writes } from "./Preview";
 import { counted } from "./wording";
@@ -89,15 +90,13 @@ export function NewSheet() {
             options={MODES}
             onChange={(mode) => choose({ mode })}
           />
-          <Input
-            type="file"
+          <FileChoice
             label={t("CSV or Excel file")}
             hint={t("Up to 10,000 rows, 100 columns and 10 MB.")}
             accept=".csv,.tsv,.txt,.xlsx,.xlsm,.xls,.ods"
-            onChange={({ target }) => {
-              const file = target.files?.[0];
+            onChange={(file) => {
               setUpload(file && { file, at: Date.now() });
-              setChoices({ mode: choices.mode });
+              setChoices(({ mode }) => ({ mode }));
             }}
           />
           {preview && preview.tabs.length > 1 && (

@@ -5,7 +5,8 @@ import { type Api, call } from "../api";
 import { listOf } from "../json";
 import { Dialog, FormDialog } from "../ui/Dialog";
 import { Loaded, Note } from "../ui/Feedback";
-import { Input, LabelledSelect } from "../ui/Field";
+import { LabelledSelect } from "../ui/Field";
+import { FileChoice } from "../ui/FileChoice";
 import { Block, Table } from "../ui/Page";
 import { inShort, type Spec } from "./spec";
 
@@ -65,13 +66,12 @@ export function ImportCases({ setId, onClose }: { setId: number; onClose: () => 
       then={setReport}
       onClose={onClose}
     >
-      <Input
+      <FileChoice
         label={t("File")}
         hint={t("CSV or JSONL. A column named after a parameter holds its accepted values, with | between them.")}
-        type="file"
         accept=".csv,.tsv,.txt,.jsonl,.ndjson,.json"
         required
-        onChange={(event) => choose({ file: event.target.files?.[0], number: number + 1 })}
+        onChange={(chosen) => choose({ file: chosen, number: number + 1 })}
       />
       {file ? (
         <>

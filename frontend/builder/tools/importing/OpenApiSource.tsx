@@ -3,6 +3,7 @@ import { type Phrase, t } from "../../../shared/phrases";
 import { type Api, call } from "../../api";
 import { WhoseAccount } from "../../forms/WhoseAccount";
 import { Group, Input } from "../../ui/Field";
+import { FileChoice } from "../../ui/FileChoice";
 import { EarlierImports } from "./EarlierImports";
 import type { SourceProps } from "./Picking";
 import { Step } from "./Step";
@@ -35,12 +36,11 @@ function Choosing({ onRead }: { onRead: (api: Api["ApiDocument"]) => void }) {
       canSubmit={Boolean(file || url)}
       submit={() => call("post", "/sources/openapi/document", file ? { body: file } : { url }).then(onRead)}
     >
-      <Input
+      <FileChoice
         label={t("OpenAPI file")}
         hint={t("Version 2.0, 3.0 or 3.1, in JSON or YAML. Each operation can become a tool.")}
-        type="file"
         accept=".yaml,.yml,.json"
-        onChange={(event) => setFile(event.target.files?.[0])}
+        onChange={setFile}
       />
       <Input
         label={t("Or its URL")}
