@@ -50,3 +50,18 @@ def test_a_file_that_is_corrected_on_disk_can_be_chosen_again(open_page, staff, 
     expect(button(page, "Run for real (rows: 1)")).to_be_enabled()
     page.get_by_label("CSV or Excel file").set_input_files(path)
     expect(button(page, "Run for real (rows: 2)")).to_be_enabled()
+
+
+def test_starting_again_after_a_lost_answer_repeats_no_write(open_page, staff, admin, backend):
+    page, slug = open_page(staff.builder), admin.publish(shop(backend))
+    page.goto(f"/sheets/new?workflow={slug}")
+    page.get_by_label("CSV or Excel file").set_input_files(FILE | {"buffer": b"order,amount\nA1,5\nA1,5\n"})
+    expect(button(page, "Rehearse (rows: 2)")).to_be_enabled()
+    choose(page, "How to run", "live")
+    page.get_by_role("checkbox").check()
+    page.route(re.compile(rf"/{slug}/sheets\?"), lambda route: (route.fetch(), route.abort()), times=1)
+    button(page, "Run for real (rows: 2)").click()
+    expect(page.get_by_role("alert")).to_contain_text("cannot be reached")
+    button(page, "Run for real (rows: 2)").click()
+    expect(button(page, "Succeeded 2")).to_be_visible()
+    assert (len(staff.builder.ok("GET", "/sheets", workflow=slug)["rows"]), len(backend.shop_requests)) == (1, 2)

@@ -3,7 +3,7 @@ import { Play } from "lucide-react";
 import { useState } from "react";
 import { useLocation, useSearchParams } from "wouter";
 import { t } from "../../shared/phrases";
-import { type Api, call, useAction, useGet } from "../api";
+import { type Api, call, Refusal, useAction, useGet } from "../api";
 import { Button } from "../ui/Buttons";
 import { Failure, Loading, Note } from "../ui/Feedback";
 import { Checkbox, Input, LabelledSelect } from "../ui/Field";
@@ -63,7 +63,8 @@ export function NewSheet() {
       // Leaving at once keeps the preview from being read again, with every row now a repeat.
       navigate(`/sheets/${await call("post", "/workflows/{slug}/sheets", { ...given, body: upload?.file })}`);
     } catch (error) {
-      void query.refetch();
+      // A start that got no answer may have happened. Its ticket starts one sheet, and a new preview's would start another.
+      if (!(error instanceof Refusal && error.mayPass)) void query.refetch();
       throw error;
     }
   });
