@@ -67,10 +67,16 @@ def guessed(grid: Grid, plan: Plan) -> Mapping:
     return Mapping(message=None if message in inputs.values() else message, user_id=column(*_USER), inputs=inputs)
 
 
+def fitted(mapping: Mapping, plan: Plan) -> Mapping:
+    """Leaves out the inputs that the workflow lacks, as the columns may have been chosen for another version of it."""
+    fields = fields_of(plan)
+    return mapping.model_copy(update={"inputs": {name: at for name, at in mapping.inputs.items() if name in fields}})
+
+
 def rows(grid: Grid, mapping: Mapping, plan: Plan) -> Iterator[Row]:
     fields, schema, mask = fields_of(plan), inputs_schema(plan.graph), plan.mask
     places = [each for each in (mapping.message, mapping.user_id, *mapping.inputs.values()) if each is not None]
-    if not all(0 <= place < len(grid.columns) for place in places) or mapping.inputs.keys() - fields.keys():
+    if not all(0 <= place < len(grid.columns) for place in places):
         raise Refusal(t("The chosen columns do not fit this file and workflow. Choose the file again."))
     columns = {
         name: (place, Column(fields[name], [cells[place] for _, cells in grid.rows], grid.separator))

@@ -84,7 +84,7 @@ def _read(principal: Principal, slug: str, content: bytes, choices: Choices) -> 
         grid = async_to_sync(reading.grid)(content, choices.tab, choices.heading_row, choices.encoding)
     except Unreadable as error:
         raise Refusal(str(error)) from None
-    chosen = choices.mapping or mapping.guessed(grid, plan)
+    chosen = mapping.fitted(choices.mapping, plan) if choices.mapping else mapping.guessed(grid, plan)
     rows = list(mapping.rows(grid, chosen, plan))
     return Preview(workflow, release_id, plan, grid, chosen, rows, _writes(plan) if choices.mode == "live" else [])
 

@@ -66,6 +66,12 @@ def test_a_rehearsal_sends_nothing_and_a_changed_workflow_needs_a_new_preview(st
     assert (seen["to_run"], backend.shop_requests) == (1, [])
 
 
+def test_columns_that_were_chosen_for_another_version_still_give_a_preview(staff, admin, backend):
+    chosen = {"inputs": {"order": 0, "since_renamed": 1}}
+    seen = sheets.preview(staff.builder, admin.publish(shop(backend)), ONE, mapping=chosen)
+    assert (seen["mapping"]["inputs"], seen["inputs"], seen["to_run"]) == ({"order": 0}, ["order", "amount"], 0)
+
+
 def test_a_retry_resumes_after_the_write_and_an_upload_replaces_only_what_wrote_nothing(staff, admin, backend):
     check = node("check", "tool", tool="find_order", arguments={"order": "x"})
     slug, person = admin.publish(shop(backend, check)), staff.builder
