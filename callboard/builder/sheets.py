@@ -143,6 +143,7 @@ class SheetSummary:
     reason: str
     columns: list[str]
     counts: dict[str, int]  # of rows, by their status
+    can_be_retried: bool
 
 
 def _summary(sheet: Sheet) -> SheetSummary:
@@ -162,6 +163,9 @@ def _summary(sheet: Sheet) -> SheetSummary:
         reason=sheet.reason,
         columns=sheet.columns,
         counts=dict(counts),
+        can_be_retried=state != "cancelled"
+        and counts["failed"] > 0
+        and sheet.rows.filter(managing.CAN_BE_RETRIED).exists(),
     )
 
 

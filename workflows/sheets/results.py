@@ -7,6 +7,7 @@ from uuid import UUID
 
 from django.db.models import Case, CharField, Count, F, QuerySet, Value, When
 
+from tools.base.phrases import join, t
 from tools.base.values import Json
 from workflows.actions import audit, run_export
 from workflows.actions.principals import Principal
@@ -44,6 +45,8 @@ def outcome(row: SheetRow) -> dict[str, str]:
         if row.run.has_failed_calls and not row.run.error:
             calls = (call for call in call_outcomes.calls_of(row.run) if not call.is_superseded)
             found["error"] = next((call.error for call in calls if call.error and not call.key.is_in_a_workflow), "")
+    if row.is_replaced:
+        found["error"] = join(" ", filter(None, [found["error"], t("A later upload has taken over this row.")]))
     return {"status": vars(row)["status"], **found, "error": row.problem or found["error"]}
 
 

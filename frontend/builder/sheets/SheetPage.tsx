@@ -78,7 +78,7 @@ function Controls({ sheet }: { sheet: Sheet }) {
                 {t("sheet::Resume")}
               </Button>
             )}
-            {state !== "cancelled" && Boolean(counts.failed) && (
+            {sheet.can_be_retried && (
               <Button icon={RotateCw} onClick={() => action.mutate("retry")}>
                 {t("Retry failed rows")}
               </Button>

@@ -84,10 +84,12 @@ def test_a_retry_resumes_after_the_write_and_an_upload_replaces_only_what_wrote_
     assert (sheets.finished(person, wrote)["counts"], refunded(backend)) == ({"succeeded": 1}, ["A1"])
 
     backend.answers, other = [as_json({}, 422)], "order,amount\nB1,5\n"
-    sheets.finished(person, refused := sheets.start(person, slug, other))
+    refused = sheets.start(person, slug, other)
+    assert sheets.finished(person, refused)["can_be_retried"]
     assert sheets.finished(person, sheets.start(person, slug, other))["counts"] == {"succeeded": 1}
     person.ok("POST", f"/sheets/{refused}/retry")
-    assert sheets.finished(person, refused)["counts"] == {"failed": 1}
+    assert sheets.finished(person, refused).items() >= {"counts": {"failed": 1}, "can_be_retried": False}.items()
+    assert "A later upload" in sheets.results(person, refused)[0]["error"]
     assert staff.admin.refusal("POST", f"/runs/{sheets.results(person, refused)[0]['run_id']}/resume")[0] == 409
     assert refunded(backend) == ["A1", "B1", "B1"]
 
