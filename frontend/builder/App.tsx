@@ -71,8 +71,14 @@ function Pages() {
   );
 }
 
+const NotFound = () => (
+  <Page title={t("Not found")}>
+    <Empty icon={Compass} title={t("There is no page at this address for your role.")} />
+  </Page>
+);
+
 function Sections() {
-  const { isAdmin } = useRights();
+  const { isAdmin, canBuild } = useRights();
   return (
     <Switch>
       <Route path="/" component={Home} />
@@ -87,16 +93,12 @@ function Sections() {
       <Route path="/dashboard" component={Dashboard} />
       <Route path="/tests" component={TestSets} />
       <Route path="/sheets" component={Sheets} />
-      <Route path="/sheets/new" component={NewSheet} />
+      <Route path="/sheets/new" component={canBuild ? NewSheet : NotFound} />
       <Route path="/sheets/:id">{({ id }) => <SheetPage key={id} id={id} />}</Route>
       <Route path="/runs" component={Runs} />
       <Route path="/runs/:id">{({ id }) => <TracePage key={id} id={id} />}</Route>
       <Route path="/settings/:section?">{({ section }) => <SettingsPage section={section} />}</Route>
-      <Route>
-        <Page title={t("Not found")}>
-          <Empty icon={Compass} title={t("There is no page at this address for your role.")} />
-        </Page>
-      </Route>
+      <Route component={NotFound} />
     </Switch>
   );
 }

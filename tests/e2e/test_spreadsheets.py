@@ -65,3 +65,21 @@ def test_starting_again_after_a_lost_answer_repeats_no_write(open_page, staff, a
     button(page, "Run for real (rows: 2)").click()
     expect(button(page, "Succeeded 2")).to_be_visible()
     assert (len(staff.builder.ok("GET", "/sheets", workflow=slug)["rows"]), len(backend.shop_requests)) == (1, 2)
+
+
+def test_a_builder_comes_from_the_canvas_and_a_viewer_gets_no_form(edit, open_page, staff, backend):
+    page = edit(shop(backend))
+    button(page, "More").click()
+    page.get_by_role("link", name="Run over a spreadsheet").click()
+    expect(page.get_by_role("combobox", name="Workflow", exact=True)).to_have_value(page.slug)
+    (viewers := open_page(staff.viewer)).goto(page.url)
+    expect(viewers.get_by_text("no page at this address for your role")).to_be_visible()
+
+
+def test_an_open_page_says_that_its_sheet_was_deleted(open_page, staff, admin, backend):
+    sheet_id = sheets.start(staff.builder, admin.publish(shop(backend, confirm=True)), "order,amount\nA1,5\n")
+    (page := open_page(staff.viewer)).goto(f"/sheets/{sheet_id}")
+    expect(button(page, "Waiting 1")).to_be_visible()
+    staff.builder.ok("POST", f"/sheets/{sheet_id}/cancel")
+    staff.builder.ok("DELETE", f"/sheets/{sheet_id}")
+    expect(page.get_by_role("alert")).to_contain_text("There is no spreadsheet")

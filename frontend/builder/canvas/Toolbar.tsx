@@ -16,6 +16,7 @@ import {
   Redo2,
   Settings2,
   Share2,
+  Sheet,
   Sparkles,
   Trash2,
   Undo2,
@@ -132,6 +133,10 @@ export function Toolbar() {
         )}
         {!isReadOnly && (
           <>
+            <Link className="button" href={`/sheets/new?workflow=${slug}`}>
+              <Sheet />
+              {t("Run over a spreadsheet")}
+            </Link>
             <Button icon={Download} onClick={() => download(editor).catch((error: Error) => toast(error.message))}>
               {t("Export")}
             </Button>

@@ -45,6 +45,7 @@ export function SheetPage({ id }: { id: string }) {
             </a>
           ))}
         >
+          <Failure error={query.error} />
           <Controls sheet={sheet} />
           <Rows sheet={sheet} />
         </Page>
