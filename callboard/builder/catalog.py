@@ -87,9 +87,9 @@ def read_catalog(request: Request) -> Catalog:
 
 
 def _chat_models_first() -> list[str]:
-    """A new node starts with the first. Nothing marks a model as one for embeddings, but providers name them so."""
+    """A new node starts with the first."""
     models = ModelVersion.latest()
-    return sorted(models, key=lambda name: "embed" in f"{name} {models[name].spec.get('model')}".lower())
+    return sorted(models, key=lambda name: models[name].seems_to_embed)
 
 
 def _quickly_read(spec: dict[str, Any]) -> ToolSpec:

@@ -17,9 +17,10 @@ class Writer:
 
 @route("GET", "/proposals/models", Permission.BUILD)
 def list_writers(request: Request) -> list[Writer]:
-    """The small local model comes last, so that it is chosen only if there is no other."""
-    writers = (Writer(name, bool(row.spec.get("local"))) for name, row in ModelVersion.latest().items())
-    return sorted(writers, key=lambda writer: writer.is_local)
+    """The first is chosen at first. So the small local model comes after the others, and those for embeddings last."""
+    models = ModelVersion.latest()
+    writers = (Writer(name, bool(row.spec.get("local"))) for name, row in models.items())
+    return sorted(writers, key=lambda writer: (models[writer.name].seems_to_embed, writer.is_local))
 
 
 @route("POST", "/proposals", Permission.BUILD)

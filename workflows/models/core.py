@@ -8,7 +8,10 @@ from tools.models import Versioned
 
 
 class ModelVersion(Versioned):
-    pass
+    @property
+    def seems_to_embed(self) -> bool:
+        """Nothing marks a model as one for embeddings, which cannot chat, but providers name them so."""
+        return "embed" in f"{self.name} {self.spec.get('model')}".lower()
 
 
 class Workflow(models.Model):

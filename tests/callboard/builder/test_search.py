@@ -21,5 +21,7 @@ def test_it_lists_ones_own_nodes_in_every_language_and_in_loops_however_unfinish
 def test_the_catalog_lists_a_model_for_embeddings_after_those_that_chat(server, admin, backend):
     models = [model(backend, name="a_vectors", model="text-embedding-3-small"), model(backend, name="z_chat")]
     admin.draft(workflow(models=models))
-    listed = new_member(server, "builder").ok("GET", "/catalog")["models"]
-    assert listed.index("z_chat") < listed.index("a_vectors")
+    member = new_member(server, "builder")
+    writers = [each["name"] for each in member.ok("GET", "/proposals/models")]
+    for listed in (member.ok("GET", "/catalog")["models"], writers):
+        assert listed.index("z_chat") < listed.index("a_vectors")
