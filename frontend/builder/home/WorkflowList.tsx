@@ -31,7 +31,7 @@ function callsOf(slug: string, activity: Api["Activity"] | undefined, canDecide:
       count: waiting,
       text: t("{count} waiting for staff", { count: waiting }),
       tone: "warn",
-      href: canDecide ? `/inbox?workflow=${slug}` : runs,
+      href: canDecide ? `/inbox?workflow=${slug}` : `${runs}&status=waiting`,
     },
     {
       count: failed,
