@@ -81,7 +81,9 @@ def _text(value: Any, number_format: str) -> str:
         return _as_an_id(digits, number_format) if digits.isdigit() and _ID_FORMAT.fullmatch(number_format) else digits
     if isinstance(value, datetime):
         return value.date().isoformat() if value.time() == time() else value.isoformat(" ", "seconds")
-    return value.isoformat() if isinstance(value, date | time) else str(value)
+    if isinstance(value, date | time):
+        return value.isoformat()
+    return str(value).replace("_x000D_", "\r")  # how Excel saves a carriage return, which openpyxl leaves as it is
 
 
 def _as_an_id(digits: str, number_format: str) -> str:

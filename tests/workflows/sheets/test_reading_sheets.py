@@ -92,6 +92,10 @@ def test_an_id_is_read_as_a_spreadsheet_shows_it_and_an_amount_is_not():
     assert grid.parse(b'a,b,c\n="007","=""008""",\'="9"\n', "", 0, "").rows == [(2, ["007", "008", '="9"'])]
 
 
+def test_a_line_break_from_windows_is_a_line_break():
+    assert grid.parse(workbook([["message"], ["two_x000D_\nlines"]]), "", 0, "").rows == [(2, ["two\nlines"])]
+
+
 def test_a_written_workbook_holds_only_text():
     row = ["=1+1", "007", "110101199003071234", "#N/A", "你好"]
     [cells] = openpyxl.load_workbook(io.BytesIO(workbooks.written([row]))).active.iter_rows()
