@@ -27,6 +27,16 @@ def test_run_asks_before_a_write(admin, backend, typed, sent):
     assert (done.returncode, len(backend.shop_requests)) == (0, sent)
 
 
+def test_run_names_all_that_waits_for_staff(admin, backend):
+    backend.answers = [as_json({}, 504)]
+    tools = [refund(backend, confirm="staff"), refund(backend) | {"name": "credit"}]
+    nodes = [node(tool["name"], "tool", tool=tool["name"], arguments=REFUND[1]) for tool in tools]
+    slug = admin.publish(workflow(*nodes, edges=[("start", "refund"), ("start", "credit")], tools=tools))
+    told = callboard("run", slug, "Refund it.").stderr
+    assert "staff to approve refund" in told
+    assert "outcome of credit is unknown" in told
+
+
 def test_a_yes_typed_before_the_card_approves_nothing(admin, backend):
     thinking = Pause()
     backend.script = [after(thinking, calls(REFUND)), says("Done.")]

@@ -104,19 +104,20 @@ def _settle(run_id: UUID, pending: list[Event], terminal: Terminal) -> None:
             f"Run {run_id} waits for its user to connect {connection['service']}, which takes a browser."
         )
     approvals = [entry for entry in pending if entry["kind"] == "approval" and "by" not in entry]
-    if pending and not approvals and "by" in pending[0]:
-        raise CommandError(f"Run {run_id} waits for staff to approve {pending[0]['tool']}, in the builder's inbox.")
     if pending and not approvals:
-        raise CommandError(
-            f"The outcome of {pending[0]['tool']} is unknown. {pending[0]['reason']} "
-            f"Run {run_id} waits for staff's decision."
-        )
+        raise CommandError("\n".join(dict.fromkeys(_for_staff(run_id, entry) for entry in pending)))
     for approval in approvals[:1]:  # one at a time: the run continues, and asks again about the rest
         decision = "approve" if terminal.approves(approval["id"]) else "reject"
         try:
             runs.decide(OPERATOR, run_id, approval["id"], decision)
         except Conflict as conflict:
             terminal.line(str(conflict))
+
+
+def _for_staff(run_id: UUID, entry: Event) -> str:
+    if "by" in entry:
+        return f"Run {run_id} waits for staff to approve {entry['tool']}, in the builder's inbox."
+    return f"The outcome of {entry['tool']} is unknown. {entry['reason']} Run {run_id} waits for staff's decision."
 
 
 def _answer(run_id: UUID, question: Event, terminal: Terminal) -> None:
