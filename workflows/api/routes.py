@@ -83,10 +83,11 @@ async def start_run(
     body: runs.RunRequest = NO_FIELDS,
     wait: Wait = 0,
     idempotency_key: str = params.Header("", alias="Idempotency-Key"),
-) -> Json:
+) -> HttpResponse:
     """The same Idempotency-Key from the same key within 24 hours gives the same run. Another request is refused."""
     run = await starting.start(request.auth, slug, body, idempotency_key)
-    return await following.until_at_rest(run, min(wait, MAX_WAIT), is_new=run.fence == 0)
+    described = await following.until_at_rest(run, min(wait, MAX_WAIT), is_new=run.fence == 0)
+    return api.create_response(request, described, status=200)  # it has its shape already, so Ninja need not copy it
 
 
 @api.get("/runs", response=shapes.RunPage)

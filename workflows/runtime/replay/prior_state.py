@@ -20,10 +20,12 @@ class PriorState:
 
 async def stood_for(run: Run) -> Run:
     """The run whose conversation this one sees. That is itself, unless it is a copy or runs one node alone."""
+    if run.source not in (Source.CANDIDATE, Source.NODE_TEST):
+        return run
     runs = Run.objects.select_related("conversation")
     if run.source == Source.CANDIDATE:  # the real conversation may have been erased
         return await database.run(runs.filter(comparison__candidate=run).first) or run
-    return await database.run(runs.get, id=run.origin["run"]) if run.source == Source.NODE_TEST else run
+    return await database.run(runs.get, id=run.origin["run"])
 
 
 async def of(run: Run) -> PriorState:
