@@ -3,6 +3,7 @@
 import asyncio
 import socket
 import time
+import weakref
 from collections.abc import Callable, Sized
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -114,10 +115,11 @@ class _ProxyChooser:
 
 async def _cap_whole_reads(response: httpx2.Response) -> None:
     """Limits the size of `response.aread()`, which a model's SDK calls on an error or a redirect of any size."""
+    own = weakref.proxy(response)  # or the response would refer to itself, and wait for the garbage collector
 
     async def read() -> bytes:
-        response._content = await read_bytes(response)
-        return response._content
+        own._content = content = await read_bytes(own)
+        return content
 
     response.aread = read  # type: ignore[method-assign]
 

@@ -56,7 +56,7 @@ async def post(base_url: str, path: str, headers: dict[str, str], content: bytes
     """The response's body is not read yet."""
     sdk, usual = _sdk_and_options(base_url, path)
     options = usual.model_copy(update={"headers": {"Authorization": omit, **headers}, "content": content})
-    return await sdk.request(httpx2.Response, options, stream=True)  # type: ignore[type-var]
+    return await sdk.request(httpx2.Response, options, stream=True)
 
 
 @lru_cache(maxsize=256)

@@ -44,6 +44,8 @@ def inlined(root: dict[str, Json]) -> Json:
     known = {
         f"#/{place}/{name}": each for place in ("$defs", "definitions") for name, each in root.get(place, {}).items()
     }
+    if not known:
+        return root
     budget = iter(range(MAX_INLINED))
 
     def expand(schema: Json) -> Json:
@@ -57,7 +59,7 @@ def inlined(root: dict[str, Json]) -> Json:
         return expand(known[schema["$ref"]] | own)
 
     try:
-        return whole if known and '"$ref":' not in dump(whole := expand(root)) else root
+        return whole if '"$ref":' not in dump(whole := expand(root)) else root
     except (_Unfit, RecursionError):
         return root
 

@@ -126,7 +126,9 @@ def _stand_ins(run_id: object, tokens: Collection[str]) -> dict[str, str]:
 
 def _replaced(value: Json, swaps: dict[str, str]) -> Json:
     """Most values hold no token, and searching their JSON is far quicker than walking through them."""
-    whole = stored_phrases.dump({"with its translations": value}) if swaps else ""
+    if not swaps:
+        return value
+    whole = stored_phrases.dump({"with its translations": value})
     found = {old: new for old, new in swaps.items() if dump(old)[1:-1] in whole}
 
     def swap(part: Json) -> Json:
