@@ -30,7 +30,8 @@ def test_run_asks_before_a_write(admin, backend, typed, sent):
 def test_run_names_all_that_waits_for_staff(admin, backend):
     backend.answers = [as_json({}, 504)]
     tools = [refund(backend, confirm="staff"), refund(backend) | {"name": "credit"}]
-    nodes = [node(tool["name"], "tool", tool=tool["name"], arguments=REFUND[1]) for tool in tools]
+    own = {"order": "left-with-staff", "amount": 1}  # an equal call in a later test would be refused
+    nodes = [node(tool["name"], "tool", tool=tool["name"], arguments=own) for tool in tools]
     slug = admin.publish(workflow(*nodes, edges=[("start", "refund"), ("start", "credit")], tools=tools))
     told = callboard("run", slug, "Refund it.").stderr
     assert "staff to approve refund" in told

@@ -36,7 +36,7 @@ def test_ci_tests_a_bundle_on_staging_and_publishes_it_to_production(server, adm
         return result.stdout
 
     testing, publishing = blocks(GUIDE, "sh")
-    backend.script = [calls(("read_order", {"order": "A1001"})), says("It has shipped.")] * 2
+    backend.script = [calls(("order_details", {"order": "A1001"})), says("It has shipped.")] * 2
     assert "Smoke: passed. 1 of 1" in run(testing)
 
     done("variable", "set", "MODEL_URL", f"{backend.url}/v1")
@@ -44,7 +44,7 @@ def test_ci_tests_a_bundle_on_staging_and_publishes_it_to_production(server, adm
     secrets.store("ORDERS_TOKEN", "production-token")
     assert "The new workflow orders-in-git:" in run(publishing)
     assert '"release":1' in run(publishing).replace(" ", "")
-    backend.script = [calls(("read_order", {"order": "A1001"})), says("It has shipped.")]
+    backend.script = [calls(("order_details", {"order": "A1001"})), says("It has shipped.")]
     admin.run("orders-in-git")
     assert [(each.path, each.headers["Authorization"]) for each in backend.shop_requests] == [
         ("/staging/orders/A1001", "Bearer staging-token"),

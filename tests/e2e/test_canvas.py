@@ -80,6 +80,7 @@ def test_templates_complete_only_what_is_in_reach_and_follow_a_new_name(edit, st
     card(page, "say").click()
     field(page, "Text").press_sequentially("It is {{")
     offered = page.get_by_role("listbox", name="Completions").get_by_role("option")
+    offered = offered.filter(has_not_text="env.")  # other tests set variables on the shared server
     of_find, last = ["find.result", "find.result.total", "find.error"], ["conversation.id", "conversation.link"]
     expect(offered).to_have_text(["message", "files", *of_find, "user.id", "now", *last])
     offered.nth(3).click()
