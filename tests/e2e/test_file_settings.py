@@ -27,7 +27,9 @@ def test_a_builder_allows_files_and_tries_them_at_once(admin, staff, open_page):
     field(page, "Largest file, in MB").fill("2")
     is_saved(page)
     picker.set_input_files([chosen("a.txt", b"Two years")])
-    say(page, "Read it.")
+    expect(page.get_by_role("list", name="Attached files")).to_contain_text("1 kB")  # shown once it is stored
+    field(page, "Message").fill("Read it.")
+    button(page, "Send").click()
     expect(page.locator(".preview").get_by_text("It says: Two years").first).to_be_visible()
     picker.set_input_files([chosen("a.csv", b"1,2")])
     expect(page.get_by_text("not of a type that is taken here: .txt, image/*")).to_be_visible()
